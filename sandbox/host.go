@@ -1,0 +1,72 @@
+package sandbox
+
+import (
+	"context"
+	"io"
+	"net/http"
+)
+
+// Host is a handler's only way out. Its methods may run concurrently, and never after
+// [Sandbox.Invoke] has returned. Their arguments come from the handler: check them.
+//
+// An error that is a [*Failure] is a refusal: it is thrown in the handler, and is the
+// invocation's failure if the handler does not catch it.
+type Host interface {
+	// Log takes one line, within the log budget and with secrets masked. It must not block.
+	Log(severity Severity, line string)
+	// Request makes a call through a grant. One outbound call is already spent on it. An error
+	// that is no refusal is a network failure, and the handler sees its text. ctx lasts until
+	// the reply's body is closed, and is cancelled when the handler aborts or ends.
+	Request(ctx context.Context, call *Call) (*Reply, error)
+	// State returns the store behind ctx.state, or the refusal for a handler that has none.
+	State() (State, error)
+}
+
+// Severity is a log level.
+type Severity string
+
+// The log levels, least severe first.
+const (
+	SeverityDebug Severity = "debug"
+	SeverityInfo  Severity = "info"
+	SeverityWarn  Severity = "warn"
+	SeverityError Severity = "error"
+)
+
+// Call is a request that a handler makes.
+type Call struct {
+	Grant  string
+	Method string
+	// URL is as the handler wrote it: absolute, or a path for a grant that has a base.
+	URL    string
+	Header http.Header
+	Body   []byte
+	// FollowRedirects is false when the handler wants to see a 3xx reply itself.
+	FollowRedirects bool
+	// Budget pays for redirect hops, and is the [Invocation.Caller] of a nested invocation.
+	Budget *Budget
+}
+
+// Reply is the answer to a [Call].
+type Reply struct {
+	Status int
+	Header http.Header
+	// URL is where the reply came from, and Redirected whether that is after a redirect.
+	URL        string
+	Redirected bool
+	// Body is decompressed, and is read only as the handler asks for it. The sandbox closes it.
+	Body io.ReadCloser
+	// Size is the body's length, or -1 if that is unknown.
+	Size int64
+}
+
+// State is a durable map of strings. A nil *string is an absent value.
+type State interface {
+	Get(ctx context.Context, key string) (*string, error)
+	Put(ctx context.Context, key, value string) error
+	Delete(ctx context.Context, key string) error
+	// Swap writes next (or deletes, for nil) only if the value is expected, and says whether it did.
+	Swap(ctx context.Context, key string, expected, next *string) (bool, error)
+	// List gives keys in order, and a cursor that is empty on the last page. A limit of 0 is the default.
+	List(ctx context.Context, prefix, cursor string, limit int) (keys []string, next string, err error)
+}
