@@ -1,10 +1,24 @@
+// Package sandbox runs untrusted JavaScript and WebAssembly handlers under hard limits.
+//
+// [Sandbox.Compile] turns a bundle into a [Program], and [Sandbox.Invoke] runs it on a request,
+// with a [Host] as its only way out. Each error is a [Failure] that names the cause and the line.
+// The package knows nothing of RPCs, databases, tokens or mounts.
+//
+// Handlers run in jailed worker processes, which are the importing program started again. A
+// worker branches off while this package is initialized, so it never reaches main.
 package sandbox
 
 import (
-	"context"
-	"errors"
+	"cmp"
+	"fmt"
 	"log/slog"
+	"strings"
 	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/worker"
 )
 
 // Engine names a kind of code.
@@ -17,7 +31,14 @@ const (
 )
 
 // Engines lists the engines in this build. The tags nojs and nowasm leave one out.
-func Engines() []Engine { return []Engine{EngineJS, EngineWasm} }
+func Engines() (built []Engine) {
+	for _, engine := range []Engine{EngineJS, EngineWasm} {
+		if worker.Has(string(engine)) {
+			built = append(built, engine)
+		}
+	}
+	return built
+}
 
 // Config sets up a [Sandbox]. The zero value is fine.
 type Config struct {
@@ -25,7 +46,8 @@ type Config struct {
 	// from WorkerMemoryBytes, the usual memory limit of an invocation (default 128 MiB).
 	MaxWorkers        int
 	WorkerMemoryBytes int64
-	// MaxBufferedBytes caps the body bytes held in this process at once. See [Hold].
+	// MaxBufferedBytes caps the body bytes held in this process at once (see [Hold]). The default
+	// is an eighth of the memory available, and at least 384 MiB.
 	MaxBufferedBytes int64
 	// IdleTimeout is how long an unused worker is kept (default one minute).
 	IdleTimeout time.Duration
@@ -36,43 +58,53 @@ type Config struct {
 }
 
 // Sandbox runs programs in a pool of worker processes. It is safe for concurrent use.
-type Sandbox struct{}
-
-var errPending = errors.New("the pool has not landed")
-
-// New starts a sandbox, and logs a warning for each layer of the jail that this system lacks.
-func New(Config) (*Sandbox, error) { return nil, errPending }
-
-// Close ends every worker. Invocations in flight fail as CodeUnavailable.
-func (s *Sandbox) Close() {}
-
-// Source is a bundle as a tenant wrote it.
-type Source struct {
-	Tenant string
-	Engine Engine
-	// Filename names the bundle in stacks, and makes it TypeScript if it says so.
-	Filename string
-	Bytes    []byte
+type Sandbox struct {
+	pool    *pool.Pool
+	buffers buffers
 }
 
-// Program is a compiled [Source]. It runs only in workers of the tenant that it was compiled for.
-type Program struct{}
+// New starts a sandbox, and logs a warning for each layer of the jail that this system lacks.
+func New(config Config) (*Sandbox, error) { return start(config, worker.Name) }
 
-// Size is the memory that the program takes in this process.
-func (p *Program) Size() int64 { return 0 }
+func start(config Config, workerArgv ...string) (*Sandbox, error) {
+	const workerOverhead = 64 << 20
+	memory := availableMemory()
+	perWorker := cmp.Or(config.WorkerMemoryBytes, DefaultLimits().MemoryBytes) + workerOverhead
+	workers, err := pool.New(pool.Config{
+		Argv:        workerArgv,
+		MaxWorkers:  cmp.Or(config.MaxWorkers, int(max(2, memory*3/4/perWorker))),
+		IdleTimeout: cmp.Or(config.IdleTimeout, time.Minute),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("start a worker: %w", err)
+	}
+	if config.RequireJail && len(workers.Missing) > 0 {
+		workers.Close()
+		return nil, fmt.Errorf("the jail is required, but this system lacks: %s", strings.Join(workers.Missing, "; "))
+	}
+	for _, layer := range workers.Missing {
+		cmp.Or(config.Logger, slog.Default()).Warn("workers run without a layer of the jail", "missing", layer)
+	}
+	return &Sandbox{pool: workers, buffers: buffers{
+		most:     cmp.Or(config.MaxBufferedBytes, max(memory/8, 384<<20)),
+		byTenant: map[string]int64{},
+	}}, nil
+}
 
-// Compile parses a bundle in a worker, within a budget of its own. It runs none of it.
-func (s *Sandbox) Compile(context.Context, Source) (*Program, error) { return nil, errPending }
+// availableMemory is the machine's, or the container's if that is less.
+func availableMemory() int64 {
+	bytes, _ := memlimit.FromSystem()
+	if container, err := memlimit.FromCgroup(); err == nil {
+		bytes = min(bytes, container)
+	}
+	return int64(bytes)
+}
 
-// Evaluate is a trial run: it evaluates the module and finds its handler, but does not call it.
-func (s *Sandbox) Evaluate(context.Context, *Invocation) (Result, error) { return Result{}, errPending }
-
-// Invoke runs a handler. Every error is a [*Failure]. When ctx ends, so does the handler, with
-// CodeDeadlineExceeded and ctx's error as the Cause.
-func (s *Sandbox) Invoke(context.Context, *Invocation) (Result, error) { return Result{}, errPending }
+// Close ends every worker. Invocations in flight fail as CodeUnavailable.
+func (s *Sandbox) Close() { s.pool.Close() }
 
 // Forget ends a tenant's workers, and with them all that they have kept.
-func (s *Sandbox) Forget(tenant string) {}
+func (s *Sandbox) Forget(tenant string) { s.pool.Forget(tenant) }
 
 // Stats is the pool's state, for metrics.
 type Stats struct {
@@ -81,22 +113,8 @@ type Stats struct {
 }
 
 // Stats returns the pool's state.
-func (s *Sandbox) Stats() Stats { return Stats{} }
-
-// Hold is a share of [Config.MaxBufferedBytes], for bodies that are held whole in this process.
-type Hold struct{}
-
-// NewHold returns an empty hold on a tenant's account.
-func (s *Sandbox) NewHold(tenant string) *Hold { return &Hold{} }
-
-// Grow adds n bytes to the hold, or fails with LimitNodeCapacity.
-func (h *Hold) Grow(n int64) error { return nil }
-
-// Release gives back all that the hold has.
-func (h *Hold) Release() {}
-
-// Budget is what a chain of nested invocations shares: the deadline and the outbound calls.
-type Budget struct{}
-
-// Spend takes one outbound call, or fails with LimitOutboundCalls.
-func (b *Budget) Spend() error { return nil }
+func (s *Sandbox) Stats() Stats {
+	stats := Stats{MaxWorkers: s.pool.MaxWorkers, BufferedBytes: s.buffers.inUse()}
+	stats.Workers, stats.BusyWorkers, stats.Waiting = s.pool.Stats()
+	return stats
+}

@@ -116,3 +116,12 @@ type Frame struct {
 	Line, Column   int
 	Repeats        int
 }
+
+// HeaderBytes is the size of a header, as MaxHeaderBytes counts it.
+func HeaderBytes(header []Field) int {
+	size := 0
+	for _, f := range header {
+		size += len(f.Name) + len(f.Value) + len(": \r\n")
+	}
+	return size
+}

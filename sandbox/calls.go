@@ -1,0 +1,304 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+// calls answers a worker's questions through the Host, each in a goroutine of its own.
+type calls struct {
+	*session
+	hostCtx   context.Context
+	cancel    context.CancelFunc
+	running   sync.WaitGroup
+	stateBusy atomic.Bool
+
+	mu       sync.Mutex
+	open     map[uint32]*call
+	pending  int
+	refusals refusals
+	history  history
+	// largestBody is the largest that was held whole.
+	largestBody int64
+}
+
+type call struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	target string
+	// busy says that a question is pending. Its goroutine alone may touch reply and delivered.
+	busy      bool
+	reply     *Reply
+	delivered int64
+}
+
+func (s *session) openCalls() *calls {
+	if s.calls == nil {
+		s.calls = &calls{session: s, open: map[uint32]*call{}}
+		s.calls.hostCtx, s.calls.cancel = context.WithCancel(s.ctx)
+		s.worker.Blocked()
+	}
+	return s.calls
+}
+
+// close cancels what is in flight, and returns once the Host is no longer in use.
+func (c *calls) close(kill bool) {
+	if kill {
+		c.worker.Kill() // an answer may be stuck in its pipe
+	}
+	c.cancel()
+	c.running.Wait()
+	for id := range c.open {
+		c.abandon(id)
+	}
+}
+
+// answer runs work aside and sends its answer. A call's id must be open and not busy.
+func (c *calls) answer(id uint32, target string, work func() (*wire.Answer, []byte, error)) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// Twice the worker's bound, since an answer is counted until a moment after it is sent.
+	if c.pending++; c.pending > 2*wire.MaxPending {
+		return fmt.Errorf("%w: too many questions at once", errUnasked)
+	}
+	c.history.waitingFor = target
+	c.running.Go(func() {
+		answer, body, err := work()
+		if err != nil {
+			answer, body = c.explain(err), nil
+		}
+		answer.ID = id
+		c.settle(id, err != nil || answer.End)
+		_ = c.send(answer, body) // a worker that is gone is noticed by the reader
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.pending--
+	})
+	return nil
+}
+
+func (c *calls) send(answer *wire.Answer, body []byte) error {
+	c.outMu.Lock()
+	defer c.outMu.Unlock()
+	return c.worker.Out.Send(answer, body)
+}
+
+// explain words an error for the handler.
+func (c *calls) explain(err error) *wire.Answer {
+	f, refused := errors.AsType[*Failure](err)
+	if !refused {
+		return &wire.Answer{Failed: c.masker.clean(err.Error(), wire.MaxLineBytes)}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return &wire.Answer{Refusal: &wire.Refusal{
+		ID: c.refusals.add(f), Code: string(f.Code), Status: f.HTTPStatus(),
+		Detail: c.masker.clean(f.Detail, wire.MaxLineBytes), Capability: f.Capability, Limit: f.Limit,
+	}}
+}
+
+// settle marks a call's question as answered.
+func (c *calls) settle(id uint32, over bool) {
+	c.mu.Lock()
+	call := c.open[id]
+	if call != nil {
+		call.busy, over = false, over || call.ctx.Err() != nil && c.hostCtx.Err() == nil
+	}
+	c.mu.Unlock()
+	if call != nil && over {
+		c.abandon(id)
+	}
+}
+
+// abandon ends a call. If a question is pending, its goroutine finishes the job.
+func (c *calls) abandon(id uint32) {
+	c.mu.Lock()
+	call := c.open[id]
+	idle := call != nil && !call.busy
+	if idle {
+		delete(c.open, id)
+	}
+	if call != nil {
+		call.cancel()
+	}
+	c.mu.Unlock()
+	if idle && call.reply != nil && call.reply.Body != nil {
+		_ = call.reply.Body.Close()
+	}
+}
+
+func (c *calls) start(m *wire.Start, size int64) error {
+	head := len(m.Call.Grant) + len(m.Call.Method) + len(m.Call.URL) + wire.HeaderBytes(m.Call.Header)
+	if size > c.inv.Limits.BodyBytes || head > wire.MaxHeaderBytes {
+		return fmt.Errorf("%w: an oversized call", errUnasked)
+	}
+	call := &call{target: targetOf(&m.Call), busy: true}
+	c.mu.Lock()
+	taken := c.open[m.ID] != nil
+	if !taken {
+		call.ctx, call.cancel = context.WithCancel(c.hostCtx)
+		c.open[m.ID] = call
+	}
+	c.mu.Unlock()
+	if taken {
+		return fmt.Errorf("%w: call %d was started twice", errUnasked, m.ID)
+	}
+
+	hold := c.sandbox.NewHold(c.inv.Program.tenant)
+	request, refused := c.admit(m, size, hold)
+	var err error
+	if refused != nil {
+		err = c.worker.In.Skip()
+	} else {
+		request.Body, err = c.worker.In.Body()
+	}
+	if err == nil {
+		err = c.answer(m.ID, call.target, func() (*wire.Answer, []byte, error) {
+			defer hold.Release()
+			if refused != nil {
+				return nil, nil, refused
+			}
+			return c.request(call, request)
+		})
+	}
+	if err != nil {
+		hold.Release()
+	}
+	return err
+}
+
+// admit applies the limits to a call before its body is read.
+func (c *calls) admit(m *wire.Start, size int64, hold *Hold) (*Call, error) {
+	if err := c.budget.Spend(); err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	c.history.add(&m.Call)
+	c.largestBody = max(c.largestBody, size)
+	c.mu.Unlock()
+	if m.Oversize > 0 {
+		return nil, c.bodyExceeded("a call's body", max(m.Oversize, c.inv.Limits.BodyBytes+1))
+	}
+	header, err := headerOf(m.Call.Header)
+	if err != nil {
+		return nil, err
+	}
+	return &Call{
+		Grant: validText(m.Call.Grant), Method: m.Call.Method, URL: validText(m.Call.URL), Header: header,
+		FollowRedirects: m.Call.FollowRedirects, Budget: c.budget,
+	}, hold.Grow(size)
+}
+
+func (c *calls) request(call *call, request *Call) (*wire.Answer, []byte, error) {
+	if c.inv.Host == nil {
+		f := Failf(CodeCapabilityDenied, "no grant named %q", request.Grant)
+		f.Capability, f.Hint = request.Grant, "This invocation has no grants at all."
+		return nil, nil, f
+	}
+	reply, err := c.inv.Host.Request(call.ctx, request)
+	if err != nil {
+		return nil, nil, err
+	}
+	call.reply = reply
+	head := &wire.Reply{Status: reply.Status, Header: fieldsOf(reply.Header), URL: reply.URL, Redirected: reply.Redirected, Size: reply.Size}
+	if size := len(head.URL) + wire.HeaderBytes(head.Header); size > wire.MaxHeaderBytes {
+		return nil, nil, fmt.Errorf("the reply's headers are %d bytes (at most %d)", size, wire.MaxHeaderBytes)
+	}
+	return &wire.Answer{Reply: head}, nil, nil
+}
+
+func (c *calls) read(m *wire.Read) error {
+	c.mu.Lock()
+	call := c.open[m.ID]
+	readable := call != nil && !call.busy
+	if readable {
+		call.busy = true
+	}
+	c.mu.Unlock()
+	if !readable {
+		return fmt.Errorf("%w: call %d has no body to read", errUnasked, m.ID)
+	}
+	return c.answer(m.ID, call.target, func() (*wire.Answer, []byte, error) {
+		if call.reply.Body == nil {
+			return &wire.Answer{End: true}, nil, nil
+		}
+		// Not every body heeds its context.
+		defer context.AfterFunc(call.ctx, func() { _ = call.reply.Body.Close() })()
+		if m.All {
+			return c.readAll(m.ID, call)
+		}
+		chunk := make([]byte, chunkFor(call))
+		n, err := io.ReadAtLeast(call.reply.Body, chunk, 1)
+		call.delivered += int64(n)
+		if errors.Is(err, io.EOF) {
+			return &wire.Answer{End: true}, nil, nil
+		}
+		return &wire.Answer{}, chunk[:n], err
+	})
+}
+
+// chunkFor leaves room for one byte more than is due, so that a read can tell the end.
+func chunkFor(call *call) int64 {
+	if left := call.reply.Size - call.delivered; left >= 0 {
+		return min(left+1, wire.ChunkBytes)
+	}
+	return wire.ChunkBytes
+}
+
+// readAll passes the rest of a body on as it arrives, so that only the worker holds it whole.
+func (c *calls) readAll(id uint32, call *call) (*wire.Answer, []byte, error) {
+	const what = "a reply's body"
+	if left := call.reply.Size - call.delivered; left > c.inv.Limits.BodyBytes {
+		return nil, nil, c.bodyExceeded(what, left)
+	}
+	chunk, filled, total := make([]byte, chunkFor(call)), 0, int64(0)
+	for {
+		n, err := call.reply.Body.Read(chunk[filled:])
+		filled, total = filled+n, total+int64(n)
+		switch {
+		case total > c.inv.Limits.BodyBytes:
+			return nil, nil, c.bodyExceeded(what, total)
+		case errors.Is(err, io.EOF):
+			c.mu.Lock()
+			c.largestBody = max(c.largestBody, total)
+			c.mu.Unlock()
+			return &wire.Answer{End: true}, chunk[:filled], nil
+		case err == nil && filled == len(chunk):
+			err, filled = c.send(&wire.Answer{ID: id, More: true}, chunk), 0
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+}
+
+// refusals keeps the failures that a handler was given, so that an uncaught one is reported as
+// the server made it. Only the first and the latest few are kept: a loop can provoke any number.
+type refusals struct {
+	byID map[uint32]*Failure
+	last uint32
+}
+
+const refusalsKept = 1024
+
+func (r *refusals) add(f *Failure) uint32 {
+	if r.byID == nil {
+		r.byID = map[uint32]*Failure{}
+	}
+	// Past the budget every call gets the same refusal, which is kept once.
+	if previous := r.byID[r.last]; previous != nil && f.Limit == LimitOutboundCalls && previous.Detail == f.Detail {
+		return r.last
+	}
+	r.last++
+	r.byID[r.last] = f
+	if r.last > 2*refusalsKept {
+		delete(r.byID, r.last-refusalsKept)
+	}
+	return r.last
+}

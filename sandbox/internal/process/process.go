@@ -1,0 +1,167 @@
+// Package process starts a worker process and controls it from outside: its pipes, its address
+// space, its priority, its clock and its end. It knows nothing of tenants or jobs.
+package process
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+// environment is all of it that a worker has.
+var environment = []string{
+	// With a second thread, garbage outruns the collector.
+	"GOMAXPROCS=1",
+	// One thread gains nothing from collecting concurrently, and this way the live heap is exact.
+	"GODEBUG=gcstoptheworld=2",
+	// With cgo, each thread's arena would take 64 MiB of address space.
+	"MALLOC_ARENA_MAX=1",
+}
+
+const (
+	startTimeout = 20 * time.Second
+	lastWordsMax = 16 << 10
+)
+
+// Process is a running worker.
+type Process struct {
+	In  *wire.Reader
+	Out *wire.Writer
+
+	os            *os.Process
+	jobs, answers *os.File
+	ended         chan struct{}
+	lastWords     []byte
+	addressSpace  int64
+}
+
+// Start runs this program again as argv. onEnd is called if and when the process ends.
+func Start(argv []string, onEnd func()) (_ *Process, err error) {
+	var ours, theirs []*os.File
+	defer func() {
+		closeAll(theirs)
+		if err != nil {
+			closeAll(ours)
+		}
+	}()
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	theirs = []*os.File{null, null}
+	for _, workerReads := range []bool{false, true, false} { // stderr, jobs, answers
+		r, w, err := os.Pipe()
+		if err != nil {
+			return nil, err
+		}
+		if workerReads {
+			r, w = w, r
+		}
+		ours, theirs = append(ours, r), append(theirs, w)
+	}
+	path, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{jobs: ours[1], answers: ours[2], ended: make(chan struct{})}
+	p.In, p.Out = wire.NewReader(p.answers), wire.NewWriter(p.jobs)
+	onLastingThread(func() {
+		p.os, err = os.StartProcess(path, argv, &os.ProcAttr{Dir: "/", Env: environment, Files: theirs, Sys: attributes()})
+	})
+	if err != nil {
+		return nil, err
+	}
+	go func(stderr *os.File) {
+		p.lastWords, _ = io.ReadAll(io.LimitReader(stderr, lastWordsMax))
+		// Nothing but a crash writes this much.
+		_ = p.os.Kill()
+		_ = stderr.Close()
+		close(p.ended)
+		onEnd()
+	}(ours[0])
+	return p, nil
+}
+
+func closeAll(files []*os.File) {
+	for _, f := range files {
+		_ = f.Close()
+	}
+}
+
+// Linux sends the parent-death signal when the thread that forked ends, not the process.
+var lastingThread = sync.OnceValue(func() chan<- func() {
+	work := make(chan func())
+	go func() {
+		runtime.LockOSThread()
+		for do := range work {
+			do()
+		}
+	}()
+	return work
+})
+
+func onLastingThread(do func()) {
+	done := make(chan struct{})
+	lastingThread() <- func() {
+		defer close(done)
+		do()
+	}
+	<-done
+}
+
+// Greet waits until the worker is ready, and returns the layers of its jail that are missing.
+func (p *Process) Greet() ([]string, error) {
+	timeout := time.AfterFunc(startTimeout, p.Kill)
+	defer timeout.Stop()
+	message, _, err := p.In.Next()
+	if hello, ok := message.(*wire.Hello); ok {
+		return hello.Missing, nil
+	}
+	return nil, fmt.Errorf("a worker did not start: %w: %s", errors.Join(err, errors.New("no greeting")), p.LastWords())
+}
+
+// Kill ends the process, and fails the reads and writes that wait on it. It is safe to call from
+// any goroutine, and does not wait.
+func (p *Process) Kill() {
+	_ = p.os.Kill()
+	_ = p.jobs.Close()
+	_ = p.answers.Close()
+}
+
+// LastWords kills the process and returns the start of what it wrote to stderr.
+func (p *Process) LastWords() string {
+	p.Kill()
+	select {
+	case <-p.ended:
+		return string(p.lastWords)
+	case <-time.After(200 * time.Millisecond):
+		return ""
+	}
+}
+
+// Ended reports whether the process has ended.
+func (p *Process) Ended() bool {
+	select {
+	case <-p.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+// Destroy kills the process and waits until it is gone. Until then its id names no other
+// process, so every other method is safe before this one and none is after.
+func (p *Process) Destroy() {
+	p.Kill()
+	<-p.ended
+	_, _ = p.os.Wait()
+}
+
+// Footprint is a process's size in bytes.
+type Footprint struct{ Mapped, Resident int64 }

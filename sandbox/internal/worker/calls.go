@@ -1,0 +1,218 @@
+package worker
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+// calls matches the server's answers to a run's questions.
+type calls struct {
+	open       map[uint32]*call
+	unanswered int
+	ready      []*engine.Event
+}
+
+type call struct {
+	// left is how much of the body is still to come, or negative if that is unknown.
+	left  int64
+	parts [][]byte
+	state *wire.StateResult
+}
+
+func (r *run) newCall() (uint32, *call) {
+	if r.calls.open == nil {
+		r.calls.open = map[uint32]*call{}
+	}
+	r.lastID++
+	c := &call{left: -1}
+	r.calls.open[r.lastID] = c
+	return r.lastID, c
+}
+
+// ask sends a question, first making room by taking in answers that the guest has not waited for.
+func (r *run) ask(question wire.Message, body []byte) {
+	for r.calls.unanswered >= wire.MaxPending {
+		if _, err := r.receive(time.Time{}); err != nil {
+			return
+		}
+	}
+	r.calls.unanswered++
+	r.send(question, body)
+}
+
+// Start implements engine.Host.
+func (r *run) Start(c *wire.Call) uint32 {
+	id, _ := r.newCall()
+	switch size := len(c.Grant) + len(c.Method) + len(c.URL) + wire.HeaderBytes(c.Header); {
+	case size > wire.MaxHeaderBytes:
+		delete(r.calls.open, id)
+		err := fmt.Errorf("the request's URL and headers are %d bytes (at most %d)", size, wire.MaxHeaderBytes)
+		r.calls.ready = append(r.calls.ready, &engine.Event{ID: id, Err: err})
+	case int64(len(c.Body)) > r.job.BodyBytes:
+		r.ask(&wire.Start{ID: id, Call: *c, Oversize: int64(len(c.Body))}, nil)
+	default:
+		r.ask(&wire.Start{ID: id, Call: *c}, c.Body)
+	}
+	return id
+}
+
+// Read implements engine.Host.
+func (r *run) Read(id uint32) { r.read(&wire.Read{ID: id}) }
+
+// ReadAll implements engine.Host.
+func (r *run) ReadAll(id uint32) { r.read(&wire.Read{ID: id, All: true}) }
+
+func (r *run) read(question *wire.Read) {
+	if r.calls.open[question.ID] == nil {
+		r.calls.ready = append(r.calls.ready, &engine.Event{ID: question.ID, Err: errors.New("the reply's body is closed")})
+		return
+	}
+	r.ask(question, nil)
+}
+
+// Cancel implements engine.Host.
+func (r *run) Cancel(id uint32) {
+	r.calls.ready = slices.DeleteFunc(r.calls.ready, func(e *engine.Event) bool { return e.ID == id })
+	if r.calls.open[id] != nil {
+		delete(r.calls.open, id)
+		r.send(&wire.Cancel{ID: id}, nil)
+	}
+}
+
+// State implements engine.Host.
+func (r *run) State(op *wire.StateOp) (*wire.StateResult, error) {
+	id, c := r.newCall()
+	size := len(op.Key) + len(op.Cursor)
+	for _, value := range []*string{op.Value, op.Expected} {
+		if value != nil {
+			size += len(*value)
+		}
+	}
+	if size > wire.MaxStateBytes {
+		r.ask(&wire.State{ID: id, Oversize: int64(size)}, nil)
+	} else {
+		r.ask(&wire.State{ID: id, Op: *op}, nil)
+	}
+	event, err := r.Await(id)
+	if err != nil {
+		return nil, err
+	}
+	return c.state, event.Err
+}
+
+// Next implements engine.Host.
+func (r *run) Next(until time.Time) (*engine.Event, error) {
+	for len(r.calls.ready) == 0 {
+		if arrived, err := r.receive(until); !arrived {
+			return nil, err
+		}
+	}
+	event := r.calls.ready[0]
+	r.calls.ready[0], r.calls.ready = nil, r.calls.ready[1:]
+	return event, nil
+}
+
+// Await implements engine.Host.
+func (r *run) Await(id uint32) (*engine.Event, error) {
+	for i := 0; ; i++ {
+		for i == len(r.calls.ready) {
+			if _, err := r.receive(time.Time{}); err != nil {
+				return nil, err
+			}
+		}
+		if event := r.calls.ready[i]; event.ID == id {
+			r.calls.ready = slices.Delete(r.calls.ready, i, i+1)
+			return event, nil
+		}
+	}
+}
+
+// receive takes in one answer, unless until comes first.
+func (r *run) receive(until time.Time) (arrived bool, err error) {
+	_ = r.jobs.SetReadDeadline(until)
+	r.waiting.Store(true)
+	if err = r.stopped(); err == nil {
+		err = r.in.Wait()
+	}
+	// Under the lock, so that stop cannot break into the frame that is read next.
+	r.mu.Lock()
+	stopped := r.stopped()
+	r.waiting.Store(stopped != nil)
+	_ = r.jobs.SetReadDeadline(time.Time{})
+	r.mu.Unlock()
+	if stopped != nil || errors.Is(err, os.ErrDeadlineExceeded) {
+		return false, stopped
+	}
+	message, _, err := r.in.Next()
+	exitOn(err)
+	r.take(message.(*wire.Answer))
+	return true, nil
+}
+
+func (r *run) take(answer *wire.Answer) {
+	if !answer.More {
+		r.calls.unanswered--
+	}
+	c := r.calls.open[answer.ID]
+	if c == nil { // cancelled
+		exitOn(r.in.Skip())
+		return
+	}
+	r.gather(c, answer.More)
+	if answer.More {
+		return
+	}
+	event := &engine.Event{ID: answer.ID, Reply: answer.Reply, End: answer.End}
+	switch {
+	case answer.Refusal != nil:
+		event.Err = answer.Refusal
+	case answer.Failed != "":
+		event.Err = errors.New(answer.Failed)
+	case answer.Reply != nil:
+		c.left = answer.Reply.Size
+	case answer.State != nil:
+		c.state, event.End = answer.State, true
+	default:
+		event.Data = r.join(c)
+		c.left -= int64(len(event.Data))
+	}
+	if event.End || event.Err != nil {
+		delete(r.calls.open, answer.ID)
+	}
+	r.calls.ready = append(r.calls.ready, event)
+}
+
+// gather reads an answer's body. A body of known length goes straight to its final place.
+func (r *run) gather(c *call, more bool) {
+	if more && c.left > 0 && c.parts == nil {
+		c.parts = [][]byte{make([]byte, 0, c.left)}
+	}
+	if c.left > 0 && c.parts != nil {
+		whole, err := r.in.AppendBody(c.parts[0])
+		exitOn(err)
+		c.parts[0] = whole
+	} else if part := r.body(); part != nil {
+		c.parts = append(c.parts, part)
+	}
+}
+
+func (r *run) join(c *call) (whole []byte) {
+	if len(c.parts) == 1 {
+		whole, c.parts = c.parts[0], nil
+		return whole
+	}
+	size := 0
+	for _, part := range c.parts {
+		size += len(part)
+	}
+	// For a moment the body is there twice, which is no doing of the handler's.
+	r.heap.excuse(int64(size), func() { whole, c.parts = bytes.Join(c.parts, nil), nil })
+	return whole
+}

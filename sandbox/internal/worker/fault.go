@@ -1,0 +1,78 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+// guard turns an engine's panic into an error.
+func guard(work func() error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("engine panic: %v\n%s", r, debug.Stack())
+		}
+	}()
+	return work()
+}
+
+// faultOf gives an engine's error the size and shape that the wire allows.
+func faultOf(err error) *wire.Fault {
+	if err == nil {
+		return nil
+	}
+	fault, ok := errors.AsType[*wire.Fault](err)
+	if !ok {
+		fault = &wire.Fault{Kind: wire.FaultInternal, Text: err.Error()}
+	}
+	fault.Text, fault.Hint = cut(fault.Text, wire.MaxLineBytes), cut(fault.Hint, wire.MaxLineBytes)
+	fault.Stack = fold(fault.Stack)
+	for i := range fault.Stack {
+		frame := &fault.Stack[i]
+		frame.Function, frame.File = cut(frame.Function, 1<<10), cut(frame.File, 1<<10)
+	}
+	return fault
+}
+
+func cut(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most-len("…")], "") + "…"
+}
+
+// longestCycle is the most functions that may call each other in a ring and still be folded.
+const longestCycle = 12
+
+// fold keeps one round of each recursion, so that the frames that led into it are not cut off.
+func fold(stack []wire.Frame) []wire.Frame {
+	var folded []wire.Frame
+	for len(stack) > 0 && len(folded) < wire.MaxFrames {
+		period, rounds := cycleAt(stack)
+		for _, frame := range stack[:period] {
+			frame.Repeats += rounds - 1
+			folded = append(folded, frame)
+		}
+		stack = stack[period*rounds:]
+	}
+	return folded[:min(len(folded), wire.MaxFrames)]
+}
+
+// cycleAt finds the run of frames that repeats over the longest start of stack.
+func cycleAt(stack []wire.Frame) (period, rounds int) {
+	period, rounds = 1, 1
+	for p := 1; p <= longestCycle; p++ {
+		n := 1
+		for (n+1)*p <= len(stack) && slices.Equal(stack[:p], stack[n*p:(n+1)*p]) {
+			n++
+		}
+		if n > 1 && p*n > period*rounds {
+			period, rounds = p, n
+		}
+	}
+	return period, rounds
+}

@@ -1,0 +1,186 @@
+package worker
+
+import (
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+)
+
+const (
+	// headroom is the garbage that may pile up between collections of a small heap.
+	headroom = 12 << 20
+	// bloat is how far the heap may have grown before the worker is replaced. Go never gives
+	// address space back, and a used heap is too fragmented to promise the next run its whole cap.
+	bloat = 48 << 20
+	// compilerStack bounds the recursion of a parser, and so the nesting of a bundle.
+	compilerStack = 64 << 20
+)
+
+// heap measures what a run keeps alive. A worker collects with the world stopped, so after each
+// collection the live bytes are exact, and heap times the next one for when the cap would be passed.
+type heap struct {
+	mu      sync.Mutex
+	samples []metrics.Sample
+	percent int
+	// base is what is alive with no run: the engines and the loaded programs.
+	base, baseMapped int64
+	// cap and exempt are those of the latest job, and held is its memory outside the Go heap.
+	cap, exempt, held int64
+
+	started reading
+	peak    int64
+	exceed  func(bytes int64) // nil between runs
+}
+
+type reading struct{ live, stacks, allocated, mapped, cycles int64 }
+
+func watchHeap() *heap {
+	h := &heap{cap: 1 << 30, samples: []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"},
+		{Name: "/memory/classes/heap/stacks:bytes"},
+		{Name: "/gc/heap/allocs:bytes"},
+		{Name: "/memory/classes/total:bytes"},
+		{Name: "/gc/cycles/total:gc-cycles"},
+	}}
+	h.settle(true)
+	h.afterEachCollection()
+	return h
+}
+
+func (h *heap) afterEachCollection() {
+	runtime.SetFinalizer(new([2]*byte), func(*[2]*byte) {
+		h.afterEachCollection()
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		now := h.read()
+		h.judge(now)
+		h.pace(now)
+	})
+}
+
+func (h *heap) read() reading {
+	metrics.Read(h.samples)
+	at := func(i int) int64 { return int64(h.samples[i].Value.Uint64()) }
+	return reading{live: at(0), stacks: at(1), allocated: at(2), mapped: at(3), cycles: at(4)}
+}
+
+func (h *heap) used(now reading) int64 { return now.live + now.stacks + h.held - h.base - h.exempt }
+
+func (h *heap) judge(now reading) {
+	if h.exceed == nil || now.cycles == h.started.cycles {
+		return
+	}
+	used := h.used(now)
+	if h.peak = max(h.peak, used); used > h.cap {
+		h.exceed(used)
+	}
+}
+
+// pace lets the heap double, as Go would, but not far past the cap.
+func (h *heap) pace(now reading) {
+	const goMinimumHeap = 4 << 20 // which Go scales by the percentage too
+	live := max(now.live, 1)
+	room := min(max(live, headroom), max(h.cap-h.used(now), 0)+h.cap/16)
+	if percent := int(max(1, min(100*room/live, 100*(live+room)/goMinimumHeap))); percent != h.percent {
+		h.percent = percent
+		debug.SetGCPercent(percent)
+	}
+}
+
+// allow sets the budget of the next job.
+func (h *heap) allow(most, exempt, stack int64) {
+	// Re-pacing stops the world, so it is not done for each small body.
+	changed := most != h.cap || max(exempt, h.exempt) > 1<<20
+	h.cap, h.exempt, h.held = most, exempt, 0
+	h.started = h.read()
+	debug.SetMaxStack(int(stack))
+	if changed {
+		// Past this, Go gives freed pages back at once.
+		debug.SetMemoryLimit(h.baseMapped + most + exempt + 32<<20)
+		h.pace(h.started)
+	}
+}
+
+// prepareFor sets the budget for compiling or loading, which only the server enforces.
+func (h *heap) prepareFor(most int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.allow(most, 0, compilerStack)
+}
+
+// begin starts to count. exceed is called, from any goroutine, once more than most bytes are alive.
+func (h *heap) begin(most, exempt int64, exceed func(bytes int64)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.allow(most, exempt, max(most, 8<<20))
+	h.peak, h.exceed = 0, exceed
+}
+
+// end stops counting and returns the peak.
+func (h *heap) end() (peak int64, bloated bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	now := h.read()
+	h.judge(now)
+	h.exceed = nil
+	// A short run sees no collection, and what it allocated is the best guess there is.
+	unseen := min(now.allocated-h.started.allocated-h.exempt, headroom, h.cap/2)
+	return max(h.peak, h.held+max(unseen, 0)), now.mapped-h.baseMapped > bloat
+}
+
+// hold counts memory outside the Go heap.
+func (h *heap) hold(bytes int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.held = bytes
+}
+
+// excuse leaves more bytes out of the count while work runs.
+func (h *heap) excuse(bytes int64, work func()) {
+	add := func(n int64) {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.exempt += n
+	}
+	add(bytes)
+	work()
+	if bytes > headroom {
+		runtime.GC() // or the last reading would outlive its excuse
+	}
+	add(-bytes)
+}
+
+func (h *heap) bloated() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.read().mapped-h.baseMapped > bloat
+}
+
+// settle makes what is loaded now the base. After a small load that is not worth a collection.
+func (h *heap) settle(always bool) {
+	h.mu.Lock()
+	allocated := h.read().allocated - h.started.allocated
+	h.mu.Unlock()
+	switch {
+	case allocated > bloat:
+		debug.FreeOSMemory()
+	case always || allocated > 256<<10:
+		runtime.GC()
+	default:
+		return
+	}
+	h.rebase()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.baseMapped = h.read().mapped
+}
+
+// rebase takes the last collection, which saw no run, as the base.
+func (h *heap) rebase() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	now := h.read()
+	h.base = now.live + now.stacks
+	h.pace(now)
+}

@@ -1,0 +1,61 @@
+package sandbox
+
+import (
+	"fmt"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+const stateTarget = "ctx.state"
+
+func (c *calls) state(m *wire.State) error {
+	c.mu.Lock()
+	clash := c.open[m.ID] != nil
+	c.mu.Unlock()
+	// The engines wait for each operation, so a worker has no reason to have many megabytes pending.
+	if clash || m.Op.Verb > wire.StateList || !c.stateBusy.CompareAndSwap(false, true) {
+		return fmt.Errorf("%w: a state operation that is unknown or out of turn", errUnasked)
+	}
+	return c.answer(m.ID, stateTarget, func() (*wire.Answer, []byte, error) {
+		defer c.stateBusy.Store(false)
+		result, err := c.applyState(m)
+		if err != nil {
+			return nil, nil, AsFailure(err)
+		}
+		return &wire.Answer{State: result}, nil, nil
+	})
+}
+
+func (c *calls) applyState(m *wire.State) (*wire.StateResult, error) {
+	if m.Oversize > 0 {
+		f := Exceeded("state_value_bytes", m.Oversize, wire.MaxStateBytes, fmt.Sprintf("a state operation of %d bytes", m.Oversize))
+		f.Hint = "Split the value over several keys."
+		return nil, f
+	}
+	if c.inv.Host == nil {
+		f := Failf(CodeCapabilityDenied, "this invocation has no state")
+		f.Capability = "state"
+		return nil, f
+	}
+	store, err := c.inv.Host.State()
+	if err != nil {
+		return nil, err
+	}
+	ctx, op, result := c.hostCtx, &m.Op, new(wire.StateResult)
+	switch op.Verb {
+	case wire.StateGet:
+		result.Value, err = store.Get(ctx, op.Key)
+	case wire.StatePut:
+		if op.Value == nil {
+			op.Value = new(string)
+		}
+		err = store.Put(ctx, op.Key, *op.Value)
+	case wire.StateDelete:
+		err = store.Delete(ctx, op.Key)
+	case wire.StateSwap:
+		result.Swapped, err = store.Swap(ctx, op.Key, op.Expected, op.Value)
+	case wire.StateList:
+		result.Keys, result.Cursor, err = store.List(ctx, op.Key, op.Cursor, max(op.Limit, 0))
+	}
+	return result, err
+}

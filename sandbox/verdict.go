@@ -1,0 +1,160 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+const (
+	maxDetailBytes = 16 << 10
+	maxHintBytes   = 2 << 10
+)
+
+// verdict is the invocation's failure, or nil. Time is judged by the server's clock alone, and
+// a refusal is the server's own record of it.
+func (s *session) verdict(end *ending) *Failure {
+	if f, ok := errors.AsType[*Failure](end.err); ok {
+		return f
+	}
+	fault := end.fault()
+	var stack []Frame
+	if fault != nil {
+		stack = stackOf(fault.Stack, &s.masker)
+	}
+	late, stopped := !s.ended.Before(s.budget.deadline()), errors.Is(end.err, errCallerStopped)
+	// A memory fault was the first cause, however long it took to report.
+	outOfMemory := fault != nil && (fault.Kind == wire.FaultMemory || fault.Kind == wire.FaultStack)
+	var f *Failure
+	switch {
+	case outOfMemory:
+		f = s.memoryExceeded(fault, stack)
+	case late && (fault != nil || end.done != nil || stopped || s.response.blocked > s.budget.wallClock/2):
+		f = s.wallClockExceeded(end, fault, stack)
+	case s.inv.Limits.CPU > 0 && end.report.CPU >= s.inv.Limits.CPU:
+		used := end.report.CPU.Milliseconds()
+		f = Exceeded(LimitCPU, used, s.inv.Limits.CPU.Milliseconds(), fmt.Sprintf("terminated after %d ms of computing", used))
+		f.Hint = s.computingHint(stack)
+	case stopped:
+		return callerGone(cmp.Or(s.ctx.Err(), end.err))
+	case fault == nil:
+		return end.accident(s.ctx)
+	case s.ctx.Err() != nil: // what the handler made of its cancelled calls is beside the point
+		return callerGone(s.ctx.Err())
+	default:
+		f = s.failureOf(fault, stack)
+	}
+	if len(f.Stack) == 0 {
+		f.Stack = stack
+	}
+	return f
+}
+
+func (s *session) failureOf(fault *wire.Fault, stack []Frame) *Failure {
+	switch fault.Kind {
+	case wire.FaultBundle, wire.FaultRejected:
+		return violation(fault, &s.masker)
+	case wire.FaultBadRequest:
+		f := Failf(CodeBadRequest, "%s", s.masker.clean(fault.Text, maxDetailBytes))
+		f.Hint = s.masker.clean(fault.Hint, maxHintBytes)
+		return f
+	case wire.FaultBody:
+		return s.bodyExceeded("a body", max(fault.Observed, s.inv.Limits.BodyBytes+1))
+	case wire.FaultRefused:
+		if s.calls != nil && s.calls.refusals.byID[fault.Refusal] != nil {
+			return s.uncaught(*s.calls.refusals.byID[fault.Refusal], stack)
+		}
+	}
+	return AsFailure(fmt.Errorf("the worker reported fault %d: %s", fault.Kind, s.masker.clean(fault.Text, maxDetailBytes)))
+}
+
+// uncaught is a refusal that the handler let through. One from a nested invocation keeps the
+// callee's frames, with the caller's below them.
+func (s *session) uncaught(f Failure, stack []Frame) *Failure {
+	if f.Limit == LimitOutboundCalls && f.Hint == "" {
+		f.Hint = s.calls.history.hint(stack)
+	}
+	f.Detail, f.Hint = s.masker.clean(f.Detail, maxDetailBytes), s.masker.clean(f.Hint, maxHintBytes)
+	f.Capability = s.masker.clean(f.Capability, 256)
+	f.Stack = append(f.Stack[:len(f.Stack):len(f.Stack)], stack...)
+	f.Stack = f.Stack[:min(len(f.Stack), wire.MaxFrames)]
+	return &f
+}
+
+func violation(fault *wire.Fault, m *masker) *Failure {
+	prefix := "handle rejected: "
+	if fault.Kind == wire.FaultBundle {
+		prefix = "bundle error: "
+	}
+	return &Failure{
+		Code: CodeContractViolation, Detail: prefix + m.clean(fault.Text, maxDetailBytes),
+		Hint: m.clean(fault.Hint, maxHintBytes), Stack: stackOf(fault.Stack, m),
+	}
+}
+
+func (s *session) wallClockExceeded(end *ending, fault *wire.Fault, stack []Frame) *Failure {
+	took := s.ended.Sub(s.budget.started).Milliseconds()
+	f := Exceeded(LimitWallClock, took, s.budget.wallClock.Milliseconds(), fmt.Sprintf("terminated after %d ms", took))
+	// A nested invocation that ran into the shared deadline has waited, and thrown, just before.
+	waiting := end.done != nil && end.done.Waiting || fault != nil && fault.Kind == wire.FaultRefused
+	f.Hint = s.wallClockHint(waiting, end.report.CPU, stack)
+	return f
+}
+
+func (s *session) memoryExceeded(fault *wire.Fault, stack []Frame) *Failure {
+	most := s.inv.Limits.MemoryBytes
+	observed, what := most+1, "terminated while allocating past the cap"
+	switch {
+	case fault.Kind == wire.FaultStack:
+		what = "the call stack overflowed"
+	case fault.Observed > most:
+		observed = min(fault.Observed, 1<<53)
+		what = fmt.Sprintf("terminated at %d bytes", observed)
+	}
+	f := Exceeded(LimitMemory, observed, most, what)
+	f.Hint = s.memoryHint(fault.Kind == wire.FaultStack, stack)
+	return f
+}
+
+func (s *session) bodyExceeded(what string, size int64) *Failure {
+	size = min(size, 1<<53)
+	f := Exceeded(LimitBody, size, s.inv.Limits.BodyBytes, fmt.Sprintf("%s reached %d bytes", what, size))
+	f.Hint = "That is too much to hold whole. Page it, or stream it: a reply that is read chunk by chunk " +
+		"and a response that streams through the gateway do not count."
+	return f
+}
+
+func stackOf(frames []wire.Frame, m *masker) []Frame {
+	sane := func(n int) int { return min(max(n, 0), math.MaxInt32) }
+	var stack []Frame
+	for _, f := range frames[:min(len(frames), wire.MaxFrames)] {
+		stack = append(stack, Frame{
+			Function: m.clean(f.Function, 256), File: m.clean(f.File, 512),
+			Line: sane(f.Line), Column: sane(f.Column), Repeats: sane(f.Repeats),
+		})
+	}
+	return stack
+}
+
+func (s *session) usage(end *ending, started time.Time, f *Failure) Usage {
+	u := Usage{
+		WallClock: max(s.ended.Sub(started), 0), CPU: end.report.CPU, OutboundCalls: s.budget.calls(),
+		BodyBytes: int64(max(len(s.inv.Request.Body), len(s.response.Body))), LogBytes: s.logs.used,
+		MemoryBytes: max(end.report.Grown, 0), // all that is known of a worker that was killed
+	}
+	if s.calls != nil {
+		u.BodyBytes = max(u.BodyBytes, s.calls.largestBody)
+	}
+	if end.done != nil && end.done.PeakMemory > 0 {
+		u.MemoryBytes = end.done.PeakMemory
+	}
+	u.MemoryBytes = min(u.MemoryBytes, s.inv.Limits.MemoryBytes)
+	if fault := end.fault(); f != nil && fault != nil && fault.Kind == wire.FaultMemory {
+		u.MemoryBytes = f.Observed
+	}
+	return u
+}
