@@ -1,0 +1,140 @@
+package js
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/bundle"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+// instance is one copy of a module. What belongs to a single invocation is in its run.
+type instance struct {
+	program *program
+	vm      *vm.VM
+	realm   *web.Realm
+
+	// run is the invocation in progress, and runs counts them.
+	run  *run
+	runs int
+
+	handler   handler
+	lastTimer int64
+	regExp    goja.Value
+}
+
+// handler is what a module exports.
+type handler struct {
+	function, this goja.Value
+	// takesRequest is true for fetch(request, env, ctx), and false for (msg, ctx).
+	takesRequest bool
+}
+
+func (p *program) NewInstance() engine.Instance {
+	in := &instance{program: p, vm: vm.New()}
+	in.realm = web.NewRealm(in.vm, in.hostOperation, p.patches)
+	in.vm.SetTimeSource(func() time.Time { return in.run.now() })
+	in.vm.SetPromiseRejectionTracker(func(p *goja.Promise, op goja.PromiseRejectionOperation) { in.run.trackRejection(p, op) })
+	in.vm.SetAsyncContextTracker(in)
+	return in
+}
+
+func (in *instance) Run(inv *engine.Invocation, host engine.Host) error {
+	in.runs++
+	now := time.Now()
+	r := &run{instance: in, serial: in.runs, inv: inv, host: host, clock: clock{started: now, taskStart: now}}
+	in.run = r
+	err := in.program.thread.Run(in.vm, func() { r.guard(r.main) })
+	in.realm.CloseResources()
+	if err != nil {
+		err = r.faultOf(err)
+	}
+	// A ctx that the guest keeps points at the run, and must not keep all this alive.
+	*r = run{instance: in, serial: r.serial}
+	in.run = nil
+	return err
+}
+
+func (in *instance) Interrupt() { in.vm.Interrupt() }
+
+func (in *instance) Close() {}
+
+// Grab, Resumed and Exited tie each promise reaction to the run that added it, and drop it if it
+// falls due in a later one. Those added at top level belong to the module, and always run.
+func (in *instance) Grab() any {
+	if in.run.evaluating {
+		return nil
+	}
+	return in.run
+}
+
+func (in *instance) Resumed(owner any) {
+	if owner != nil && owner != in.run {
+		vm.SkipJob()
+	}
+}
+
+func (in *instance) Exited() {}
+
+// evaluate runs the module's top level, and finds its handler.
+func (r *run) evaluate() {
+	r.evaluating = true
+	module := vm.Must(r.vm.RunProgram(r.program.script.Program))
+	r.await(r.vm.Call(module, nil, r.newLink()))
+	r.runMicrotasks()
+	r.failOnTopLevelIO()
+	if r.handler.function == nil {
+		r.vm.Stop(&wire.Fault{Kind: wire.FaultBundle, Text: "the module exports no handler", Hint: exportHint})
+	}
+	r.evaluating = false
+}
+
+var linkMethods = []string{"exports", "builtin", "thrown", "regexp"}
+
+// newLink makes the object that bundle.Link describes.
+func (in *instance) newLink() goja.Value {
+	return in.vm.NewLazy(linkMethods, func(method string) any {
+		switch method {
+		case "exports":
+			return in.vm.Func(method, in.takeExports)
+		case "builtin":
+			return in.vm.Func("require", in.builtin)
+		case "thrown":
+			return in.vm.Func("throw", func(a vm.Args) any { in.run.noteThrown(a.Argument(0)); return a.Argument(0) })
+		}
+		return in.vm.Func("RegExp", in.newRegExp)
+	})
+}
+
+func (in *instance) takeExports(a vm.Args) any {
+	if object, ok := a.Argument(0).(*goja.Object); ok {
+		if handle := object.Get("handle"); vm.IsFunction(handle) {
+			in.handler = handler{function: handle, this: object}
+		} else if fetch := object.Get("fetch"); vm.IsFunction(fetch) {
+			in.handler = handler{function: fetch, this: object, takesRequest: true}
+		} else if vm.IsFunction(object) {
+			in.handler = handler{function: object}
+		}
+	}
+	if named := a.Argument(1); in.handler.function == nil && vm.IsFunction(named) {
+		in.handler = handler{function: named}
+	}
+	return nil
+}
+
+func (in *instance) builtin(a vm.Args) any {
+	path := a.String(0)
+	name := strings.TrimPrefix(path, "node:")
+	if !slices.Contains(bundle.Builtins, name) {
+		err := in.vm.NewError("Error", "Cannot find module '"+path+"'")
+		vm.Define(err, "code", in.vm.ToValue("MODULE_NOT_FOUND"))
+		panic(in.run.explain(err, &origin{hint: bundle.ImportHint(path)}))
+	}
+	return in.realm.Export("node-"+name, "exported")
+}

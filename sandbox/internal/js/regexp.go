@@ -1,0 +1,79 @@
+package js
+
+import (
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/file"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+)
+
+// The cache outlives instances, so it is kept small. Each entry is charged its pattern and an overhead.
+const (
+	regexpCacheBytes    = 64 << 10
+	regexpEntryOverhead = 128
+)
+
+// regexpCache holds each pattern as a compiled literal, which makes a new RegExp whenever it is run.
+type regexpCache struct {
+	literals map[[2]string]*goja.Program
+	bytes    int
+}
+
+// literal returns nil for a pattern that is invalid, or that the cache has no room for.
+func (c *regexpCache) literal(pattern, flags string) *goja.Program {
+	if literal, ok := c.literals[[2]string{pattern, flags}]; ok {
+		return literal
+	}
+	size := len(pattern) + regexpEntryOverhead
+	// A lone surrogate has become U+FFFD on its way to Go.
+	if c.bytes+size > regexpCacheBytes || strings.ContainsRune(pattern, utf8.RuneError) {
+		return nil
+	}
+	pattern, flags = strings.Clone(pattern), strings.Clone(flags) // either may be a slice of a large string
+	literal, err := goja.CompileAST(&ast.Program{
+		File: file.NewFile("paddock:regexp", "", 1),
+		Body: []ast.Statement{&ast.ExpressionStatement{Expression: &ast.RegExpLiteral{Idx: 1, Pattern: pattern, Flags: flags}}},
+	}, true)
+	if err != nil {
+		return nil
+	}
+	if c.literals == nil {
+		c.literals = map[[2]string]*goja.Program{}
+	}
+	c.literals[[2]string{pattern, flags}] = literal
+	c.bytes += size
+	return literal
+}
+
+// newRegExp stands for each `new RegExp(…)` in the module. Its first argument is what RegExp meant there.
+func (in *instance) newRegExp(a vm.Args) any {
+	constructor, pattern, flags := a.Argument(0), a.Argument(1), ""
+	if goja.IsString(a.Argument(2)) {
+		flags = a.String(2)
+	}
+	if in.isBuiltinRegExp(constructor) {
+		if strings.ContainsAny(flags, "dv") {
+			return in.realm.Call("regexp", "newRegExp", pattern, a.Argument(2))
+		}
+		if goja.IsString(pattern) && (goja.IsUndefined(a.Argument(2)) || goja.IsString(a.Argument(2))) {
+			if literal := in.program.regexps.literal(pattern.String(), flags); literal != nil {
+				return vm.Must(in.vm.RunProgram(literal))
+			}
+		}
+	}
+	return vm.Must(in.vm.New(constructor, a.Arguments[min(1, len(a.Arguments)):]...))
+}
+
+func (in *instance) isBuiltinRegExp(constructor goja.Value) bool {
+	if in.regExp == nil {
+		in.regExp = vm.Must(in.vm.RunProgram(emptyRegExp())).(*goja.Object).Get("constructor")
+	}
+	return constructor == in.regExp
+}
+
+var emptyRegExp = sync.OnceValue(func() *goja.Program { return goja.MustCompile("paddock:regexp", "/(?:)/", true) })

@@ -1,0 +1,132 @@
+package vm
+
+import (
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/dop251/goja"
+)
+
+// Check throws err in the guest, if it is an exception from goja.
+func Check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// Must is Check for a call with a result.
+func Must[T any](value T, err error) T {
+	Check(err)
+	return value
+}
+
+// Absent reports whether a value is missing, undefined or null.
+func Absent(value goja.Value) bool {
+	return value == nil || goja.IsUndefined(value) || goja.IsNull(value)
+}
+
+// IsFunction reports whether a value can be called.
+func IsFunction(value goja.Value) bool {
+	_, ok := goja.AssertFunction(value)
+	return ok
+}
+
+// Call calls a guest function, and lets its exception through.
+func (v *VM) Call(function, this goja.Value, args ...goja.Value) goja.Value {
+	call, ok := goja.AssertFunction(function)
+	if !ok {
+		v.Throw("TypeError", "not a function")
+	}
+	return Must(call(this, args...))
+}
+
+// NewError makes an error of a global class.
+func (v *VM) NewError(class, message string) *goja.Object {
+	return Must(v.New(v.Get(class), v.ToValue(message)))
+}
+
+// Throw throws an error of a global class, and does not return.
+func (v *VM) Throw(class, format string, args ...any) {
+	panic(v.NewError(class, fmt.Sprintf(format, args...)))
+}
+
+// Define gives an object a plain property, whatever its name and its prototype's setters.
+func Define(object *goja.Object, name string, value goja.Value) {
+	Check(object.DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+}
+
+// Bytes returns the memory of an ArrayBuffer or of a view of one. It is no copy.
+func (v *VM) Bytes(value goja.Value) ([]byte, bool) {
+	object, ok := value.(*goja.Object)
+	if !ok {
+		return nil, false
+	}
+	switch exported := object.ExportType(); {
+	case exported == reflect.TypeFor[goja.ArrayBuffer]():
+		return object.Export().(goja.ArrayBuffer).Bytes(), true
+	case exported == nil || object.ClassName() == "Array":
+		return nil, false
+	case exported.Kind() == reflect.Slice && exported.Elem().Kind() != reflect.Interface, Tag(object) == "DataView":
+		var data []byte
+		err := v.ExportTo(object, &data)
+		return data, err == nil
+	}
+	return nil, false
+}
+
+// Tag gives a value's Symbol.toStringTag, or "".
+func Tag(value goja.Value) string {
+	if object, ok := value.(*goja.Object); ok {
+		if tag := object.GetSymbol(goja.SymToStringTag); tag != nil && goja.IsString(tag) {
+			return tag.String()
+		}
+	}
+	return ""
+}
+
+// NewBytes hands data over to the guest, as a Uint8Array.
+func (v *VM) NewBytes(data []byte) goja.Value {
+	if data == nil {
+		data = []byte{} // to goja, nil is a detached buffer
+	}
+	return Must(v.New(v.Get("Uint8Array"), v.ToValue(v.NewArrayBuffer(data))))
+}
+
+// AsString views bytes that will never change again as a string, so that a large body is held once.
+func AsString(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// AsBytes views a string as bytes, which must only be read.
+func AsBytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+// Strings reads an array of strings.
+func Strings(value goja.Value) []string {
+	array := value.(*goja.Object)
+	var items []string
+	for i := range array.Get("length").ToInteger() {
+		items = append(items, array.GetIdx(i).String())
+	}
+	return items
+}
+
+// AsPromise returns the promise that a value is, or nil.
+func AsPromise(value goja.Value) *goja.Promise {
+	if object, ok := value.(*goja.Object); ok && object.ExportType() == reflect.TypeFor[*goja.Promise]() {
+		return object.Export().(*goja.Promise)
+	}
+	return nil
+}
+
+// StackOf returns the place where an Error was made, or nil for any other value.
+func (v *VM) StackOf(value goja.Value) []goja.StackFrame {
+	if !IsError(value) {
+		return nil
+	}
+	return v.Try(func() { panic(value) }).Stack()
+}
+
+// IsError reports whether a value was made by an Error constructor.
+func IsError(value goja.Value) bool {
+	object, ok := value.(*goja.Object)
+	return ok && object.ClassName() == "Error"
+}

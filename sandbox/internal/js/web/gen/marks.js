@@ -1,0 +1,50 @@
+// Code generated from src/marks.ts by go generate. DO NOT EDIT.
+(function (require) {
+var Target = class {
+  constructor(object) {
+    return object;
+  }
+};
+var Data = class extends Target {
+  // biome-ignore lint/correctness/noUnusedPrivateClassMembers: only its presence counts
+  #data = true;
+  static has(object) {
+    return #data in object;
+  }
+};
+var Explained = class extends Target {
+  #origin;
+  constructor(error, origin) {
+    super(error);
+    this.#origin = origin;
+  }
+  static originOf(error) {
+    return #origin in error ? error.#origin : void 0;
+  }
+};
+var isData = Data.has;
+var originOf = Explained.originOf;
+function setOrigin(error, origin) {
+  new Explained(error, origin);
+}
+function parseData(text) {
+  const root = JSON.parse(text);
+  if (!['"status"', '"headers"', '"body"', '"mediaType"', "\\u00"].some((word) => text.includes(word))) return root;
+  const pending = [root];
+  while (pending.length > 0) {
+    const value = pending.pop();
+    if (typeof value !== "object" || value === null) continue;
+    if ("status" in value || "headers" in value || "body" in value || "mediaType" in value) new Data(value);
+    for (const child of Object.values(value)) {
+      if (typeof child === "object") pending.push(child);
+    }
+  }
+  return root;
+}
+return ({
+  isData,
+  originOf,
+  parseData,
+  setOrigin
+});
+})

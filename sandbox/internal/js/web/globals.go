@@ -1,0 +1,99 @@
+package web
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+)
+
+// moduleOfGlobal says which module exports each global.
+var moduleOfGlobal = sync.OnceValue(func() map[string]string {
+	index := map[string]string{}
+	for module, names := range map[string]string{
+		hostModule:          "setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate queueMicrotask",
+		"abort":             "AbortController AbortSignal",
+		"base64":            "atob btoa",
+		"blob":              "Blob File",
+		"compression":       "CompressionStream DecompressionStream",
+		"console":           "console",
+		"crypto":            "crypto Crypto",
+		"crypto-key":        "CryptoKey",
+		"dom-exception":     "DOMException",
+		"encoding":          "TextEncoder TextDecoder",
+		"encoding-streams":  "TextEncoderStream TextDecoderStream",
+		"events":            "Event EventTarget CustomEvent",
+		"fetch":             "fetch",
+		"form-data":         "FormData",
+		"headers":           "Headers",
+		"intl":              "Intl",
+		"node-buffer":       "Buffer",
+		"node-process":      "process",
+		"queuing":           "ByteLengthQueuingStrategy CountQueuingStrategy",
+		"readable-stream":   "ReadableStream ReadableStreamDefaultReader ReadableStreamDefaultController",
+		"request":           "Request",
+		"response":          "Response",
+		"scope":             "self global navigator performance",
+		"structured-clone":  "structuredClone",
+		"subtle":            "SubtleCrypto",
+		"transform-stream":  "TransformStream TransformStreamDefaultController",
+		"url":               "URL",
+		"url-search-params": "URLSearchParams",
+		"weak-ref":          "WeakRef",
+		"writable-stream":   "WritableStream WritableStreamDefaultWriter WritableStreamDefaultController",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			index[name] = module
+		}
+	}
+	return index
+})
+
+// Globals lists the globals that this package adds to the language's.
+func Globals() []string { return slices.Sorted(maps.Keys(moduleOfGlobal())) }
+
+// lazyGlobals is the prototype of the global object, and so costs a realm the same however many
+// globals there are. On first use, a global moves to the global object itself.
+type lazyGlobals struct {
+	vm.Sealed
+	realm *Realm
+	moved []string
+}
+
+func (g *lazyGlobals) Has(name string) bool {
+	return moduleOfGlobal()[name] != "" && !slices.Contains(g.moved, name)
+}
+
+func (g *lazyGlobals) Get(name string) goja.Value {
+	if !g.Has(name) {
+		return nil
+	}
+	value := g.realm.Export(moduleOfGlobal()[name], name)
+	g.moved = append(g.moved, name)
+	// This fails only on a frozen global object, and then the global must stay here.
+	if g.realm.vm.GlobalObject().DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE) != nil {
+		g.moved = g.moved[:len(g.moved)-1]
+	}
+	return value
+}
+
+// PatchesFor lists the modules that mend goja's builtins for a script. A builtin's property cannot
+// be added on first use, so each patch is applied only to scripts that name what it adds.
+func PatchesFor(script string) []string {
+	var modules []string
+	for _, patch := range []struct{ module, words string }{
+		{"patch-error", "captureStackTrace stackTraceLimit"},
+		{"patch-array", "fromAsync"},
+		{"patch-locale", "toLocale localeCompare"},
+		{"patch-dispose", "Symbol.dispose Symbol.asyncDispose"},
+	} {
+		if slices.ContainsFunc(strings.Fields(patch.words), func(word string) bool { return strings.Contains(script, word) }) {
+			modules = append(modules, patch.module)
+		}
+	}
+	return modules
+}

@@ -1,0 +1,2 @@
+import { startCall } from "./host";
+export const fetch = (url: string) => new Promise((a, b) => startCall(undefined, "fetch", "GET", url, [], null, true, a, b));
