@@ -125,7 +125,8 @@ func (s *session) respond(m *wire.Respond, size int64) (err error) {
 		}, &s.masker)
 	}
 	r.Status, r.streamed = m.Status, m.Streamed
-	if m.Streamed && s.inv.Stream != nil {
+	// A Wasm guest's output is its answer only if it then exits well, so it is always gathered.
+	if m.Streamed && s.inv.Stream != nil && s.inv.Program.engine != EngineWasm {
 		s.worker.Blocked()
 		if r.stream, err = s.inv.Stream(r.Status, r.Header); err != nil {
 			return fmt.Errorf("%w: %w", errCallerStopped, err)

@@ -134,6 +134,7 @@ func (h *heap) hold(bytes int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.held = bytes
+	h.judge(h.read())
 }
 
 // excuse leaves more bytes out of the count while work runs.

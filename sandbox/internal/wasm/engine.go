@@ -1,0 +1,137 @@
+// Package wasm runs WASI commands that speak CGI, on wazero's compiler. It knows nothing of pipes,
+// budgets or grants.
+package wasm
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+const (
+	features  = api.CoreFeaturesV2 | experimental.CoreFeaturesTailCall | experimental.CoreFeaturesExtendedConst
+	entry     = "_start"
+	buildHint = "Build a WASI preview 1 command: GOOS=wasip1 GOARCH=wasm for Go, wasm32-wasip1 for Rust and clang."
+)
+
+// New returns the engine.
+func New() engine.Engine { return wasmEngine{} }
+
+type wasmEngine struct{}
+
+// Compile returns two lengths, the file name, the module, and its native code.
+func (wasmEngine) Compile(filename string, source []byte) ([]byte, error) {
+	if err := checkPreamble(source); err != nil {
+		return nil, err
+	}
+	code := new(nativeCode)
+	p, err := open(source, code)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	if err := p.checkInterface(); err != nil {
+		return nil, err
+	}
+	lengths := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, uint32(len(filename))), uint32(len(source)))
+	return slices.Concat(lengths, []byte(filename), source, code.bytes), nil
+}
+
+func (wasmEngine) Load(artifact []byte) (engine.Program, error) {
+	nameEnd := 8 + binary.LittleEndian.Uint32(artifact)
+	sourceEnd := nameEnd + binary.LittleEndian.Uint32(artifact[4:])
+	code := &nativeCode{bytes: artifact[sourceEnd:]}
+	p, err := open(artifact[nameEnd:sourceEnd], code)
+	if err != nil {
+		return nil, err
+	}
+	p.filename, code.bytes = string(artifact[8:nameEnd]), nil
+	return p, nil
+}
+
+func checkPreamble(source []byte) error {
+	switch {
+	case !bytes.HasPrefix(source, []byte("\x00asm")):
+		return bundleError("the file is not a binary Wasm module", buildHint+" Assemble a .wat file first.")
+	case len(source) >= 8 && source[6] == 1:
+		return bundleError("the file is a Wasm component, not a core module", buildHint)
+	}
+	return nil
+}
+
+func bundleError(text, hint string) *wire.Fault {
+	return &wire.Fault{Kind: wire.FaultBundle, Text: text, Hint: hint}
+}
+
+type program struct {
+	filename string
+	runtime  wazero.Runtime
+	cache    wazero.CompilationCache
+	module   wazero.CompiledModule
+}
+
+func open(source []byte, code *nativeCode) (*program, error) {
+	ctx := context.Background()
+	p := &program{cache: cacheOn(code)}
+	p.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigCompiler().WithCoreFeatures(features).WithCompilationCache(p.cache))
+	var err error
+	if p.module, err = p.runtime.CompileModule(ctx, source); err != nil {
+		p.Close()
+		return nil, bundleError("invalid Wasm module: "+err.Error(), "Check that the file is whole. "+buildHint+" Threads, 64-bit memory and GC types are not supported.")
+	}
+	_, err = wasi_snapshot_preview1.Instantiate(ctx, p.runtime)
+	if err = errors.Join(err, instantiateImports(ctx, p.runtime)); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *program) checkInterface() error {
+	for _, wanted := range p.module.ImportedFunctions() {
+		module, name, _ := wanted.Import()
+		var offered api.FunctionDefinition
+		if host := p.runtime.Module(module); host != nil {
+			offered = host.ExportedFunctionDefinitions()[name]
+		}
+		if offered == nil {
+			return bundleError(fmt.Sprintf("unknown import %q from %q", name, module),
+				fmt.Sprintf("A module may import from %s and %s only. %s", wasi_snapshot_preview1.ModuleName, importModule, buildHint))
+		}
+		if signature(offered) != signature(wanted) {
+			return bundleError(fmt.Sprintf("import %q from %q has the type %s", name, module, signature(wanted)), "Declare it as "+signature(offered)+".")
+		}
+	}
+	if start := p.module.ExportedFunctions()[entry]; start == nil || len(start.ParamTypes()) > 0 {
+		return bundleError("the module exports no "+entry+" function", "It is a library or a reactor. "+buildHint)
+	}
+	return nil
+}
+
+func signature(f api.FunctionDefinition) string {
+	names := func(types []api.ValueType) (out []string) {
+		for _, t := range types {
+			out = append(out, api.ValueTypeName(t))
+		}
+		return out
+	}
+	return fmt.Sprint(names(f.ParamTypes()), " -> ", names(f.ResultTypes()))
+}
+
+func (p *program) NewInstance() engine.Instance { return &instance{program: p} }
+
+func (p *program) Close() {
+	_ = p.runtime.Close(context.Background())
+	_ = p.cache.Close(context.Background())
+}

@@ -1,0 +1,195 @@
+package wasm
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/experimental"
+	"github.com/tetratelabs/wazero/sys"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+// An instance is new for each Run, also with reuse: a command cannot be started twice.
+type instance struct {
+	*program
+	interrupted atomic.Bool
+}
+
+// Interrupt is seen at the guest's next call to the host. To see it in loops would halve their
+// speed, so a guest that only computes is killed with its worker.
+func (i *instance) Interrupt() { i.interrupted.Store(true) }
+
+func (i *instance) Close() {}
+
+// guest is the host's side of one run. Its methods are called by the guest, and stop the guest
+// by panicking with a *wire.Fault, to which wazero adds the stack.
+type guest struct {
+	*instance
+	inv  *engine.Invocation
+	host engine.Host
+
+	memory linearMemory
+	stdout cgiOutput
+	stderr logLines
+	began  time.Time
+	slept  time.Duration
+
+	results [2][]byte
+	// refusal is that of the latest request or state operation, if it was refused.
+	refusal *wire.Refusal
+}
+
+type guestKey struct{}
+
+func (i *instance) Run(inv *engine.Invocation, host engine.Host) error {
+	g := &guest{instance: i, inv: inv, host: host, began: time.Now()}
+	g.memory.guest, g.stdout.guest, g.stderr.guest = g, g, g
+	defer g.memory.Free()
+	ctx := experimental.WithMemoryAllocator(context.WithValue(context.Background(), guestKey{}, g), &g.memory)
+
+	err := g.execute(ctx)
+	g.stderr.flush()
+	if err == nil && inv.Request != nil {
+		err = g.stdout.finish()
+	}
+	if err != nil {
+		return g.faultOf(err)
+	}
+	return nil
+}
+
+func (g *guest) execute(ctx context.Context) (err error) {
+	// The declared minimum is allocated outside any call into the guest, where wazero recovers nothing.
+	defer func() {
+		if r := recover(); r != nil {
+			fault, ok := r.(*wire.Fault)
+			if !ok {
+				panic(r)
+			}
+			err = fault
+		}
+	}()
+	module, err := g.runtime.InstantiateModule(ctx, g.module, g.config())
+	if err != nil {
+		return &instantiationError{err}
+	}
+	defer module.Close(ctx)
+	if g.inv.Request == nil {
+		return nil
+	}
+	_, err = module.ExportedFunction(entry).Call(ctx)
+	if exit, ok := errors.AsType[*sys.ExitError](err); ok && exit.ExitCode() == 0 {
+		return nil
+	}
+	return err
+}
+
+type instantiationError struct{ error }
+
+func (e *instantiationError) Unwrap() error { return e.error }
+
+func (g *guest) config() wazero.ModuleConfig {
+	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithArgs(g.filename).
+		WithStdout(&g.stdout).WithStderr(&g.stderr).WithRandSource(rand.Reader).
+		WithWalltime(g.walltime, 1000).WithNanotime(g.nanotime, 1).WithNanosleep(g.sleep).WithOsyield(g.heed)
+	if g.inv.Request == nil {
+		return config
+	}
+	for name, value := range environment(g.inv) {
+		config = config.WithEnv(name, value)
+	}
+	return config.WithStdin(bytes.NewReader(g.inv.Request.Body))
+}
+
+// heed stops a guest that has been interrupted.
+func (g *guest) heed() {
+	if g.interrupted.Load() {
+		panic(&wire.Fault{Kind: wire.FaultInterrupted})
+	}
+}
+
+// must stops the guest on an error of the Host's.
+func must(err error) {
+	if errors.Is(err, engine.ErrInterrupted) {
+		panic(&wire.Fault{Kind: wire.FaultInterrupted})
+	} else if err != nil {
+		panic(err)
+	}
+}
+
+func (g *guest) walltime() (seconds int64, nanos int32) {
+	g.heed()
+	now := time.Now().Add(g.slept)
+	return now.Unix(), int32(now.Nanosecond())
+}
+
+// nanotime starts above zero, which Go's runtime takes for a broken clock.
+func (g *guest) nanotime() int64 {
+	g.heed()
+	return int64(time.Second + time.Since(g.began) + g.slept)
+}
+
+// sleep is virtual: the clocks jump. They stop jumping after a century, short of overflow.
+func (g *guest) sleep(nanos int64) {
+	g.heed()
+	const most = math.MaxInt64 / 3
+	g.slept = min(g.slept+time.Duration(min(max(nanos, 0), most)), most)
+}
+
+// faultOf names how a run ended, from wazero's error and from what the guest last wrote to stderr.
+func (g *guest) faultOf(err error) error {
+	text, trace, _ := strings.Cut(err.Error(), "\nwasm stack trace:\n")
+	fault, ours := errors.AsType[*wire.Fault](err)
+	exit, exited := errors.AsType[*sys.ExitError](err)
+	_, uninstantiable := errors.AsType[*instantiationError](err)
+	switch {
+	case ours:
+	case errors.Is(err, engine.ErrInterrupted):
+		fault = &wire.Fault{Kind: wire.FaultInterrupted}
+	case strings.HasSuffix(text, "stack overflow"):
+		fault = &wire.Fault{Kind: wire.FaultStack}
+	case uninstantiable:
+		fault = bundleError("the module cannot be instantiated: "+text, "It must define its own memory, tables and globals, and its start function must not trap. "+buildHint)
+	case exited:
+		fault = &wire.Fault{Kind: wire.FaultRejected, Text: fmt.Sprintf("exit status %d", exit.ExitCode()), Hint: "A handler must exit with status 0. To answer with an error, print a Status header."}
+	default:
+		cause := strings.TrimPrefix(text, "wasm error: ")
+		fault = &wire.Fault{Kind: wire.FaultRejected, Text: "trap: " + cause, Hint: trapHint(cause)}
+	}
+	fault.Stack = parseTrace(trace, g.filename)
+	if fault.Kind != wire.FaultRejected {
+		return fault
+	}
+	if crash := parseCrash(g.stderr.last); crash.message != "" {
+		fault.Text += ": " + crash.message
+		if len(crash.stack) > 0 {
+			fault.Stack = crash.stack
+			fault.Hint = fmt.Sprintf("The guest panicked at %s:%d. Its log lines have the whole trace.", crash.stack[0].File, crash.stack[0].Line)
+		}
+	}
+	if g.refusal != nil {
+		return &wire.Fault{Kind: wire.FaultRefused, Refusal: g.refusal.ID, Stack: fault.Stack}
+	}
+	return fault
+}
+
+func trapHint(cause string) string {
+	const lines = " Build with debug information (-g) to see lines in the stack."
+	switch {
+	case strings.Contains(cause, "unreachable"):
+		return "That is how a panic, an abort or a failed assertion ends." + lines
+	case strings.Contains(cause, "out of bounds"):
+		return "Look for a bad pointer or index, or for recursion that overran the guest's own stack." + lines
+	}
+	return "Look at the innermost frame of the stack." + lines
+}

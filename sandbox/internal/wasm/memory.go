@@ -1,0 +1,43 @@
+package wasm
+
+import (
+	"github.com/tetratelabs/wazero/experimental"
+	"golang.org/x/sys/unix"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+// linearMemory maps the whole cap at once and lets the kernel supply pages as they are touched,
+// so growing copies nothing.
+type linearMemory struct {
+	*guest
+	mapping []byte
+}
+
+// Allocate implements experimental.MemoryAllocator.
+func (m *linearMemory) Allocate(_, declaredMax uint64) experimental.LinearMemory {
+	size := max(1, int(min(declaredMax, uint64(m.inv.MemoryBytes))))
+	var err error
+	if m.mapping, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE); err != nil {
+		panic(&wire.Fault{Kind: wire.FaultMemory}) // its tables have taken the address space
+	}
+	return m
+}
+
+// Reallocate ends the run at the cap, so that no guest can make something else of the refusal.
+func (m *linearMemory) Reallocate(size uint64) []byte {
+	if size > uint64(m.inv.MemoryBytes) {
+		panic(&wire.Fault{Kind: wire.FaultMemory, Observed: int64(size)})
+	}
+	m.host.Held(int64(size))
+	m.heed()
+	return m.mapping[:size:size]
+}
+
+// Free may be called twice.
+func (m *linearMemory) Free() {
+	if m.mapping != nil {
+		_ = unix.Munmap(m.mapping)
+		m.mapping = nil
+	}
+}
