@@ -28,7 +28,7 @@ func (c *nativeCode) Delete([sha256.Size]byte) error {
 
 // cacheOn makes wazero keep native code in memory that can be sent to another worker. It offers
 // only a directory for that, and a worker has no files, so this sets the private field behind
-// the directory. TestNativeCodeTravels fails if an upgrade moves it.
+// the directory. A test fails if an upgrade moves it.
 func cacheOn(code *nativeCode) wazero.CompilationCache {
 	cache := wazero.NewCompilationCache()
 	field := reflect.ValueOf(cache).Elem().FieldByName("fileCache")

@@ -1,0 +1,83 @@
+package wire
+
+import (
+	"bytes"
+	"io"
+	"reflect"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+var messages = rapid.OneOf(
+	generate[Hello](), generate[Compile](), generate[Load](), generate[Run](), generate[Done](), generate[Log](),
+	generate[Respond](), generate[Chunk](), generate[Start](), generate[Read](), generate[Cancel](), generate[State](), generate[Answer](),
+)
+
+func generate[T any]() *rapid.Generator[Message] {
+	return rapid.Map(rapid.Make[T](), func(m T) Message {
+		normalize(reflect.ValueOf(&m))
+		return any(&m).(Message)
+	})
+}
+
+// normalize drops what a message does not carry: bodies, and the difference between nil and empty.
+func normalize(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		normalize(v.Elem())
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			normalize(field)
+		}
+	case reflect.Slice:
+		if v.Len() == 0 || v.Type().Elem().Kind() == reflect.Uint8 {
+			v.SetZero()
+		}
+	}
+}
+
+func TestEveryFieldOfEveryMessageArrives(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var pipe bytes.Buffer
+		sent, w, r := rapid.SliceOfN(messages, 1, 8).Draw(t, "messages"), NewWriter(&pipe), NewReader(&pipe)
+		body := bytes.Repeat([]byte("b"), rapid.SampledFrom([]int{0, 1, ChunkBytes, ChunkBytes + 1}).Draw(t, "size"))
+		for _, message := range sent {
+			require.NoError(t, w.Send(message, body))
+		}
+		for _, message := range sent {
+			got, _, err := r.Next()
+			require.NoError(t, err)
+			require.Equal(t, message, got)
+			gotBody, err := r.Body()
+			require.NoError(t, err)
+			require.True(t, bytes.Equal(body, gotBody))
+		}
+		_, _, err := r.Next()
+		require.ErrorIs(t, err, io.EOF)
+	})
+}
+
+// Whatever bytes a worker sends, the reader fails or gives a message that survives being sent again.
+func FuzzReader(f *testing.F) {
+	for seed := range 40 {
+		var frame bytes.Buffer
+		require.NoError(f, NewWriter(&frame).Send(messages.Example(seed), []byte("body")))
+		f.Add(frame.Bytes())
+		f.Add(frame.Bytes()[:frame.Len()/2])
+	}
+	f.Fuzz(func(t *testing.T, input []byte) {
+		for r := NewReader(bytes.NewReader(input)); ; {
+			message, _, err := r.Next()
+			if err != nil || r.Skip() != nil {
+				return
+			}
+			var pipe bytes.Buffer
+			require.NoError(t, NewWriter(&pipe).Send(message, nil))
+			again, _, err := NewReader(&pipe).Next()
+			require.NoError(t, err)
+			require.Equal(t, message, again)
+		}
+	})
+}

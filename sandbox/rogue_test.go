@@ -1,0 +1,127 @@
+package sandbox
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+// rogueName makes the test binary a worker that an attacker has taken over.
+const rogueName = "rogue-worker"
+
+type rogue struct {
+	*wire.Writer
+	pipe *os.File
+}
+
+func (r rogue) say(messages ...wire.Message) {
+	for _, m := range messages {
+		_ = r.Queue(m, nil)
+	}
+	_ = r.Send(&wire.Cancel{}, nil)
+}
+
+func (r rogue) end(fault *wire.Fault) { _ = r.Send(&wire.Done{Fault: fault}, nil) }
+
+func hang() { time.Sleep(time.Hour) }
+
+var fetchCall = wire.Call{Grant: "fetch", URL: "http://huge.test/"}
+
+// Each misdeed must cost one invocation, as an internal failure.
+var misdeeds = map[string]func(rogue){
+	"exits":               func(rogue) { os.Exit(0) },
+	"panics":              func(rogue) { panic("bug") },
+	"hangs":               func(rogue) { hang() },
+	"floods stderr":       func(rogue) { _, _ = os.Stderr.Write(make([]byte, 1<<20)); hang() },
+	"sends noise":         func(r rogue) { _, _ = r.pipe.Write(bytes.Repeat([]byte{0xfe}, 64)); hang() },
+	"sends half a frame":  func(r rogue) { _, _ = r.pipe.Write([]byte{5, 100, 0, 0, 0, 0, 0, 0, 0, 1}); hang() },
+	"claims a huge frame": func(r rogue) { _, _ = r.pipe.Write([]byte{5, 255, 255, 255, 255, 0, 0, 0, 0}); hang() },
+	"says hello again":    func(r rogue) { r.say(&wire.Hello{}) },
+	"never answers":       func(r rogue) { r.end(nil) },
+	"answers twice":       func(r rogue) { r.say(&wire.Respond{Status: 200}, &wire.Respond{Status: 200}) },
+	"sends a stray chunk": func(r rogue) { r.say(&wire.Chunk{}) },
+	"puts a body on a log": func(r rogue) {
+		_ = r.Send(&wire.Log{Severity: "info"}, []byte("x"))
+	},
+	"logs past the budget": func(r rogue) {
+		for {
+			r.say(&wire.Log{Severity: "info", Line: strings.Repeat("x", 1000)})
+		}
+	},
+	"makes up a severity":  func(r rogue) { r.say(&wire.Log{Severity: "fatal"}) },
+	"reads no call":        func(r rogue) { r.say(&wire.Read{ID: 7}) },
+	"starts a call twice":  func(r rogue) { r.say(&wire.Start{ID: 1, Call: fetchCall}, &wire.Start{ID: 1, Call: fetchCall}) },
+	"makes up a verb":      func(r rogue) { r.say(&wire.State{ID: 1, Op: wire.StateOp{Verb: 99}}) },
+	"forges a refusal":     func(r rogue) { r.end(&wire.Fault{Kind: wire.FaultRefused, Refusal: 1}) },
+	"lies about the clock": func(r rogue) { r.end(&wire.Fault{Kind: wire.FaultWallClock}) },
+	"makes up a fault":     func(r rogue) { r.end(&wire.Fault{Kind: 200}) },
+	"asks without reading": func(r rogue) {
+		for id := uint32(1); ; id++ {
+			r.say(&wire.Start{ID: id, Call: wire.Call{Grant: "nope"}})
+		}
+	},
+	"stops reading": func(r rogue) {
+		r.say(&wire.Start{ID: 1, Call: fetchCall})
+		time.Sleep(500 * time.Millisecond)
+		r.say(&wire.Read{ID: 1, All: true})
+		hang()
+	},
+}
+
+func beRogue() {
+	pipe := os.NewFile(4, "answers")
+	in, r := wire.NewReader(os.NewFile(3, "jobs")), rogue{wire.NewWriter(pipe), pipe}
+	_ = r.Send(&wire.Hello{Missing: []string{"seccomp: not in a rogue"}}, nil)
+	for {
+		message, _, err := in.Next()
+		if err != nil || in.Skip() != nil {
+			os.Exit(1)
+		}
+		switch m := message.(type) {
+		case *wire.Load:
+			r.end(nil)
+		case *wire.Run:
+			if misdeed := misdeeds[m.TraceID]; misdeed != nil {
+				misdeed(r)
+				continue
+			}
+			_ = r.Queue(&wire.Respond{Status: 200, Header: []wire.Field{{Name: "x", Value: m.TraceID}}}, []byte("fine"))
+			r.end(nil)
+		}
+	}
+}
+
+func TestARogueWorkerCostsOneInvocation(t *testing.T) {
+	s, err := start(Config{}, rogueName)
+	require.NoError(t, err)
+	t.Cleanup(s.Close)
+	for name := range misdeeds {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			inv := invocation(&Program{id: 1, tenant: name}, "/")
+			inv.Host, inv.TraceID, inv.Limits.WallClock = new(testHost), name, 2*time.Second
+			f := failure(t, s, inv)
+			assert.Equal(t, CodeInternal, f.Code, f.Detail)
+			assert.NotContains(t, f.Detail, fmt.Sprint(f.Cause))
+
+			inv.TraceID, inv.Limits.WallClock = "", time.Minute
+			assert.Equal(t, "fine", answer(t, s, inv))
+		})
+	}
+	inv := invocation(&Program{id: 1}, "/")
+	inv.TraceID = "1\r\nset-cookie: a=1"
+	assert.Regexp(t, `^handle rejected: the response's header "x"`, failure(t, s, inv).Detail)
+}
+
+func TestRequireJail(t *testing.T) {
+	_, err := start(Config{RequireJail: true}, rogueName)
+	assert.ErrorContains(t, err, "seccomp: not in a rogue")
+}

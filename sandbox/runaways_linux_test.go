@@ -1,0 +1,213 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// Each is the body of an async handler.
+var (
+	timeRunaways = map[string]string{
+		"loop that swallows the stop": `while (true) { try { while (true); } finally { continue; } }`,
+		"loop in a getter":            `return { get body() { while (true); } }`,
+		"loop in toJSON":              `return [{ toJSON() { while (true); } }]`,
+		"loop in a sort":              `[2, 1].sort(() => { while (true); })`,
+		"loop in a logged proxy":      `console.log(String(new Proxy({}, { get() { while (true); } })))`,
+		"interval":                    `setInterval(() => {}, 1); await new Promise(() => {})`,
+		"log flood":                   `while (true) console.error("y".repeat(500))`,
+		"denials that are caught":     `while (true) try { ctx.request("no", { url: "/" }) } catch {}`,
+		"state polling":               `while (true) await ctx.state.get("k")`,
+		"backtracking":                `/^(x+x+)+(?=y)/.test("x".repeat(80))`,
+		"search of a vast length":     `[].includes.call({ length: 2 ** 50 }, 0)`,
+	}
+	memoryRunaways = map[string]string{
+		"buffers, catching all":   `for (const a = []; ; ) try { a.push(new ArrayBuffer(1 << 19)) } catch {}`,
+		"linked list":             `for (let list; ; ) list = { list, pad: "p".repeat(999) }`,
+		"timers":                  `while (true) { const kept = "t".repeat(5000); setTimeout(() => kept, 1e9) }`,
+		"calls never awaited":     `for (const a = []; ; ) a.push(fetch("http://api.test/").catch(() => {}), new ArrayBuffer(1 << 15))`,
+		"just over, then returns": `const a = []; while (a.length < 40) a.push(new Uint8Array(1 << 20)); return a.length`,
+		"one untouched buffer":    `return new ArrayBuffer(48 << 20).byteLength`,
+		"one vast buffer":         `return new Float64Array(2 ** 28).fill(1).length`,
+		"one vast string":         `return "z".padEnd(2 ** 29).length`,
+		"join":                    `return Array(1e4).fill("j".repeat(1e5)).join().length`,
+		"recursion":               `(function down() { down() })()`,
+		"recursion in a getter":   `return ({ get x() { return this.x } }).x`,
+		"recursion in a built-in": `return JSON.parse('{"a":'.repeat(3e6))`,
+	}
+)
+
+func handlerOf(body string) string { return "export default async (msg, ctx) => {" + body + "}" }
+
+// children lists the ids of this process's children, zombies included.
+func children() (ids []string) {
+	files, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, file := range files {
+		if id := filepath.Base(filepath.Dir(file)); statusOf(id, "PPid") == os.Getpid() {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func statusOf(pid, field string) int {
+	status, _ := os.ReadFile("/proc/" + pid + "/status")
+	_, after, _ := strings.Cut(string(status), "\n"+field+":")
+	value, _ := strconv.Atoi(strings.Fields(after + " 0")[0])
+	return value
+}
+
+// watchWorkers samples the workers' resident memory until the function it returns gives the peak.
+func watchWorkers() func() int64 {
+	stop, peak := make(chan struct{}), make(chan int64)
+	go func() {
+		var most int64
+		for {
+			for _, id := range children() {
+				most = max(most, int64(statusOf(id, "VmHWM"))<<10)
+			}
+			select {
+			case <-stop:
+				peak <- most
+				return
+			case <-time.After(20 * time.Millisecond):
+			}
+		}
+	}()
+	return func() int64 {
+		close(stop)
+		return <-peak
+	}
+}
+
+func TestRunawaysAreStoppedAndNamed(t *testing.T) {
+	const memory = 32 << 20
+	s := newSandbox(t, Config{})
+	for limit, runaways := range map[string]map[string]string{LimitWallClock: timeRunaways, LimitMemory: memoryRunaways} {
+		for name, body := range runaways {
+			t.Run(name, func(t *testing.T) {
+				inv := invocation(compileJS(t, s, name, handlerOf(body)), "/")
+				inv.Host, inv.Limits.MemoryBytes = new(testHost), memory
+				// A demoted bomb on a busy machine needs long to fill its memory.
+				if inv.Limits.WallClock = 2 * time.Minute; limit == LimitWallClock {
+					inv.Limits.WallClock = 200 * time.Millisecond
+				}
+				peak := watchWorkers()
+				f := failure(t, s, inv)
+				assert.Less(t, peak(), int64(memory+128<<20))
+				assert.Equal(t, limit, f.Limit, "%v: %v", f, f.Cause)
+				assert.NotEmpty(t, f.Hint)
+				assert.Equal(t, "fine", answer(t, s, invocation(compileJS(t, s, name, answersFine), "/")))
+			})
+		}
+	}
+}
+
+func TestRunawaysAtDeploy(t *testing.T) {
+	s := newSandbox(t, Config{})
+	inv := invocation(compileJS(t, s, "a", "for (const a = []; ; ) a.push(new ArrayBuffer(1 << 20));"+answersFine), "")
+	_, err := s.Evaluate(t.Context(), inv)
+	assert.Equal(t, LimitMemory, AsFailure(err).Limit)
+
+	inv = invocation(compileJS(t, s, "b", "while (true);"+answersFine), "")
+	inv.Limits.WallClock = 200 * time.Millisecond
+	_, err = s.Evaluate(t.Context(), inv)
+	assert.Equal(t, LimitWallClock, AsFailure(err).Limit)
+
+	_, err = s.Compile(t.Context(), Source{Engine: EngineJS, Filename: "h.js", Bytes: []byte(strings.Repeat("(", 1e6))})
+	assert.Regexp(t, "^bundle error: .*nested too deeply", AsFailure(err).Detail)
+}
+
+func TestHonestHeavyWork(t *testing.T) {
+	s := newSandbox(t, Config{})
+	for name, c := range map[string]struct {
+		memory     int64
+		body, want string
+	}{
+		"garbage":         {32 << 20, `let n = 0; while (n < 200) n += new Uint8Array(4e6).fill(1, 0, 1)[0]; return [n]`, "[200]"},
+		"garbage on top":  {32 << 20, `const a = new Uint8Array(24 << 20); for (let i = 0; i < 2e3; i++) "g".repeat(1e5); return [a.length >> 20]`, "[24]"},
+		"deep recursion":  {32 << 20, `const depth = (n) => n && depth(n - 1) + 1; return [depth(5000)]`, "[5000]"},
+		"the whole reply": {128 << 20, `return [(await (await fetch("http://huge.test/")).text()).length]`, "[100000000]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inv := invocation(compileJS(t, s, name, handlerOf(c.body)), "/")
+			inv.Host, inv.Limits.MemoryBytes, inv.Limits.WallClock = new(testHost), c.memory, 2*time.Minute
+			assert.Equal(t, c.want, answer(t, s, inv))
+		})
+	}
+}
+
+func TestAWorkerThatDiesIdleCostsNothing(t *testing.T) {
+	s := newSandbox(t, Config{MaxWorkers: 1})
+	inv := invocation(compileJS(t, s, "acme", answersFine), "/")
+	workers := children()
+	require.Len(t, workers, 1)
+	pid, _ := strconv.Atoi(workers[0])
+	process, _ := os.FindProcess(pid)
+	require.NoError(t, process.Kill())
+	eventually(t, func() bool { return statusOf(workers[0], "PPid") == 0 })
+	assert.Equal(t, "fine", answer(t, s, inv))
+}
+
+// `make soak` runs this with 2,000 runaways.
+func TestSoak(t *testing.T) {
+	total, err := strconv.Atoi(os.Getenv("PADDOCK_SOAK"))
+	if err != nil {
+		total = 40
+	}
+	s := newSandbox(t, Config{IdleTimeout: 500 * time.Millisecond})
+	healthy := invocation(compileJS(t, s, "healthy", answersFine), "/")
+	var runaways []*Program
+	for _, table := range []map[string]string{timeRunaways, memoryRunaways} {
+		for _, body := range table {
+			runaways = append(runaways, compileJS(t, s, "noisy", handlerOf(body)))
+		}
+	}
+	type census struct{ processes, descriptors, goroutines, heapMiB int }
+	atRest := func() census {
+		eventually(t, func() bool { return s.Stats().Workers == 2 })
+		time.Sleep(time.Second)
+		runtime.GC()
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		descriptors, _ := os.ReadDir("/proc/self/fd")
+		return census{len(children()), len(descriptors), runtime.NumGoroutine(), int(memory.HeapAlloc >> 20)}
+	}
+	before := atRest()
+
+	var started, finished atomic.Int64
+	var noise sync.WaitGroup
+	for range 6 {
+		noise.Go(func() {
+			for n := started.Add(1); n <= int64(total); n = started.Add(1) {
+				inv := invocation(runaways[int(n)%len(runaways)], "/")
+				inv.Host, inv.Limits.MemoryBytes, inv.Limits.WallClock = new(testHost), 32<<20, 150*time.Millisecond
+				_, err := s.Invoke(t.Context(), inv)
+				assert.Contains(t, []string{LimitWallClock, LimitMemory}, AsFailure(err).Limit, "%v: %v", err, AsFailure(err).Cause)
+				finished.Add(1)
+			}
+		})
+	}
+	served := 0
+	for ; finished.Load() < int64(total); served++ {
+		_, err := s.Invoke(t.Context(), healthy)
+		assert.NoError(t, err)
+		time.Sleep(2 * time.Millisecond)
+	}
+	noise.Wait()
+
+	after := atRest()
+	t.Logf("%d runaways, %d healthy requests: %+v before, %+v after", total, served, before, after)
+	assert.Equal(t, []int{before.processes, before.descriptors}, []int{after.processes, after.descriptors})
+	assert.LessOrEqual(t, after.goroutines, before.goroutines)
+	assert.LessOrEqual(t, after.heapMiB, before.heapMiB+2)
+}
