@@ -94,7 +94,7 @@ var engineCases = []struct {
 }
 
 func forEachEngine(t *testing.T, test func(*testing.T, *Sandbox, *Program)) {
-	for _, engine := range Engines() {
+	for _, engine := range []Engine{EngineJS, EngineWasm} {
 		t.Run(string(engine), func(t *testing.T) {
 			s := newSandbox(t, Config{})
 			test(t, s, guestOn(t, s, engine))

@@ -1,5 +1,3 @@
-//go:build !nojs
-
 package sandbox_test
 
 import (

@@ -31,14 +31,7 @@ func newSandbox(t testing.TB, config Config) *Sandbox {
 	return s
 }
 
-func needs(t testing.TB, engine Engine) {
-	if !slices.Contains(Engines(), engine) {
-		t.Skipf("this build has no %s engine", engine)
-	}
-}
-
 func compileJS(t testing.TB, s *Sandbox, tenant, source string) *Program {
-	needs(t, EngineJS)
 	program, err := s.Compile(t.Context(), Source{Tenant: tenant, Engine: EngineJS, Filename: "h.js", Bytes: []byte(source)})
 	require.NoError(t, err)
 	return program
@@ -46,7 +39,6 @@ func compileJS(t testing.TB, s *Sandbox, tenant, source string) *Program {
 
 // buildWasm runs a compiler whose output file is named by "-o".
 func buildWasm(t testing.TB, compiler string, flags []string, source string) []byte {
-	needs(t, EngineWasm)
 	output := filepath.Join(t.TempDir(), "guest.wasm")
 	command := exec.Command(compiler, append(flags, "-o", output, source)...)
 	command.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")

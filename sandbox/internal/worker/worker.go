@@ -39,6 +39,12 @@ func init() {
 // engines has those of this build. Each is added by a file with its build tag.
 var engines = map[string]engine.Engine{}
 
+// register is called for a variable, not from init, so that it runs before the worker starts.
+func register(name string, e engine.Engine) engine.Engine {
+	engines[name] = e
+	return e
+}
+
 // Has reports whether the named engine is in this build.
 func Has(name string) bool { return engines[name] != nil }
 

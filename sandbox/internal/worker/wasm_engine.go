@@ -4,4 +4,4 @@ package worker
 
 import "github.com/paddock-sandbox/paddock/sandbox/internal/wasm"
 
-func init() { engines["wasm"] = wasm.New() }
+var _ = register("wasm", wasm.New())

@@ -4,4 +4,4 @@ package worker
 
 import "github.com/paddock-sandbox/paddock/sandbox/internal/js"
 
-func init() { engines["js"] = js.New() }
+var _ = register("js", js.New())
