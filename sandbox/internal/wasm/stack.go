@@ -19,7 +19,7 @@ var (
 	rustPlace = lazyPattern(`^thread '.*panicked at (.+):(\d+):(\d+):$`)
 	// notTenants matches the functions of the host, of Paddock's package and of a language's runtime.
 	notTenants = lazyPattern(`^(wasi_snapshot_preview1\.|paddock_v1\.|runtime[./]|panic$|wasm_pc_f_loop|_rt0_|syscall\.|log\.|` +
-		`net/http[./]|github\.com.paddock-sandbox.paddock.sdk.guest\.|_start(\.|$)|__main_void$|__original_main$|abort$|__assert_fail$)`)
+		`net/http[./]|github\.com.paddock-sandbox.paddock.sdk.guest\.|_start(\.|$)|abort$|__assert_fail$)`)
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
@@ -61,7 +61,7 @@ func place(frame *wire.Frame, match []string) {
 
 func tenantsFrames(stack []wire.Frame) []wire.Frame {
 	return slices.DeleteFunc(stack, func(f wire.Frame) bool {
-		return notTenants().MatchString(f.Function) || strings.HasPrefix(f.File, "/rustc/")
+		return notTenants().MatchString(f.Function) || strings.HasPrefix(f.File, "/rustc/") || strings.Contains(f.File, "/libc-")
 	})
 }
 
