@@ -1,0 +1,115 @@
+// Package paddock is the Go client of a Paddock server: the generated Connect clients, with the
+// token, the tenant, typed errors, retries and paging taken care of. It links no engine.
+package paddock
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"connectrpc.com/connect"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/paddock-sandbox/paddock/gen/paddock/v1/paddockv1connect"
+)
+
+// Config sets up a [Client].
+type Config struct {
+	// URL is the API's, such as "http://127.0.0.1:7420".
+	URL   string
+	Token string
+	// Tenant goes into each request that names none (default "default").
+	Tenant string
+	// Attempts is how often a call is tried whose failure is retryable (default 3; 1 turns retries off).
+	Attempts int
+	// HTTPClient defaults to [http.DefaultClient].
+	HTTPClient connect.HTTPClient
+	// Options go to the generated clients, such as [connect.WithGRPC].
+	Options []connect.ClientOption
+}
+
+// Client is safe for concurrent use. Its fields are the generated clients: a call through one of
+// them has the token and the tenant too, is retried in the same way, and fails with an [*Error].
+type Client struct {
+	Sandbox paddockv1connect.SandboxServiceClient
+	Code    paddockv1connect.CodeServiceClient
+	Mounts  paddockv1connect.MountServiceClient
+	Secrets paddockv1connect.SecretServiceClient
+	Tenants paddockv1connect.TenantServiceClient
+	Tokens  paddockv1connect.TokenServiceClient
+}
+
+// New returns a client. It makes no call.
+func New(config Config) *Client {
+	url := strings.TrimRight(config.URL, "/")
+	transport := authorized{cmp.Or[connect.HTTPClient](config.HTTPClient, http.DefaultClient), config.Token}
+	options := append([]connect.ClientOption{
+		connect.WithCodec(tenantCodec(cmp.Or(config.Tenant, "default"))),
+		connect.WithInterceptors(retrying(cmp.Or(config.Attempts, 3))),
+	}, config.Options...)
+	return &Client{
+		Sandbox: paddockv1connect.NewSandboxServiceClient(transport, url, options...),
+		Code:    paddockv1connect.NewCodeServiceClient(transport, url, options...),
+		Mounts:  paddockv1connect.NewMountServiceClient(transport, url, options...),
+		Secrets: paddockv1connect.NewSecretServiceClient(transport, url, options...),
+		Tenants: paddockv1connect.NewTenantServiceClient(transport, url, options...),
+		Tokens:  paddockv1connect.NewTokenServiceClient(transport, url, options...),
+	}
+}
+
+type authorized struct {
+	connect.HTTPClient
+	token string
+}
+
+func (a authorized) Do(r *http.Request) (*http.Response, error) {
+	r.Header.Set("Authorization", "Bearer "+a.token)
+	return a.HTTPClient.Do(r)
+}
+
+// tenantCodec adds the tenant as a request is encoded, which leaves the caller's message untouched.
+type tenantCodec string
+
+func (tenantCodec) Name() string { return "proto" }
+
+func (tenantCodec) Unmarshal(data []byte, message any) error {
+	return proto.Unmarshal(data, message.(proto.Message))
+}
+
+func (c tenantCodec) Marshal(message any) ([]byte, error) {
+	request := message.(proto.Message).ProtoReflect()
+	defaults := request.Type().New()
+	if field := request.Descriptor().Fields().ByName("tenant"); field != nil && !request.Has(field) {
+		defaults.Set(field, protoreflect.ValueOfString(string(c)))
+	}
+	// Two encoded messages in a row decode as their merge.
+	encoded, err := proto.Marshal(defaults.Interface())
+	if err != nil {
+		return nil, err
+	}
+	return proto.MarshalOptions{}.MarshalAppend(encoded, request.Interface())
+}
+
+// retrying tries again only where the server says that no handler has started. A lost connection
+// is not retried, since the handler may have run.
+func retrying(attempts int) connect.UnaryInterceptorFunc {
+	return func(next connect.UnaryFunc) connect.UnaryFunc {
+		return func(ctx context.Context, request connect.AnyRequest) (connect.AnyResponse, error) {
+			for attempt := 1; ; attempt++ {
+				response, err := next(ctx, request)
+				problem := problemIn(err)
+				if !problem.GetRetryable() || attempt >= attempts {
+					return response, typed(err)
+				}
+				select {
+				case <-time.After(time.Duration(problem.GetRetryAfterMs()) * time.Millisecond):
+				case <-ctx.Done():
+					return nil, typed(err)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,153 @@
+// Package bundle turns a tenant's entry file, on the tenant's own machine, into the one file that
+// Deploy takes. The server never calls it.
+package bundle
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/paddock-sandbox/paddock/sandbox"
+)
+
+// Bundle is what Deploy takes.
+type Bundle struct {
+	Filename string
+	Content  []byte
+	// Inputs are the tenant's own files that were read. They are set beside an error too.
+	Inputs []string
+}
+
+// Error is a fault in the tenant's files.
+type Error struct {
+	Text, Hint string
+	// File is relative to the entry's folder. It is empty if the fault has no place.
+	File         string
+	Line, Column int
+	LineText     string
+}
+
+func (e *Error) Error() string { return "bundle error: " + e.Text }
+
+// Build bundles a script with its imports and a source map, or reads a Wasm module. Paths in the
+// result are relative to the entry, so that the same files give the same ref from any folder.
+func Build(entry string) (Bundle, error) {
+	entry, err := filepath.Abs(entry)
+	if err != nil {
+		return Bundle{}, err
+	}
+	b := Bundle{Filename: filepath.Base(entry), Inputs: []string{entry}}
+	content, err := readEntry(entry)
+	if err != nil {
+		return b, err
+	}
+	if bytes.HasPrefix(content, []byte("\x00asm")) {
+		b.Content = content
+		return b, nil
+	}
+	if loaders[strings.ToLower(filepath.Ext(entry))] == api.LoaderNone {
+		return b, fmt.Errorf("%s is neither a Wasm module nor a .js or .ts file", b.Filename)
+	}
+	b.Filename = strings.TrimSuffix(b.Filename, filepath.Ext(entry)) + ".js"
+
+	files := new(ownFiles)
+	result := api.Build(api.BuildOptions{
+		EntryPoints: []string{entry}, AbsWorkingDir: filepath.Dir(entry), Outfile: "bundle.out.js",
+		Bundle: true, Format: api.FormatESModule, Sourcemap: api.SourceMapInline, Charset: api.CharsetUTF8,
+		Platform: api.PlatformBrowser, Conditions: []string{"workerd", "worker", "module"},
+		// esbuild would fix this at "development". It is the mount's to set.
+		Define:  map[string]string{"process.env.NODE_ENV": "process.env.NODE_ENV"},
+		Loader:  map[string]api.Loader{".html": api.LoaderText, ".md": api.LoaderText, ".sql": api.LoaderText},
+		Plugins: []api.Plugin{{Name: "node", Setup: resolveNodeModules}, {Name: "files", Setup: files.setup}},
+	})
+	b.Inputs = append(b.Inputs, files.paths...)
+	if len(result.Errors) > 0 {
+		return b, errorOf(result.Errors[0])
+	}
+	b.Content = result.OutputFiles[0].Contents
+	return b, checkSize("the bundle with its source map", b.Content)
+}
+
+func readEntry(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, sandbox.MaxSourceBytes+1))
+	if err == nil && len(bytes.TrimSpace(content)) == 0 {
+		err = fmt.Errorf("%s is empty", filepath.Base(path))
+	}
+	return content, errors.Join(err, checkSize(filepath.Base(path), content))
+}
+
+func checkSize(what string, content []byte) error {
+	if len(content) > sandbox.MaxSourceBytes {
+		return fmt.Errorf("%s is over %d MiB, the most that can be deployed", what, sandbox.MaxSourceBytes>>20)
+	}
+	return nil
+}
+
+var loaders = map[string]api.Loader{
+	".js": api.LoaderJS, ".mjs": api.LoaderJS, ".cjs": api.LoaderJS, ".jsx": api.LoaderJSX,
+	".ts": api.LoaderTS, ".mts": api.LoaderTS, ".cts": api.LoaderTS, ".tsx": api.LoaderTSX, ".json": api.LoaderJSON,
+}
+
+// ownFiles loads the files outside node_modules. Left to itself, esbuild would turn text in
+// another encoding into replacement characters without a word.
+type ownFiles struct {
+	mu    sync.Mutex
+	paths []string
+}
+
+func (f *ownFiles) setup(build api.PluginBuild) {
+	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+		if inPackage(args.Path) {
+			return api.OnLoadResult{}, nil
+		}
+		f.mu.Lock()
+		f.paths = append(f.paths, args.Path)
+		f.mu.Unlock()
+		content, err := os.ReadFile(args.Path)
+		if err == nil && !utf8.Valid(content) {
+			err = fmt.Errorf("%s is not UTF-8: save it with that encoding", filepath.Base(args.Path))
+		}
+		loader, known := loaders[strings.ToLower(filepath.Ext(args.Path))]
+		if err != nil || !known {
+			return api.OnLoadResult{}, err
+		}
+		// So that a checkout on Windows gives the same ref.
+		text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
+		return api.OnLoadResult{Contents: &text, Loader: loader}, nil
+	})
+}
+
+func inPackage(path string) bool {
+	return slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "node_modules")
+}
+
+func errorOf(message api.Message) *Error {
+	e := &Error{Text: message.Text, Hint: "Correct the place shown."}
+	if hint, ok := message.Detail.(string); ok {
+		e.Hint = hint
+	} else if strings.HasPrefix(e.Text, "Could not resolve") {
+		e.Hint = "Check the path. If it names a package, install that first with npm."
+	}
+	if at := message.Location; at != nil {
+		e.File, e.Line, e.LineText = at.File, at.Line, at.LineText
+		e.Column = utf8.RuneCountInString(at.LineText[:min(at.Column, len(at.LineText))]) + 1
+		e.Text += fmt.Sprintf(" (%s:%d:%d)", e.File, e.Line, e.Column)
+	} else {
+		e.Hint = ""
+	}
+	return e
+}
