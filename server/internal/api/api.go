@@ -1,0 +1,195 @@
+// Package api serves Paddock's API on one port: Connect, gRPC, gRPC-Web and the REST routes. A
+// procedure validates, calls one thing, and converts: the rules are in catalog, dispatch and logs.
+package api
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"math"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"buf.build/go/protovalidate"
+	"connectrpc.com/connect"
+	"connectrpc.com/grpchealth"
+	"connectrpc.com/grpcreflect"
+	"connectrpc.com/vanguard"
+	"github.com/rs/cors"
+
+	"github.com/paddock-sandbox/paddock/gen"
+	rpc "github.com/paddock-sandbox/paddock/gen/paddock/v1/paddockv1connect"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/auth"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
+	"github.com/paddock-sandbox/paddock/server/internal/logs"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
+	"github.com/paddock-sandbox/paddock/server/internal/store"
+	"github.com/paddock-sandbox/paddock/server/internal/telemetry"
+	"github.com/paddock-sandbox/paddock/server/internal/trace"
+)
+
+// Config is what the API is made from.
+type Config struct {
+	Catalog    *catalog.Catalog
+	Auth       *auth.Authenticator
+	Dispatcher *dispatch.Dispatcher
+	Log        *logs.Log
+	Store      *store.Store
+	Metrics    *telemetry.Metrics
+	Logger     *slog.Logger
+	// GatewayOrigin is where a tenant's mounts are.
+	GatewayOrigin func(tenant string) string
+	// Origins are those whose pages may call the API.
+	Origins []string
+}
+
+// API is an [http.Handler].
+type API struct {
+	config    Config
+	handler   http.Handler
+	validator protovalidate.Validator
+	errors    *connect.ErrorWriter
+	// procedures holds the handler of each, by its path.
+	procedures map[string]http.Handler
+
+	health     *grpchealth.StaticChecker
+	draining   atomic.Bool
+	services   []string
+	tailsEnded atomic.Bool
+}
+
+// service implements every service of the API.
+type service struct{ *API }
+
+// New returns the API.
+func New(config Config) (*API, error) {
+	validator, err := protovalidate.New()
+	if err != nil {
+		return nil, err
+	}
+	a := &API{config: config, validator: validator, errors: connect.NewErrorWriter(), procedures: map[string]http.Handler{}}
+
+	mux := http.NewServeMux()
+	var transcoded []*vanguard.Service
+	add := func(path string, handler http.Handler) {
+		a.services = append(a.services, strings.Trim(path, "/"))
+		transcoded = append(transcoded, vanguard.NewService(path, handler,
+			vanguard.WithTargetProtocols(vanguard.ProtocolConnect), vanguard.WithTargetCodecs(vanguard.CodecProto), vanguard.WithNoTargetCompression()))
+		for procedure := range actions {
+			if strings.HasPrefix(procedure, path) {
+				a.procedures[procedure] = handler
+			}
+		}
+	}
+	s, options := service{a}, connect.WithHandlerOptions(
+		connect.WithInterceptors(guard{a}),
+		connect.WithCodec(protoCodec{}), connect.WithCodec(jsonCodec{"json"}), connect.WithCodec(jsonCodec{"json; charset=utf-8"}),
+		withBoundedGzip(), connect.WithCompressMinBytes(math.MaxInt), // compressing answers costs more than running most handlers
+	)
+	add(rpc.NewSandboxServiceHandler(s, options))
+	add(rpc.NewCodeServiceHandler(s, options))
+	add(rpc.NewMountServiceHandler(s, options))
+	add(rpc.NewTenantServiceHandler(s, options))
+	add(rpc.NewTokenServiceHandler(s, options))
+	add(rpc.NewSecretServiceHandler(s, options))
+	rest, err := vanguard.NewTranscoder(transcoded, vanguard.WithCodec(func(vanguard.TypeResolver) vanguard.Codec { return restCodec{} }))
+	if err != nil {
+		return nil, err
+	}
+	a.routeREST(mux, rest)
+	a.routeOpen(mux)
+
+	a.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { a.route(w, r, mux) })
+	if len(config.Origins) > 0 {
+		a.handler = allowOrigins(config.Origins).Handler(a.handler)
+	}
+	return a, nil
+}
+
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.handler.ServeHTTP(w, r) }
+
+func (a *API) route(w http.ResponseWriter, r *http.Request, mux *http.ServeMux) {
+	e := &exchange{ResponseWriter: w, api: a, trace: trace.Continue(r.Header.Get("Traceparent")), plain: isPlain(r)}
+	w.Header()[trace.Header] = []string{e.trace.ID}
+	r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e))
+	if handler := a.procedures[r.URL.Path]; handler != nil {
+		e.serve(r, handler)
+	} else {
+		mux.ServeHTTP(w, r)
+	}
+}
+
+// routeOpen adds the routes that are not the API's own procedures.
+func (a *API) routeOpen(mux *http.ServeMux) {
+	text := func(w http.ResponseWriter, mediaType, content string) {
+		w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
+		_, _ = io.WriteString(w, content) // a caller who has gone cannot be told
+	}
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { text(w, "text/plain", "ok\n") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if a.draining.Load() {
+			exchangeOf(r.Context()).refuse(r, errDraining())
+			return
+		}
+		text(w, "text/plain", "ready\n")
+	})
+	mux.HandleFunc("GET /openapi.yaml", func(_ http.ResponseWriter, r *http.Request) {
+		text(exchangeOf(r.Context()), "application/yaml", gen.OpenAPI)
+	})
+	metrics := a.config.Metrics.Handler()
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		caller, err := a.config.Auth.Authenticate(r.Context(), r.Header)
+		if err == nil {
+			err = caller.Check(auth.Operate, "")
+		}
+		if err != nil {
+			exchangeOf(r.Context()).refuse(r, err)
+			return
+		}
+		metrics.ServeHTTP(w, r)
+	})
+
+	small := connect.WithReadMaxBytes(64 << 10)
+	a.health = grpchealth.NewStaticChecker(a.services...)
+	mux.Handle(grpchealth.NewHandler(a.health, small))
+	reflector := grpcreflect.NewStaticReflector(append([]string{grpchealth.HealthV1ServiceName}, a.services...)...)
+	mux.Handle(grpcreflect.NewHandlerV1(reflector, small))
+	mux.Handle(grpcreflect.NewHandlerV1Alpha(reflector, small))
+
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if e := exchangeOf(r.Context()); e.plain {
+			e.refuse(r, errNoRoute(r))
+		} else {
+			http.NotFound(w, r) // which RPC clients know as "unimplemented"
+		}
+	})
+}
+
+func errNoRoute(r *http.Request) *sandbox.Failure {
+	return sandbox.Failf(sandbox.CodeNotFound, "the API has no route %s %s: /openapi.yaml lists them, and mounts answer on the gateway's port",
+		r.Method, problem.Cut(r.URL.Path, 256))
+}
+
+func allowOrigins(origins []string) *cors.Cors {
+	return cors.New(cors.Options{
+		AllowedOrigins: origins,
+		AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete},
+		AllowedHeaders: []string{"*"},
+		ExposedHeaders: []string{trace.Header, problem.Header, "Retry-After", "Grpc-Status", "Grpc-Message", "Grpc-Status-Details-Bin"},
+		MaxAge:         600,
+	})
+}
+
+// Drain fails the readiness checks. Requests are still served.
+func (a *API) Drain() {
+	a.draining.Store(true)
+	for _, name := range append([]string{""}, a.services...) {
+		a.health.SetStatus(name, grpchealth.StatusNotServing)
+	}
+}
+
+// EndTails ends the tails, which would otherwise keep a draining node waiting.
+func (a *API) EndTails() { a.tailsEnded.Store(true) }

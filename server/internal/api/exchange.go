@@ -1,0 +1,199 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"connectrpc.com/connect"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	rpc "github.com/paddock-sandbox/paddock/gen/paddock/v1/paddockv1connect"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/auth"
+	"github.com/paddock-sandbox/paddock/server/internal/body"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
+	"github.com/paddock-sandbox/paddock/server/internal/limits"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
+	"github.com/paddock-sandbox/paddock/server/internal/trace"
+)
+
+// exchange is one request to the API, and the writer of its response. For a plain caller it holds
+// back the error that the RPC layers write, and sends problem+json in its place.
+type exchange struct {
+	http.ResponseWriter
+	api   *API
+	trace trace.Context
+	// plain is a caller who speaks neither Connect nor gRPC.
+	plain bool
+
+	header http.Header
+	caller auth.Caller
+	hold   *sandbox.Hold
+	// named is the tenant that the request names, and tenant that one once the caller is allowed in.
+	named  string
+	tenant *catalog.Tenant
+
+	problem    *pb.Problem
+	heldStatus int
+	heldBody   []byte
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
+
+func isPlain(r *http.Request) bool {
+	contentType := r.Header.Get("Content-Type")
+	return !strings.HasPrefix(contentType, "application/grpc") && !strings.HasPrefix(contentType, "application/connect+") &&
+		r.Header["Connect-Protocol-Version"] == nil && (r.URL.RawQuery == "" || r.URL.Query().Get("connect") != "v1")
+}
+
+// serve authenticates a call, puts its body under caps, and hands it to next.
+func (e *exchange) serve(r *http.Request, next http.Handler) {
+	var err error
+	if e.caller, err = e.api.config.Auth.Authenticate(r.Context(), r.Header); err != nil {
+		e.refuse(r, err)
+		return
+	}
+	e.header = r.Header
+	// A token pays from its own tenant's account, whichever tenant it names.
+	e.hold = e.api.config.Dispatcher.NewHold(cmp.Or(e.caller.Tenant, e.named))
+	defer e.hold.Release()
+	if e.plain {
+		r.Header.Del("Accept-Encoding")
+		if !strings.HasPrefix(r.Header.Get("Content-Type"), "application/proto") {
+			r.Header.Set("Content-Type", "application/json") // curl -d says it sends a form
+		}
+	}
+	content, err := body.Open(e.ResponseWriter, r, e.bodyCap(r), e.hold)
+	if err != nil {
+		e.refuse(r, err)
+		return
+	}
+	r.Body = requestBody{content, r.Body, e}
+	next.ServeHTTP(e, r)
+	if e.heldStatus != 0 {
+		if e.problem == nil {
+			e.describe(e.heldFailure(r))
+		}
+		problem.Write(e.ResponseWriter, e.problem)
+	}
+}
+
+// bodyCap bounds a message by the largest thing that it may carry. That thing's own limit is
+// applied exactly once the message is decoded.
+func (e *exchange) bodyCap(r *http.Request) body.Cap {
+	around := func(limit string, most int64) body.Cap {
+		growth := int64(1)
+		if strings.Contains(r.Header.Get("Content-Type"), "json") {
+			growth = 3 // an escaped é takes three times its bytes
+		}
+		return body.Cap{Bytes: growth*most + 2*maxSettingsBytes, Limit: limit, Stated: most}
+	}
+	switch {
+	case r.URL.Path == rpc.SandboxServiceInvokeProcedure:
+		most := e.api.config.Catalog.LargestBody()
+		if name := cmp.Or(e.caller.Tenant, e.named); name != "" {
+			if t, err := e.api.config.Catalog.Tenant(r.Context(), name); err == nil {
+				most = int64(t.Limits.GetMaterializedBodyBytes())
+			}
+		}
+		return around(sandbox.LimitBody, most)
+	case r.URL.Path == rpc.SandboxServiceDeployProcedure || r.Pattern == deployRoute:
+		return around(limits.BundleBytes, sandbox.MaxSourceBytes)
+	}
+	return body.Cap{Bytes: maxSettingsBytes, Limit: limitMessage, Stated: maxSettingsBytes}
+}
+
+// requestBody gives a body's failures the form in which the RPC layers pass them on unchanged.
+type requestBody struct {
+	content io.Reader
+	io.Closer
+	exchange *exchange
+}
+
+func (b requestBody) Read(buffer []byte) (int, error) {
+	n, err := b.content.Read(buffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = b.exchange.describe(err)
+	}
+	return n, err
+}
+
+// describe is the one place where an error becomes what the caller sees.
+func (e *exchange) describe(err error) *connect.Error {
+	f := sandbox.AsFailure(err)
+	var full *pb.Problem
+	if logged, ok := errors.AsType[*dispatch.LoggedError](err); ok {
+		full = logged.Problem
+	} else if full = problem.New(f, e.named, e.trace.ID); f.Code == sandbox.CodeInternal {
+		e.api.config.Logger.Error("internal error", "trace_id", e.trace.ID, "tenant", e.named, "error", f.Cause)
+	}
+	e.problem = problem.ForCaller(full, e.caller.May(auth.Read, e.named))
+	// gRPC sends the message twice beside the detail, once with up to three bytes for each.
+	rpcError := connect.NewError(connect.Code(f.GRPCCode()), errors.New(problem.Cut(e.problem.Detail, 384)))
+	if detail, err := connect.NewErrorDetail(e.problem); err == nil {
+		rpcError.AddDetail(detail)
+	}
+	problem.SetRetryAfter(rpcError.Meta(), e.problem)
+	return rpcError
+}
+
+// refuse answers a request that reaches no procedure.
+func (e *exchange) refuse(r *http.Request, err error) {
+	if rpcError := e.describe(err); e.plain {
+		problem.Write(e.ResponseWriter, e.problem)
+	} else {
+		_ = e.api.errors.Write(e.ResponseWriter, r, rpcError) // a caller who has gone cannot be told
+	}
+}
+
+// heldFailure explains an error that the RPC layers raised before any procedure ran. Whatever
+// status they gave it, they could not make sense of the request.
+func (e *exchange) heldFailure(r *http.Request) error {
+	switch e.heldStatus {
+	case http.StatusNotFound:
+		return errNoRoute(r)
+	case http.StatusMethodNotAllowed:
+		return sandbox.Failf(sandbox.CodeBadRequest, "this route does not take %s: use %s", r.Method, e.Header().Get("Allow"))
+	}
+	var said struct{ Message string }
+	if json.Unmarshal(e.heldBody, &said) != nil {
+		said.Message = strings.TrimSpace(string(e.heldBody))
+	}
+	return sandbox.Failf(sandbox.CodeBadRequest, "%s", cmp.Or(said.Message, http.StatusText(e.heldStatus)))
+}
+
+func errDraining() error {
+	return &sandbox.Failure{Code: sandbox.CodeUnavailable, Detail: "this node is shutting down", RetryAfter: time.Second}
+}
+
+func (e *exchange) WriteHeader(status int) {
+	if e.plain && status >= http.StatusBadRequest {
+		e.heldStatus = status
+		return
+	}
+	e.ResponseWriter.WriteHeader(status)
+}
+
+func (e *exchange) Write(data []byte) (int, error) {
+	if e.heldStatus != 0 {
+		e.heldBody = append(e.heldBody, data...)
+		return len(data), nil
+	}
+	return body.Write(e.ResponseWriter, data)
+}
+
+// Flush implements [http.Flusher].
+func (e *exchange) Flush() {
+	if e.heldStatus == 0 {
+		_ = http.NewResponseController(e.ResponseWriter).Flush() // the next write fails too
+	}
+}

@@ -1,0 +1,139 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"golang.org/x/net/http/httpguts"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/auth"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
+	"github.com/paddock-sandbox/paddock/server/internal/urlpath"
+)
+
+func (s service) Invoke(ctx context.Context, in *pb.InvokeRequest) (*pb.InvokeResponse, error) {
+	e := exchangeOf(ctx)
+	request, err := requestOf(in)
+	if err != nil {
+		return nil, err
+	}
+	request.Tenant, request.Trace, request.Hold, request.Origin = e.tenant, e.trace, e.hold, s.config.GatewayOrigin(e.named)
+	s.config.Auth.Scrub(request.Header)
+
+	var outcome dispatch.Outcome
+	if request.Tenant, request.Mount, err = s.target(ctx, in.Ref, request.Path); err != nil {
+		outcome = s.config.Dispatcher.Refuse(request, err)
+	} else {
+		outcome = s.config.Dispatcher.Invoke(ctx, request)
+	}
+	if outcome.Failure != nil {
+		return nil, &dispatch.LoggedError{Outcome: outcome}
+	}
+	response := responseOf(&outcome, in.Raw)
+	if response.TraceId = e.trace.ID; e.caller.May(auth.Read, e.named) {
+		response.Usage = outcome.Usage
+	}
+	return response, nil
+}
+
+// target finds what the caller asks to run, if they may.
+func (s service) target(ctx context.Context, ref, path string) (*catalog.Tenant, *catalog.Mount, error) {
+	e := exchangeOf(ctx)
+	if ref == "" {
+		t, mount, err := s.config.Dispatcher.Route(ctx, e.tenant, path)
+		if err == nil {
+			err = e.caller.CheckMount(t.Name, mount.Settings.Name)
+		}
+		return t, mount, err
+	}
+	t := e.tenant
+	if err := e.caller.Check(auth.Manage, t.Name); err != nil {
+		return t, nil, err
+	}
+	if t.Code[ref] == nil {
+		t = s.config.Catalog.Refreshed(ctx, t)
+	}
+	if _, err := t.Version(ref); err != nil {
+		return t, nil, err
+	}
+	return t, t.Bare(ref), nil
+}
+
+func requestOf(in *pb.InvokeRequest) (*dispatch.Request, error) {
+	path, query := urlpath.Split(in.Url)
+	if strings.Contains(path, "://") && path[0] != '/' || strings.ContainsFunc(query, func(r rune) bool { return r < ' ' }) {
+		return nil, problem.Invalid("url", `must be a path and query such as "/orders?id=7"`)
+	}
+	request := &dispatch.Request{
+		Method: strings.ToUpper(in.Method), Path: urlpath.Normalize(path), Query: query, Header: make(http.Header, len(in.Headers)+2),
+	}
+	for name, value := range in.Headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, problem.Invalid(fmt.Sprintf("headers[%q]", name), "has a character that HTTP does not allow")
+		}
+		request.Header.Add(name, value)
+	}
+	implied := ""
+	switch body := in.Body.(type) {
+	case *pb.InvokeRequest_Json:
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(body.Json.AsInterface()); err != nil {
+			return nil, problem.Invalid("json", "%v", err)
+		}
+		if request.Body, implied = bytes.TrimSpace(text.Bytes()), "application/json"; len(request.Body) > maxJSONBytes {
+			return nil, errTooComplex(len(request.Body))
+		}
+	case *pb.InvokeRequest_Text:
+		// The text may be 100 MB, and nothing writes to a request's body.
+		request.Body, implied = unsafe.Slice(unsafe.StringData(body.Text), len(body.Text)), "text/plain; charset=utf-8"
+	case *pb.InvokeRequest_Data:
+		request.Body = body.Data
+	}
+	if implied != "" && request.Header["Content-Type"] == nil {
+		request.Header.Set("Content-Type", implied)
+	}
+	if in.Body != nil {
+		request.Method = cmp.Or(request.Method, http.MethodPost)
+	}
+	if request.Method = cmp.Or(request.Method, http.MethodGet); !httpguts.ValidHeaderFieldName(request.Method) {
+		return nil, problem.Invalid("method", "is not an HTTP method")
+	}
+	return request, nil
+}
+
+func responseOf(outcome *dispatch.Outcome, raw bool) *pb.InvokeResponse {
+	response := &pb.InvokeResponse{Status: uint32(outcome.Status), SpanId: outcome.SpanID, Headers: make(map[string]string, len(outcome.Header))}
+	for name, values := range outcome.Header {
+		if name != "Set-Cookie" {
+			response.Headers[strings.ToLower(name)] = strings.ToValidUTF8(strings.Join(values, ", "), "\uFFFD")
+			continue
+		}
+		for _, cookie := range values {
+			response.SetCookies = append(response.SetCookies, strings.ToValidUTF8(cookie, "\uFFFD"))
+		}
+	}
+	switch body := outcome.Body; {
+	case len(body) == 0:
+	case raw || !utf8.Valid(body):
+		response.Body = &pb.InvokeResponse_Data{Data: body}
+	default:
+		if value := losslessValue(outcome.Header.Get("Content-Type"), body); value != nil {
+			response.Body = &pb.InvokeResponse_Json{Json: value}
+		} else {
+			response.Body = &pb.InvokeResponse_Text{Text: string(body)}
+		}
+	}
+	return response
+}

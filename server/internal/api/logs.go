@@ -1,0 +1,38 @@
+package api
+
+import (
+	"context"
+
+	"connectrpc.com/connect"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/sandbox"
+)
+
+func (s service) GetLogs(ctx context.Context, in *pb.GetLogsRequest) (*pb.GetLogsResponse, error) {
+	return s.config.Log.Page(ctx, exchangeOf(ctx).tenant.ID, in)
+}
+
+func (s service) GetStats(ctx context.Context, in *pb.GetStatsRequest) (*pb.GetStatsResponse, error) {
+	return s.config.Log.Stats(ctx, exchangeOf(ctx).tenant.ID, in)
+}
+
+func (s service) TailLogs(ctx context.Context, in *pb.TailLogsRequest, stream *connect.ServerStream[pb.TailLogsResponse]) error {
+	e := exchangeOf(ctx)
+	// A tail may outlast its token, its tenant and its node.
+	allowed := func() error {
+		if s.tailsEnded.Load() {
+			return errDraining()
+		}
+		if _, err := s.config.Auth.Authenticate(ctx, e.header); err != nil {
+			return err
+		}
+		if s.config.Catalog.ByID(e.tenant.ID) == nil {
+			return sandbox.Failf(sandbox.CodeNotFound, "tenant %q was deleted", e.named)
+		}
+		return nil
+	}
+	return s.config.Log.Tail(ctx, e.tenant.ID, in, allowed, func(records []*pb.LogRecord) error {
+		return stream.Send(&pb.TailLogsResponse{Records: records})
+	})
+}

@@ -1,0 +1,65 @@
+package api
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+)
+
+func (s service) PutMount(ctx context.Context, in *pb.PutMountRequest) (*pb.PutMountResponse, error) {
+	mount, err := s.putMount(ctx, catalog.MountChange{Name: in.Name, Settings: in.Mount, AllowUndeployed: in.AllowUndeployed})
+	return &pb.PutMountResponse{Mount: mount}, err
+}
+
+func (s service) RollbackMount(ctx context.Context, in *pb.RollbackMountRequest) (*pb.RollbackMountResponse, error) {
+	change, err := exchangeOf(ctx).tenant.Rollback(in.Name, in.Ref, in.Etag)
+	if err != nil {
+		return nil, err
+	}
+	mount, err := s.putMount(ctx, change)
+	return &pb.RollbackMountResponse{Mount: mount}, err
+}
+
+func (s service) putMount(ctx context.Context, change catalog.MountChange) (*pb.Mount, error) {
+	e := exchangeOf(ctx)
+	change.Trial = s.config.Dispatcher.Trial(e.trace)
+	mount, err := s.config.Catalog.PutMount(ctx, e.tenant, change)
+	if err != nil {
+		return nil, err
+	}
+	return s.describeMount(e.tenant, mount), nil
+}
+
+func (s service) GetMount(ctx context.Context, in *pb.GetMountRequest) (*pb.GetMountResponse, error) {
+	t := exchangeOf(ctx).tenant
+	mount, err := t.Mount(in.Name)
+	if err != nil {
+		return nil, err
+	}
+	return &pb.GetMountResponse{Mount: s.describeMount(t, mount)}, nil
+}
+
+func (s service) ListMounts(ctx context.Context, in *pb.ListMountsRequest) (*pb.ListMountsResponse, error) {
+	t := exchangeOf(ctx).tenant
+	mounts, next, err := page(in, valuesOf(t.Mounts), func(m *catalog.Mount) string { return m.Settings.Name })
+	response := &pb.ListMountsResponse{NextPageToken: next}
+	for _, mount := range mounts {
+		response.Mounts = append(response.Mounts, s.describeMount(t, mount))
+	}
+	return response, err
+}
+
+func (s service) DeleteMount(ctx context.Context, in *pb.DeleteMountRequest) (*pb.DeleteMountResponse, error) {
+	return &pb.DeleteMountResponse{}, s.config.Catalog.DeleteMount(ctx, exchangeOf(ctx).tenant, in.Name, in.Etag)
+}
+
+func (s service) describeMount(t *catalog.Tenant, m *catalog.Mount) *pb.Mount {
+	mount := proto.CloneOf(m.Settings)
+	if mount.EffectiveLimits = m.Limits; mount.Access != catalog.AccessInternal {
+		mount.Url = s.config.GatewayOrigin(t.Name) + mount.Path
+	}
+	return mount
+}

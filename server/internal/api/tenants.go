@@ -1,0 +1,78 @@
+package api
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+)
+
+func (s service) PutTenant(ctx context.Context, in *pb.PutTenantRequest) (*pb.PutTenantResponse, error) {
+	t, err := s.config.Catalog.PutTenant(ctx, in.Tenant, in.Settings)
+	if err != nil {
+		return nil, err
+	}
+	tenant, err := s.describeTenant(ctx, t)
+	return &pb.PutTenantResponse{Tenant: tenant}, err
+}
+
+func (s service) GetTenant(ctx context.Context, _ *pb.GetTenantRequest) (*pb.GetTenantResponse, error) {
+	tenant, err := s.describeTenant(ctx, exchangeOf(ctx).tenant)
+	return &pb.GetTenantResponse{Tenant: tenant}, err
+}
+
+func (s service) ListTenants(ctx context.Context, in *pb.ListTenantsRequest) (*pb.ListTenantsResponse, error) {
+	s.config.Catalog.Refresh(ctx)
+	tenants, next, err := page(in, s.config.Catalog.Tenants(), func(t *catalog.Tenant) string { return t.Name })
+	response := &pb.ListTenantsResponse{NextPageToken: next}
+	for _, t := range tenants {
+		tenant, err := s.describeTenant(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		response.Tenants = append(response.Tenants, tenant)
+	}
+	return response, err
+}
+
+func (s service) DeleteTenant(ctx context.Context, in *pb.DeleteTenantRequest) (*pb.DeleteTenantResponse, error) {
+	return &pb.DeleteTenantResponse{}, s.config.Catalog.DeleteTenant(ctx, exchangeOf(ctx).tenant, in.Etag)
+}
+
+func (s service) ResetBreaker(ctx context.Context, _ *pb.ResetBreakerRequest) (*pb.ResetBreakerResponse, error) {
+	t := exchangeOf(ctx).tenant
+	if err := s.config.Dispatcher.ResetBreaker(ctx, t); err != nil {
+		return nil, err
+	}
+	tenant, err := s.describeTenant(ctx, t)
+	return &pb.ResetBreakerResponse{Tenant: tenant}, err
+}
+
+func (s service) describeTenant(ctx context.Context, t *catalog.Tenant) (*pb.Tenant, error) {
+	stateBytes, err := s.config.Store.StateBytes(ctx, t.ID)
+	if err != nil {
+		return nil, err
+	}
+	logBytes, err := s.config.Store.LogBytes(ctx, t.ID)
+	if err != nil {
+		return nil, err
+	}
+	tenant := proto.CloneOf(t.Settings)
+	tenant.EffectiveLimits, tenant.EffectiveQuotas, tenant.GatewayUrl = t.Limits, t.Quotas, s.config.GatewayOrigin(t.Name)
+	tenant.QuotaUsage = &pb.Quotas{
+		StoredCodeBytes: new(float64(t.CodeBytes())), StoredStateBytes: new(float64(stateBytes)), StoredLogBytes: new(float64(logBytes)),
+		CodeVersions: new(uint32(len(t.Code))), Mounts: new(uint32(len(t.Mounts))),
+		Secrets: new(uint32(len(t.Secrets))), Tokens: new(uint32(len(t.Tokens))),
+	}
+	state, open := s.config.Dispatcher.Breaker(t)
+	if tenant.Breaker = (&pb.Breaker{Open: &open}); open {
+		tenant.Breaker.CloseTime = timestamppb.New(state.CloseTime())
+		for _, b := range state.Breaches {
+			tenant.Breaker.Breaches = append(tenant.Breaker.Breaches, &pb.Breach{Service: b.Service, Limit: b.Limit, TraceId: b.TraceID})
+		}
+	}
+	return tenant, nil
+}

@@ -1,0 +1,157 @@
+// Package auth tells who a caller is, and is the one place that decides what they may do. It
+// denies what it does not know. It knows no routes or procedures.
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+)
+
+// tokenPrefix starts every token that Paddock makes, so that one can be recognised wherever it turns up.
+const tokenPrefix = "pdk_"
+
+// The roles.
+const (
+	RoleOperator = "operator"
+	RoleAdmin    = "admin"
+	RoleRead     = "read"
+	RoleInvoke   = "invoke"
+)
+
+// Action is what a caller wants to do. The zero value is allowed to nobody.
+type Action string
+
+// The actions.
+const (
+	// Identify asks about the caller's own token, and names no tenant.
+	Identify Action = "identify"
+	Invoke   Action = "invoke"
+	Read     Action = "read"
+	Manage   Action = "manage"
+	Operate  Action = "operate"
+)
+
+var rolesFor = map[Action][]string{
+	Identify: {RoleInvoke, RoleRead, RoleAdmin, RoleOperator},
+	Invoke:   {RoleInvoke, RoleAdmin, RoleOperator},
+	Read:     {RoleRead, RoleAdmin, RoleOperator},
+	Manage:   {RoleAdmin, RoleOperator},
+	Operate:  {RoleOperator},
+}
+
+// Caller is who sent a request. The zero value is a stranger.
+type Caller struct {
+	Role string
+	// Tenant and Token are empty for the operator.
+	Tenant string
+	Token  *pb.Token
+}
+
+// May says whether the caller may take an action in a tenant.
+func (c Caller) May(action Action, tenant string) bool {
+	return c.reaches(action, tenant) && slices.Contains(rolesFor[action], c.Role)
+}
+
+func (c Caller) reaches(action Action, tenant string) bool {
+	return c.Role == RoleOperator || action == Identify || c.Tenant == tenant
+}
+
+// Check is May with the refusal.
+func (c Caller) Check(action Action, tenant string) error {
+	switch {
+	case c.May(action, tenant):
+		return nil
+	case action == Operate:
+		return sandbox.Failf(sandbox.CodeForbidden, "only the operator may do this")
+	case !c.reaches(action, tenant):
+		return sandbox.Failf(sandbox.CodeForbidden, "the token belongs to tenant %q, not %q", c.Tenant, tenant)
+	}
+	return sandbox.Failf(sandbox.CodeForbidden, "the token's role is %s, and this needs one of: %s", c.Role, strings.Join(rolesFor[action], ", "))
+}
+
+// CheckMount decides whether the caller may invoke one mount.
+func (c Caller) CheckMount(tenant, mount string) error {
+	if err := c.Check(Invoke, tenant); err != nil {
+		return err
+	}
+	if scope := c.Token.GetMounts(); len(scope) > 0 && !slices.Contains(scope, mount) {
+		return sandbox.Failf(sandbox.CodeForbidden, "the token may call only these mounts: %s", strings.Join(scope, ", "))
+	}
+	return nil
+}
+
+// NewToken returns a token's value, and the hash to store.
+func NewToken() (value string, hash []byte) {
+	value = tokenPrefix + strings.ToLower(rand.Text())
+	sum := sha256.Sum256([]byte(value))
+	return value, sum[:]
+}
+
+// Authenticator knows the operator's token and the tenants'.
+type Authenticator struct {
+	catalog  *catalog.Catalog
+	operator [sha256.Size]byte
+}
+
+// New returns an authenticator.
+func New(catalog *catalog.Catalog, operatorToken string) *Authenticator {
+	return &Authenticator{catalog: catalog, operator: sha256.Sum256([]byte(operatorToken))}
+}
+
+// Authenticate reads a request's bearer token, or fails as unauthorized.
+func (a *Authenticator) Authenticate(ctx context.Context, header http.Header) (Caller, error) {
+	scheme, value := credentials(header.Get("Authorization"))
+	if !strings.EqualFold(scheme, "Bearer") || value == "" {
+		return Caller{}, sandbox.Failf(sandbox.CodeUnauthorized, "no token: send the header `Authorization: Bearer TOKEN`")
+	}
+	if a.isOperator(value) {
+		return Caller{Role: RoleOperator}, nil
+	}
+	var token *catalog.Token
+	if strings.HasPrefix(value, tokenPrefix) {
+		token = a.catalog.Token(ctx, sha256.Sum256([]byte(value)))
+	}
+	if token == nil {
+		return Caller{}, sandbox.Failf(sandbox.CodeUnauthorized, "the token is unknown, or was revoked")
+	}
+	if expiry := token.Settings.ExpireTime; expiry != nil && time.Now().After(expiry.AsTime()) {
+		return Caller{}, sandbox.Failf(sandbox.CodeUnauthorized, "the token expired at %s", expiry.AsTime().Format(time.RFC3339))
+	}
+	return Caller{Role: token.Settings.Role, Tenant: token.Tenant, Token: token.Settings}, nil
+}
+
+// credentials splits an Authorization header. One word alone is taken as the value.
+func credentials(header string) (scheme, value string) {
+	scheme, value, ok := strings.Cut(header, " ")
+	if !ok {
+		return "", header
+	}
+	return scheme, strings.TrimSpace(value)
+}
+
+func (a *Authenticator) isOperator(value string) bool {
+	hash := sha256.Sum256([]byte(value))
+	return subtle.ConstantTimeCompare(hash[:], a.operator[:]) == 1
+}
+
+// Scrub removes Paddock's tokens, valid or not, from the Authorization header. Other credentials
+// are the handler's own business.
+func (a *Authenticator) Scrub(header http.Header) {
+	kept := slices.DeleteFunc(header["Authorization"], func(line string) bool {
+		_, value := credentials(line)
+		return strings.HasPrefix(value, tokenPrefix) || a.isOperator(value)
+	})
+	if delete(header, "Authorization"); len(kept) > 0 {
+		header["Authorization"] = kept
+	}
+}

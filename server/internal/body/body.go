@@ -1,0 +1,156 @@
+// Package body moves HTTP bodies under caps: on their size, on the memory that they hold, and on
+// how slowly a client may send or take them. It knows no tenants or routes.
+package body
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
+)
+
+// A client must send or take each stride of a body within StallTimeout. For the first stride of a
+// request that is the http.Server's ReadTimeout, which costs a small request nothing.
+const (
+	StallTimeout = 20 * time.Second
+	stride       = 64 << 10
+)
+
+// Cap is the most that a request's body may be, and how to say so.
+type Cap struct {
+	// Bytes bounds what is read, after decompression.
+	Bytes int64
+	// Limit and Stated are what the refusal names. Bytes exceeds Stated where the body is a message
+	// around the thing that is limited.
+	Limit  string
+	Stated int64
+}
+
+func (c Cap) refusal(observed int64) error {
+	return problem.TooLarge(c.Limit, "the request's body", observed, c.Stated)
+}
+
+// Open returns a request's body, decompressed, and charges hold as it is read. Its errors and the
+// reader's are failures. It updates the request's length and headers to match.
+func Open(w http.ResponseWriter, r *http.Request, limit Cap, hold *sandbox.Hold) (*Reader, error) {
+	var source io.Reader = &paced{source: r.Body, w: w}
+	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && r.ContentLength != 0 {
+		inflated, ok := Inflate(encoding, io.LimitReader(source, 2*limit.Bytes+stride))
+		if !ok {
+			return nil, sandbox.Failf(sandbox.CodeBadRequest, "Content-Encoding %q is not supported: use gzip or deflate", encoding)
+		}
+		source, r.ContentLength = inflated, -1
+		r.Header.Del("Content-Encoding")
+		r.Header.Del("Content-Length")
+	}
+	if r.ContentLength > limit.Bytes {
+		return nil, limit.refusal(r.ContentLength)
+	}
+	return &Reader{source: source, limit: limit, hold: hold}, nil
+}
+
+// Read returns a request's whole body, of at most most bytes.
+func Read(w http.ResponseWriter, r *http.Request, most int64, hold *sandbox.Hold) ([]byte, error) {
+	if r.ContentLength == 0 {
+		return nil, nil
+	}
+	source, err := Open(w, r, Cap{Bytes: most, Limit: sandbox.LimitBody, Stated: most}, hold)
+	if err != nil {
+		return nil, err
+	}
+	if r.ContentLength < 1<<20 {
+		return io.ReadAll(source)
+	}
+	// A large body gets its whole buffer in one step, so that it is never held twice. That waits for a
+	// share of the bytes, so that a length which is only declared reserves nothing.
+	data, err := io.ReadAll(io.LimitReader(source, r.ContentLength/16))
+	if err == nil {
+		err = source.charge(r.ContentLength)
+	}
+	if err != nil {
+		return nil, err
+	}
+	data = append(make([]byte, 0, r.ContentLength+1), data...)
+	for err == nil {
+		var n int
+		n, err = source.Read(data[len(data):cap(data)])
+		data = data[:len(data)+n]
+	}
+	if errors.Is(err, io.EOF) {
+		return data, nil
+	}
+	return nil, err
+}
+
+// paced gives a client more time for each stride that it sends.
+type paced struct {
+	source io.Reader
+	w      http.ResponseWriter
+	unpaid int
+}
+
+func (p *paced) Read(buffer []byte) (int, error) {
+	n, err := p.source.Read(buffer)
+	if p.unpaid += n; p.unpaid >= stride && err == nil {
+		p.unpaid = 0
+		err = http.NewResponseController(p.w).SetReadDeadline(time.Now().Add(StallTimeout))
+	}
+	return n, err
+}
+
+// Reader is a request's body under its caps.
+type Reader struct {
+	source        io.Reader
+	limit         Cap
+	hold          *sandbox.Hold
+	read, charged int64
+}
+
+// charge grows the hold to a total.
+func (c *Reader) charge(total int64) error {
+	if total <= c.charged {
+		return nil
+	}
+	if err := c.hold.Grow(total - c.charged); err != nil {
+		return err
+	}
+	c.charged = total
+	return nil
+}
+
+func (c *Reader) Read(buffer []byte) (int, error) {
+	n, err := c.source.Read(buffer)
+	if c.read += int64(n); c.read > c.limit.Bytes {
+		return 0, c.limit.refusal(c.read)
+	}
+	if err := c.charge(c.read); err != nil {
+		return 0, err
+	}
+	switch {
+	case err == nil || errors.Is(err, io.EOF):
+		return n, err
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return n, sandbox.Failf(sandbox.CodeBadRequest, "the request's body came too slowly: under 64 KiB in %s", StallTimeout)
+	default:
+		return n, sandbox.Failf(sandbox.CodeBadRequest, "cannot read the request's body: %v", err)
+	}
+}
+
+// Write sends data, and gives up on a client that stalls.
+func Write(w http.ResponseWriter, data []byte) (int, error) {
+	written := 0
+	for written < len(data) {
+		if err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(StallTimeout)); err != nil {
+			return written, err
+		}
+		n, err := w.Write(data[written:min(len(data), written+stride)])
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}

@@ -1,0 +1,218 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/breaker"
+	"github.com/paddock-sandbox/paddock/server/internal/egress"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
+	"github.com/paddock-sandbox/paddock/server/internal/store"
+)
+
+// change runs work in a transaction, with the tenant as it is at that moment on every node, or nil.
+// It returns the tenant afterwards.
+func (c *Catalog) change(ctx context.Context, name string, work func(*store.Change, *Tenant) error) (*Tenant, error) {
+	var id int64
+	err := c.config.Store.Change(ctx, name, func(change *store.Change) error {
+		t := c.ByID(change.ID)
+		if change.ID != 0 && (t == nil || t.revision != change.Revision) {
+			stored, err := change.Load()
+			if err != nil {
+				return err
+			}
+			t = c.build(stored)
+		}
+		defer func() { id = change.ID }()
+		return work(change, t)
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The change is made, so this node must serve it even if the caller has gone.
+	err = c.Sync(context.WithoutCancel(ctx))
+	return c.ByID(id), err
+}
+
+// update is change for a tenant that must still exist.
+func (c *Catalog) update(ctx context.Context, of *Tenant, work func(*store.Change, *Tenant) error) error {
+	_, err := c.change(ctx, of.Name, func(change *store.Change, t *Tenant) error {
+		if change.ID != of.ID {
+			return errNoTenant(of.Name)
+		}
+		return work(change, t)
+	})
+	return err
+}
+
+func newID() string { return strings.ToLower(rand.Text()[:16]) }
+
+// checkEtag passes if none was sent. stored is empty for what does not exist.
+func checkEtag(what, sent, stored string) error {
+	if sent == "" || sent == stored {
+		return nil
+	}
+	return problem.WithHint(sandbox.Failf(sandbox.CodeConflict, "%s has changed since the etag %q was read", what, sent),
+		"Read it again, apply your change to that, and send the new etag.")
+}
+
+// checkQuota passes while wanted is within the quota, whose name is that of its field.
+func checkQuota[N uint32 | float64](name string, wanted int64, most N, fix string) error {
+	if wanted <= int64(most) {
+		return nil
+	}
+	return problem.WithHint(sandbox.Exceeded(name, wanted, int64(most), fmt.Sprintf("the tenant would have %d", wanted)),
+		"%s, or ask the operator to raise the tenant's quota.", fix)
+}
+
+func stampTenant(name string, sent, old *pb.Tenant) *pb.Tenant {
+	now := timestamppb.Now()
+	return &pb.Tenant{
+		Name: name, Limits: sent.GetLimits(), Quotas: sent.GetQuotas(), EgressAllow: sent.GetEgressAllow(),
+		Etag: newID(), CreateTime: cmp.Or(old.GetCreateTime(), now), UpdateTime: now,
+	}
+}
+
+// PutTenant creates a tenant or replaces its settings.
+func (c *Catalog) PutTenant(ctx context.Context, name string, sent *pb.Tenant) (*Tenant, error) {
+	for i, entry := range sent.GetEgressAllow() {
+		if _, err := egress.ParseGuard([]string{entry}); err != nil {
+			return nil, problem.Invalid(fmt.Sprintf("egressAllow[%d]", i), "%v", err)
+		}
+	}
+	t, err := c.change(ctx, name, func(change *store.Change, t *Tenant) error {
+		var old *pb.Tenant
+		if t != nil {
+			old = t.Settings
+		}
+		if err := checkEtag(fmt.Sprintf("tenant %q", name), sent.GetEtag(), old.GetEtag()); err != nil {
+			return err
+		}
+		return change.PutTenant(stampTenant(name, sent, old))
+	})
+	if err == nil && t == nil {
+		return nil, errNoTenant(name) // deleted at once
+	}
+	return t, err
+}
+
+// DeleteTenant deletes a tenant and all that it owns.
+func (c *Catalog) DeleteTenant(ctx context.Context, of *Tenant, etag string) error {
+	if of.Name == DefaultTenant {
+		return sandbox.Failf(sandbox.CodeConflict, "tenant %q cannot be deleted", DefaultTenant)
+	}
+	return c.update(ctx, of, func(change *store.Change, t *Tenant) error {
+		if err := checkEtag(fmt.Sprintf("tenant %q", t.Name), etag, t.Settings.Etag); err != nil {
+			return err
+		}
+		return change.DeleteTenant()
+	})
+}
+
+// PutBreaker tells every node that a tenant's breaker has opened or been reset.
+func (c *Catalog) PutBreaker(ctx context.Context, of *Tenant, state breaker.State) error {
+	return c.update(ctx, of, func(change *store.Change, t *Tenant) error {
+		if state.Time.Before(t.Breaker.Time) {
+			return nil
+		}
+		return change.PutBreaker(state)
+	})
+}
+
+// CheckRoom fails if the tenant's quotas leave no room for a version that it does not have yet.
+func (t *Tenant) CheckRoom(code *pb.Code) error {
+	if t.Code[code.Ref] != nil {
+		return nil
+	}
+	const fix = "Delete versions that are no longer mounted"
+	return cmp.Or(
+		checkQuota("code_versions", int64(len(t.Code)+1), t.Quotas.GetCodeVersions(), fix),
+		checkQuota("stored_code_bytes", t.CodeBytes()+int64(code.SizeBytes), t.Quotas.GetStoredCodeBytes(), fix),
+	)
+}
+
+// AddCode stores a version, unless the tenant has it already.
+func (c *Catalog) AddCode(ctx context.Context, of *Tenant, code *pb.Code, bundle []byte) error {
+	return c.update(ctx, of, func(change *store.Change, t *Tenant) error {
+		if err := t.CheckRoom(code); err != nil || t.Code[code.Ref] != nil {
+			return err
+		}
+		code.CreateTime = timestamppb.Now()
+		return change.AddCode(code, bundle)
+	})
+}
+
+// DeleteCode deletes a version that no mount points at.
+func (c *Catalog) DeleteCode(ctx context.Context, of *Tenant, ref string) error {
+	return c.update(ctx, of, func(change *store.Change, t *Tenant) error {
+		if _, err := t.Version(ref); err != nil {
+			return err
+		}
+		if mounts := t.MountsOfCode(ref); len(mounts) > 0 {
+			return problem.WithHint(sandbox.Failf(sandbox.CodeConflict, "%s is mounted by: %s", ref, problem.List(mounts)),
+				"Point those mounts at another version, or delete them, first.")
+		}
+		return change.DeleteCode(ref)
+	})
+}
+
+// AddToken stores a token under the hash of its value, and sets its id.
+func (c *Catalog) AddToken(ctx context.Context, of *Tenant, token *pb.Token, hash []byte) error {
+	token.Id, token.CreateTime = newID(), timestamppb.Now()
+	return c.update(ctx, of, func(change *store.Change, t *Tenant) error {
+		if err := checkQuota("tokens", int64(len(t.Tokens)+1), t.Quotas.GetTokens(), "Revoke expired or unused tokens"); err != nil {
+			return err
+		}
+		return change.AddToken(store.Token{Settings: token, Hash: hash})
+	})
+}
+
+// DeleteToken revokes a token.
+func (c *Catalog) DeleteToken(ctx context.Context, of *Tenant, id string) error {
+	return c.update(ctx, of, func(change *store.Change, t *Tenant) error {
+		if t.Tokens[id] == nil {
+			// The id is not repeated: it may be a token's value, sent by mistake.
+			return problem.WithHint(sandbox.Failf(sandbox.CodeNotFound, "the tenant has no token with that id"),
+				"A token is revoked by the id that the list of tokens shows, not by its value.")
+		}
+		return change.DeleteToken(id)
+	})
+}
+
+// PutSecret creates or replaces a secret, and returns when it did.
+func (c *Catalog) PutSecret(ctx context.Context, of *Tenant, name, value string) (time.Time, error) {
+	now := time.Now()
+	return now, c.update(ctx, of, func(change *store.Change, t *Tenant) error {
+		if t.Secrets[name] == nil {
+			if err := checkQuota("secrets", int64(len(t.Secrets)+1), t.Quotas.GetSecrets(), "Delete unused secrets"); err != nil {
+				return err
+			}
+		}
+		if err := t.checkSecret(name, value); err != nil {
+			return err
+		}
+		return change.PutSecret(store.Secret{Name: name, Sealed: c.config.Vault.Seal(t.ID, name, value), UpdateTime: now})
+	})
+}
+
+// DeleteSecret deletes a secret that no mount uses.
+func (c *Catalog) DeleteSecret(ctx context.Context, of *Tenant, name string) error {
+	return c.update(ctx, of, func(change *store.Change, t *Tenant) error {
+		if t.Secrets[name] == nil {
+			return sandbox.Failf(sandbox.CodeNotFound, "secret %q not found", name)
+		}
+		if mounts := t.MountsOfSecret(name); len(mounts) > 0 {
+			return problem.WithHint(sandbox.Failf(sandbox.CodeConflict, "secret %q is used by: %s", name, problem.List(mounts)),
+				"Take it out of those mounts first.")
+		}
+		return change.DeleteSecret(name)
+	})
+}

@@ -1,0 +1,125 @@
+package catalog
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/grants"
+	"github.com/paddock-sandbox/paddock/server/internal/limits"
+	"github.com/paddock-sandbox/paddock/server/internal/urlpath"
+)
+
+// The kinds of access to a mount.
+const (
+	AccessToken    = "token"
+	AccessPublic   = "public"
+	AccessInternal = "internal"
+)
+
+// Mount is a mount with all that an invocation needs worked out.
+type Mount struct {
+	Settings *pb.Mount
+	// Limits are those in force.
+	Limits *pb.Limits
+	Grants grants.Set
+	Config json.RawMessage
+	// Secrets are the handler's. Masked has their values, and those that grants inject.
+	Secrets map[string]string
+	Masked  []string
+	// ReuseKey is empty unless the mount opted in to reuse.
+	ReuseKey string
+	// Bare marks code that is run by ref, and so has no state.
+	Bare bool
+	// Broken is why a stored mount cannot run, as when a secret that it uses was lost.
+	Broken *sandbox.Failure
+
+	secretNames map[string]bool
+}
+
+// Bare is a mount for running code by its ref: no grants, config or state.
+func (t *Tenant) Bare(ref string) *Mount {
+	return &Mount{Settings: &pb.Mount{Name: codeName(ref), Ref: ref, Path: "/"}, Limits: t.Limits, Bare: true}
+}
+
+// buildMount works a mount out, and rewrites its settings in normal form.
+func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
+	m := &Mount{Settings: settings, Secrets: map[string]string{}, secretNames: map[string]bool{}}
+	m.Limits, _ = limits.Lower(t.Limits, settings.Limits)
+	settings.Access = cmp.Or(settings.Access, AccessToken)
+
+	// A kept module has seen its secrets, so a change of any of them changes the key.
+	reuseKey := settings.Name + " " + settings.Etag
+	useSecret := func(name string) (string, bool) {
+		secret := t.Secrets[name]
+		if secret == nil {
+			return "", false
+		}
+		m.secretNames[name] = true
+		reuseKey += fmt.Sprintf(" %x", secret.UpdateTime.UnixNano())
+		for _, spelling := range []string{secret.value, strings.TrimSpace(secret.value)} {
+			if spelling != "" && !slices.Contains(m.Masked, spelling) {
+				m.Masked = append(m.Masked, spelling)
+			}
+		}
+		return secret.value, true
+	}
+
+	var faults []sandbox.FieldError
+	m.Grants, faults = grants.Compile(settings.Grants, useSecret)
+	fault := func(path, format string, args ...any) {
+		faults = append(faults, sandbox.FieldError{Path: path, Message: fmt.Sprintf(format, args...)})
+	}
+	for _, variable := range slices.Sorted(maps.Keys(settings.Secrets)) {
+		var ok bool
+		if m.Secrets[variable], ok = useSecret(settings.Secrets[variable]); !ok {
+			fault(fmt.Sprintf("secrets[%q]", variable), "the tenant has no secret %q: put it first", settings.Secrets[variable])
+		}
+	}
+	if settings.Reuse {
+		m.ReuseKey = reuseKey
+	}
+	if path, ok := urlpath.Key(settings.Path); ok {
+		settings.Path = path
+	} else {
+		fault("path", `must be a path such as "/orders", with no query or wildcard: it matches all below it`)
+	}
+	if settings.Config != nil {
+		var err error
+		if m.Config, err = protojson.Marshal(settings.Config); err != nil {
+			fault("config", "must be JSON: it holds a value that is unset or not finite")
+		}
+	}
+	for i, text := range settings.Cors.GetOrigins() {
+		origin, ok := Origin(text)
+		if settings.Cors.Origins[i] = origin; !ok {
+			fault(fmt.Sprintf("cors.origins[%d]", i), `%q is not an origin: write "https://app.example.com", or "*" for any`, text)
+		} else if origin == "*" && settings.Cors.Credentials {
+			fault("cors.credentials", `cannot go with the origin "*": list the origins`)
+		}
+	}
+	return m, faults
+}
+
+// Origin spells an origin as browsers send it. "*" stays as it is.
+func Origin(text string) (string, bool) {
+	if text == "*" {
+		return text, true
+	}
+	u, err := url.Parse(strings.ToLower(strings.TrimSuffix(strings.TrimSpace(text), "/")))
+	if err != nil || u.Scheme == "" || u.Host == "" || strings.Contains(u.Host, "*") || u.String() != u.Scheme+"://"+u.Host {
+		return "", false
+	}
+	if u.Scheme == "http" && u.Port() == "80" || u.Scheme == "https" && u.Port() == "443" {
+		u.Host = strings.TrimSuffix(u.Host, ":"+u.Port())
+	}
+	return u.String(), true
+}

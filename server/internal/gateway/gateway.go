@@ -1,0 +1,135 @@
+// Package gateway lets mounts answer plain HTTP, on an origin for each tenant. It knows nothing of
+// the API, and leaves running a mount to dispatch.
+package gateway
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/auth"
+	"github.com/paddock-sandbox/paddock/server/internal/body"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
+	"github.com/paddock-sandbox/paddock/server/internal/trace"
+	"github.com/paddock-sandbox/paddock/server/internal/urlpath"
+)
+
+// Gateway is an [http.Handler].
+type Gateway struct {
+	Catalog    *catalog.Catalog
+	Auth       *auth.Authenticator
+	Dispatcher *dispatch.Dispatcher
+	Site       Site
+}
+
+// Site is the gateway's public address.
+type Site struct {
+	// Scheme is http or https, Domain is in lower case, and Port is empty for the scheme's own.
+	Scheme, Domain, Port string
+}
+
+// Origin is where a tenant's mounts are.
+func (s Site) Origin(tenant string) string {
+	host := s.Domain
+	if tenant != catalog.DefaultTenant {
+		host = tenant + "." + host
+	}
+	if s.Port != "" {
+		host += ":" + s.Port
+	}
+	return s.Scheme + "://" + host
+}
+
+// tenantOf names the tenant that a host belongs to.
+func (s Site) tenantOf(host string) (string, bool) {
+	if name, ok := strings.CutSuffix(host, "."+s.Domain); ok {
+		return name, true
+	}
+	if host == s.Domain {
+		return catalog.DefaultTenant, true
+	}
+	_, err := netip.ParseAddr(host)
+	return catalog.DefaultTenant, err == nil
+}
+
+// hostname is a Host header without its port, brackets, capitals or trailing dot.
+func hostname(host string) string {
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	return strings.ToLower(strings.TrimSuffix(strings.Trim(host, "[]"), "."))
+}
+
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	within := trace.Continue(r.Header.Get("Traceparent"))
+	w.Header()[trace.Header] = []string{within.ID}
+	host := hostname(r.Host)
+	t, err := g.tenant(r, host)
+	if err != nil {
+		problem.Write(w, problem.ForCaller(problem.New(sandbox.AsFailure(err), "", within.ID), false))
+		return
+	}
+	request := &dispatch.Request{
+		Trace: within, Method: r.Method, Origin: g.Site.Scheme + "://" + r.Host,
+		Path: urlpath.Normalize(r.URL.EscapedPath()), Header: r.Header,
+	}
+	if r.URL.RawQuery != "" {
+		request.Query = "?" + r.URL.RawQuery
+	}
+	request.Tenant, request.Mount, err = g.Dispatcher.Route(r.Context(), t, request.Path)
+	if err == nil && answerCORS(w, r, request.Mount.Settings.Cors) {
+		return
+	}
+	caller, refusal := g.admit(r, request)
+	if err == nil {
+		err = refusal
+	}
+
+	var outcome dispatch.Outcome
+	answer := &answer{w: w, r: r, mount: request.Mount, host: host, domain: g.Site.Domain}
+	if err != nil {
+		outcome = g.Dispatcher.Refuse(request, err)
+	} else {
+		request.Hold = g.Dispatcher.NewHold(t.Name)
+		defer request.Hold.Release()
+		request.Stream = answer.stream
+		request.ReadBody = func(most int64) ([]byte, error) {
+			defer func() { answer.read = time.Now() }()
+			return body.Read(w, r, most, request.Hold)
+		}
+		g.Auth.Scrub(r.Header)
+		r.Header["Host"] = []string{r.Host}
+		outcome = g.Dispatcher.Invoke(r.Context(), request)
+	}
+	answer.finish(&outcome, caller.May(auth.Read, t.Name))
+}
+
+func (g *Gateway) tenant(r *http.Request, host string) (*catalog.Tenant, error) {
+	if name, ok := g.Site.tenantOf(host); ok {
+		if t, err := g.Catalog.Tenant(r.Context(), name); err == nil {
+			return t, nil
+		}
+	}
+	return nil, sandbox.Failf(sandbox.CodeNotFound, "no tenant answers on the host %q: use TENANT.%s", problem.Cut(host, 256), g.Site.Domain)
+}
+
+// admit applies the mount's access. Whatever that is, a token may earn its holder a fuller problem.
+func (g *Gateway) admit(r *http.Request, request *dispatch.Request) (auth.Caller, error) {
+	guarded := request.Mount != nil && request.Mount.Settings.Access != catalog.AccessPublic
+	if !guarded && r.Header["Authorization"] == nil {
+		return auth.Caller{}, nil
+	}
+	caller, err := g.Auth.Authenticate(r.Context(), r.Header)
+	switch {
+	case !guarded:
+		return caller, nil
+	case err != nil:
+		return caller, err
+	}
+	return caller, caller.CheckMount(request.Tenant.Name, request.Mount.Settings.Name)
+}

@@ -1,0 +1,160 @@
+// Package grants decides which of a handler's calls its mount allows, and carries out those that
+// go to the network. It does not know how mounts are stored or run.
+package grants
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"golang.org/x/net/http/httpguts"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/body"
+	"github.com/paddock-sandbox/paddock/server/internal/egress"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
+	"github.com/paddock-sandbox/paddock/server/internal/urlpath"
+)
+
+// Set is a mount's grants by name.
+type Set map[string]*Grant
+
+// Grant is one capability: a prefix if base is set, and else httpOut.
+type Grant struct {
+	name   string
+	base   string
+	hosts  []egress.Host
+	inject *injection
+}
+
+type injection struct{ header, value string }
+
+// Compile checks a mount's grants, and rewrites their hosts and paths in normal form. secret finds
+// the value of a tenant's secret.
+func Compile(specs map[string]*pb.Grant, secret func(name string) (string, bool)) (Set, []sandbox.FieldError) {
+	set := make(Set, len(specs))
+	var faults []sandbox.FieldError
+	for _, name := range slices.Sorted(maps.Keys(specs)) {
+		fault := func(field, message string) {
+			faults = append(faults, sandbox.FieldError{Path: fmt.Sprintf("grants[%q].%s", name, field), Message: message})
+		}
+		grant := &Grant{name: name}
+		set[name] = grant
+		if prefix := specs[name].GetPrefix(); prefix != nil {
+			var ok bool
+			if grant.base, ok = urlpath.Key(prefix.Path); !ok {
+				fault("prefix.path", `must be a path such as "/stock", with no query or wildcard`)
+			}
+			prefix.Path = grant.base
+			continue
+		}
+		spec := specs[name].GetHttpOut()
+		for i, text := range spec.GetHosts() {
+			host, err := egress.ParseHost(text)
+			if err != nil {
+				fault(fmt.Sprintf("httpOut.hosts[%d]", i), err.Error())
+				continue
+			}
+			spec.Hosts[i] = host.String()
+			grant.hosts = append(grant.hosts, host)
+		}
+		if inject := spec.GetInject(); inject != nil {
+			grant.inject = compileInjection(inject, secret, fault)
+		}
+	}
+	return set, faults
+}
+
+func compileInjection(spec *pb.Inject, secret func(string) (string, bool), fault func(field, message string)) *injection {
+	header := http.CanonicalHeaderKey(spec.Header)
+	probe := http.Header{header: {""}}
+	if dropTransportHeaders(probe); len(probe) == 0 || !httpguts.ValidHeaderFieldName(header) {
+		fault("httpOut.inject.header", fmt.Sprintf("%q is not a header that can be set", spec.Header))
+	}
+	value, ok := secret(spec.Secret)
+	// A key that was read from a file usually ends in a line break.
+	value = spec.Prefix + strings.TrimSpace(value)
+	switch {
+	case !ok:
+		fault("httpOut.inject.secret", fmt.Sprintf("the tenant has no secret %q: put it first", spec.Secret))
+	case !httpguts.ValidHeaderFieldValue(value):
+		fault("httpOut.inject.secret", "the prefix or the secret has a line break or a control character, which a header cannot hold")
+	}
+	return &injection{header, value}
+}
+
+// dropTransportHeaders removes what the URL, the body and the connection decide.
+func dropTransportHeaders(h http.Header) {
+	body.DropHopHeaders(h)
+	delete(h, "Host")
+	delete(h, "Content-Length")
+}
+
+// Find returns the grant that a call names, or the refusal.
+func (s Set) Find(call *sandbox.Call) (*Grant, error) {
+	if grant, ok := s[call.Grant]; ok {
+		return grant, nil
+	}
+	name := problem.Cut(call.Grant, 128)
+	example := `{"prefix": {"path": "/other-mount"}}`
+	target, _ := urlpath.Split(call.URL)
+	if _, host, err := parseURL(call.URL); err == nil {
+		target = host.Entry().String()
+		example = fmt.Sprintf(`{"httpOut": {"hosts": [%q]}}`, target)
+	} else {
+		target = Loggable(target)
+	}
+	f := deny(call.Grant, "no grant is named %q, for the call to %s", name, target)
+	f.Hint = fmt.Sprintf("Add %q: %s to the mount's grants.", name, example)
+	if len(s) == 0 {
+		return nil, f
+	}
+	names := slices.Sorted(maps.Keys(s))
+	distance := func(other string) int {
+		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
+	}
+	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) <= max(1, len(name)/3) {
+		return nil, problem.WithHint(f, "Did you mean %q? The mount's grants are: %s.", nearest, problem.List(names))
+	}
+	return nil, problem.WithHint(f, "%s It has: %s.", f.Hint, problem.List(names))
+}
+
+// IsPrefix tells a grant of the tenant's own mounts from one of hosts.
+func (g *Grant) IsPrefix() bool { return g.base != "" }
+
+// Resolve gives the path and query that a call through a prefix grant leads to.
+func (g *Grant) Resolve(target string) (path, query string, err error) {
+	path, query = urlpath.Split(target)
+	if u, err := url.Parse(path); err == nil && u.Host != "" {
+		f := deny(g.name, "grant %q reaches mounts below %s, not the host %s", g.name, g.base, u.Host)
+		return "", "", problem.WithHint(f, `Give the call a path such as "/", or use an httpOut grant.`)
+	}
+	joined, ok := urlpath.Below(g.base, path)
+	if !ok {
+		f := deny(g.name, "the path %q climbs out of %s", problem.Cut(path, 256), g.base)
+		return "", "", problem.WithHint(f, "A call's url is taken below the grant's path. Another mount needs a prefix grant of its own.")
+	}
+	return joined, query, nil
+}
+
+func deny(capability, format string, args ...any) *sandbox.Failure {
+	f := sandbox.Failf(sandbox.CodeCapabilityDenied, format, args...)
+	f.Capability = capability
+	return f
+}
+
+// Loggable is a call's URL without its query or credentials.
+func Loggable(target string) string {
+	target, _ = urlpath.Split(target)
+	if scheme, rest, ok := strings.Cut(target, "//"); ok {
+		authority, _, _ := strings.Cut(rest, "/")
+		return scheme + "//" + rest[strings.LastIndexByte(authority, '@')+1:]
+	}
+	return target
+}

@@ -1,0 +1,209 @@
+package grants
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/body"
+	"github.com/paddock-sandbox/paddock/server/internal/egress"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
+)
+
+const maxRedirects = 20
+
+// Fetch is one call through an httpOut grant.
+type Fetch struct {
+	Call   *sandbox.Call
+	Client *egress.Client
+	// Secrets are the values that the handler holds. A header with one in it is a credential.
+	Secrets []string
+	// Redirects counts the hops that were followed.
+	Redirects int
+}
+
+// hop is the request that a fetch sends next.
+type hop struct {
+	method string
+	url    *url.URL
+	host   egress.Host
+	header http.Header
+	body   []byte
+	inject *injection
+}
+
+// Do sends the call, and follows its redirects within the grant.
+func (g *Grant) Do(ctx context.Context, f *Fetch) (*sandbox.Reply, error) {
+	next, err := g.firstHop(f.Call)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		response, err := g.send(ctx, f.Client, next)
+		if err != nil {
+			return nil, err
+		}
+		location := response.Header.Get("Location")
+		if !f.Call.FollowRedirects || location == "" || !isRedirect(response.StatusCode) {
+			return newReply(response, f.Redirects > 0), nil
+		}
+		_ = response.Body.Close() // nothing was written to it
+		if f.Redirects == maxRedirects {
+			return nil, fmt.Errorf("%s: more than %d redirects", next.host, maxRedirects)
+		}
+		if err := next.follow(response.StatusCode, location, f.Secrets); err != nil {
+			return nil, err
+		}
+		if err := g.allow(next.host, "a redirect to "); err != nil {
+			return nil, err
+		}
+		if err := f.Call.Budget.Spend(); err != nil {
+			return nil, err
+		}
+		f.Redirects++
+	}
+}
+
+func (g *Grant) firstHop(call *sandbox.Call) (*hop, error) {
+	u, host, err := parseURL(call.URL)
+	if err != nil {
+		f := deny(g.name, "grant %q cannot reach %q: %v", g.name, Loggable(call.URL), err)
+		return nil, problem.WithHint(f, "An httpOut grant takes a whole URL, such as \"https://%s/\".", g.hosts[0])
+	}
+	if err := g.allow(host, ""); err != nil {
+		return nil, err
+	}
+	// CONNECT would open a tunnel, and TRACE would echo an injected secret.
+	if method := strings.ToUpper(call.Method); method == http.MethodConnect || method == http.MethodTrace || method == "TRACK" {
+		return nil, deny(g.name, "the method %s is not allowed, for the call to %s", method, host)
+	}
+	header := call.Header
+	dropTransportHeaders(header)
+	header.Set("Accept-Encoding", "gzip, deflate")
+	if header.Get("Range") != "" {
+		header.Set("Accept-Encoding", "identity")
+	}
+	if header.Get("User-Agent") == "" {
+		header.Set("User-Agent", "Paddock")
+	}
+	if password, _ := u.User.Password(); u.User != nil && header.Get("Authorization") == "" {
+		(&http.Request{Header: header}).SetBasicAuth(u.User.Username(), password)
+	}
+	return &hop{method: call.Method, url: u, host: host, header: header, body: call.Body, inject: g.inject}, nil
+}
+
+func parseURL(text string) (*url.URL, egress.Host, error) {
+	u, err := url.Parse(text)
+	if err != nil {
+		return nil, egress.Host{}, errors.New("the URL is malformed") // err would show the query
+	}
+	if u.Scheme != "http" && u.Scheme != "https" {
+		return nil, egress.Host{}, errors.New("the URL must start with http:// or https://")
+	}
+	// net/url leaves a query as it was written, and a space in it would break the request line.
+	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")
+	host, err := egress.Destination(u)
+	return u, host, err
+}
+
+func (g *Grant) allow(destination egress.Host, how string) error {
+	if slices.ContainsFunc(g.hosts, func(h egress.Host) bool { return h.Covers(destination) }) {
+		return nil
+	}
+	allowed := make([]string, len(g.hosts))
+	for i, host := range g.hosts {
+		allowed[i] = host.String()
+	}
+	entry := destination.Entry().String()
+	return problem.WithHint(deny(g.name, "grant %q does not allow %s%s", g.name, how, entry),
+		"Add %q to the hosts of the grant %q. It has: %s.", entry, g.name, problem.List(allowed))
+}
+
+func (g *Grant) send(ctx context.Context, client *egress.Client, h *hop) (*http.Response, error) {
+	target := *h.url
+	target.User, target.Fragment = nil, ""
+	request, err := http.NewRequestWithContext(ctx, h.method, target.String(), bytes.NewReader(h.body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = h.header.Clone()
+	if h.inject != nil {
+		request.Header.Set(h.inject.header, h.inject.value)
+	}
+	response, err := client.RoundTrip(request, h.inject != nil)
+	switch {
+	case errors.Is(err, egress.ErrSpecialAddress):
+		return nil, problem.WithHint(deny(g.name, "%s is %v", h.host, egress.ErrSpecialAddress),
+			"The grant allows this host, but only the operator can allow its address: "+
+				"with --egress-allow CIDR for every tenant, or egressAllow for this one.")
+	case errors.Is(err, egress.ErrUnlisted):
+		return nil, problem.WithHint(deny(g.name, "grant %q injects a secret, which would reach %s unencrypted", g.name, h.host),
+			"Use https://, or have the operator list the address with --egress-allow or egressAllow.")
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", h.host, err)
+	}
+	return response, nil
+}
+
+func isRedirect(status int) bool {
+	switch status {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return true
+	}
+	return false
+}
+
+// follow turns the hop into the next one, as the Fetch standard does.
+func (h *hop) follow(status int, location string, secrets []string) error {
+	resolved, err := h.url.Parse(location)
+	if err != nil {
+		return fmt.Errorf("%s redirected to a malformed URL", h.host)
+	}
+	u, host, err := parseURL(resolved.String())
+	if err != nil {
+		return fmt.Errorf("%s redirected, but %w", h.host, err)
+	}
+	if status == http.StatusSeeOther && h.method != http.MethodHead || status <= http.StatusFound && h.method == http.MethodPost {
+		h.method, h.body = http.MethodGet, nil
+		for _, name := range []string{"Content-Encoding", "Content-Language", "Content-Location", "Content-Type"} {
+			delete(h.header, name)
+		}
+	}
+	if u.Scheme != h.url.Scheme || host != h.host {
+		h.inject = nil
+		for name, values := range h.header {
+			holds := func(secret string) bool { return strings.Contains(strings.Join(values, ","), secret) }
+			if name == "Authorization" || name == "Cookie" || slices.ContainsFunc(secrets, holds) {
+				delete(h.header, name)
+			}
+		}
+	}
+	h.url, h.host = u, host
+	return nil
+}
+
+func newReply(response *http.Response, redirected bool) *sandbox.Reply {
+	content := egress.Redacted{Reader: response.Body, Closer: response.Body}
+	size := response.ContentLength
+	if response.Request.Method == http.MethodHead || response.Body == http.NoBody {
+		size = 0
+	} else if inflated, ok := body.Inflate(response.Header.Get("Content-Encoding"), response.Body); ok {
+		content.Reader, size = inflated, -1
+		response.Header.Del("Content-Encoding")
+		response.Header.Del("Content-Length")
+	}
+	return &sandbox.Reply{
+		Status:     response.StatusCode,
+		Header:     response.Header,
+		URL:        response.Request.URL.String(),
+		Redirected: redirected,
+		Body:       content,
+		Size:       size,
+	}
+}

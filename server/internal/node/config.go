@@ -1,0 +1,121 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"buf.build/go/protovalidate"
+	"github.com/dustin/go-humanize"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+)
+
+// Config is a node's settings. Its tags make it the flags of `paddock serve`, and hold the defaults.
+type Config struct {
+	Listen     string   `default:"127.0.0.1:7420" placeholder:"HOST:PORT" help:"Address of the API (${default})."`
+	Gateway    string   `default:"127.0.0.1:7421" placeholder:"HOST:PORT" help:"Address on which mounts answer plain HTTP (${default})."`
+	Domain     string   `default:"localhost" help:"The gateway serves tenant acme on acme.DOMAIN."`
+	GatewayURL string   `placeholder:"URL" help:"The gateway as callers see it behind a proxy, such as https://run.example.com. Replaces --domain."`
+	TLSCert    string   `placeholder:"FILE" help:"Certificate chain in PEM, for TLS on both ports. Read again when it changes."`
+	TLSKey     string   `placeholder:"FILE" help:"The certificate's private key."`
+	APIOrigin  []string `placeholder:"ORIGIN" help:"Origins whose pages may call the API."`
+
+	Data           string `default:"paddock-data" placeholder:"DIR" help:"Folder for SQLite, the operator's token and the secret key (${default})."`
+	Database       string `placeholder:"URL" help:"PostgreSQL to share with other nodes, in place of SQLite."`
+	OperatorToken  string `placeholder:"TOKEN" help:"The operator's token. Prefer the variable to the flag. Unless set, it is made and kept in the data folder."`
+	SecretKey      string `placeholder:"KEY" help:"32 bytes in base64 that encrypt secrets. Prefer the variable to the flag. Unless set, it is made and kept in the data folder."`
+	ResetSecretKey bool   `help:"If the database was used with another secret key, delete its secrets and go on."`
+
+	Features    []string `placeholder:"NAME" help:"Any of js, wasm and http. Unless set, all that were built."`
+	EgressAllow []string `placeholder:"CIDR" help:"Private or special addresses that every tenant's grants may reach."`
+	RequireJail bool     `help:"Refuse to start if a layer of the workers' jail is missing."`
+
+	DrainDelay   time.Duration `default:"1s" help:"On SIGTERM, how long to go on serving with /readyz failing."`
+	DrainTimeout time.Duration `default:"35s" help:"Then, how long to wait for requests in flight."`
+
+	Limits `embed:"" group:"Limits"`
+	Quotas `embed:"" group:"Quotas for each tenant"`
+}
+
+// Limits are the defaults for tenants, and the node's own.
+type Limits struct {
+	WallClock     time.Duration `default:"30s" help:"Real time for one invocation."`
+	CPU           time.Duration `default:"0" help:"Processor time for one invocation. 0 is off."`
+	Memory        Size          `default:"128MiB" help:"Memory that a handler may keep alive."`
+	Body          Size          `default:"100MiB" help:"Each body that is held whole."`
+	OutboundCalls uint32        `default:"64" help:"Calls that one invocation may make."`
+	CallDepth     uint32        `default:"16" help:"Nested invocations in a chain."`
+	LogBytes      Size          `default:"256KiB" help:"Log lines of one invocation."`
+	Concurrency   uint32        `default:"64" help:"A tenant's invocations in flight on this node."`
+
+	MaxWorkers  uint32 `placeholder:"N" help:"Worker processes. Unless set, what the machine's memory allows."`
+	MaxBuffered Size   `placeholder:"SIZE" help:"Body bytes that the node holds at once. Unless set, what the machine's memory allows."`
+	CodeCache   Size   `default:"256MiB" help:"Compiled code that the node keeps."`
+
+	BreakerThreshold uint32        `default:"8" help:"Breaches, within the window or in a row, that open a tenant's breaker. 0 is off."`
+	BreakerWindow    time.Duration `default:"10s" help:"The breaker's window."`
+	BreakerCooldown  time.Duration `default:"5s" help:"How long the breaker first stays open."`
+}
+
+// Quotas are the defaults for what a tenant may store.
+type Quotas struct {
+	QuotaCode     Size          `default:"1GiB" help:"All versions of all code."`
+	QuotaState    Size          `default:"256MiB" help:"The state of all mounts."`
+	QuotaLogs     Size          `default:"256MiB" help:"Log records. Past it the oldest are deleted."`
+	QuotaVersions uint32        `default:"10000" help:"Versions of code."`
+	QuotaMounts   uint32        `default:"1000" help:"Mounts."`
+	QuotaSecrets  uint32        `default:"1000" help:"Secrets."`
+	QuotaTokens   uint32        `default:"1000" help:"Tokens."`
+	LogRetention  time.Duration `default:"168h" help:"Age at which log records are deleted."`
+}
+
+// Size is a number of bytes, written as 64MiB or 100MB.
+type Size int64
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Size) UnmarshalText(text []byte) error {
+	bytes, err := humanize.ParseBytes(string(text))
+	if err != nil || bytes > math.MaxInt64 {
+		return fmt.Errorf("%q is not a size such as 64MiB or 100MB", text)
+	}
+	*s = Size(bytes)
+	return nil
+}
+
+// flagOf names the flag behind each field of [pb.Limits] that has a range.
+var flagOf = map[string]string{
+	"wall_clock_ms": "--wall-clock, in ms,", "cpu_ms": "--cpu, in ms,", "memory_bytes": "--memory", "materialized_body_bytes": "--body",
+	"outbound_calls": "--outbound-calls", "call_depth": "--call-depth", "log_bytes": "--log-bytes", "concurrency": "--concurrency",
+}
+
+// defaults checks the flags by the same rules as a tenant's limits.
+func (l Limits) defaults() (*pb.Limits, error) {
+	if l.WallClock < 0 || l.CPU < 0 || l.BreakerWindow <= 0 || l.BreakerCooldown <= 0 {
+		return nil, errors.New("--wall-clock, --cpu, --breaker-window and --breaker-cooldown must be positive")
+	}
+	milliseconds := func(d time.Duration) *uint32 { return new(uint32(min(math.Ceil(float64(d)/1e6), math.MaxUint32))) }
+	limits := &pb.Limits{
+		WallClockMs: milliseconds(l.WallClock), CpuMs: milliseconds(l.CPU),
+		MemoryBytes: new(float64(l.Memory)), MaterializedBodyBytes: new(float64(l.Body)), LogBytes: new(float64(l.LogBytes)),
+		OutboundCalls: &l.OutboundCalls, CallDepth: &l.CallDepth, Concurrency: &l.Concurrency,
+	}
+	err := protovalidate.Validate(limits)
+	if invalid, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
+		first := invalid.Violations[0]
+		return nil, fmt.Errorf("%s %s", flagOf[string(first.FieldDescriptor.Name())], strings.TrimPrefix(first.Proto.GetMessage(), "value "))
+	}
+	return limits, err
+}
+
+func (q Quotas) defaults() (*pb.Quotas, error) {
+	if q.LogRetention <= 0 {
+		return nil, errors.New("--log-retention must be positive")
+	}
+	return &pb.Quotas{
+		StoredCodeBytes: new(float64(q.QuotaCode)), StoredStateBytes: new(float64(q.QuotaState)), StoredLogBytes: new(float64(q.QuotaLogs)),
+		CodeVersions: &q.QuotaVersions, Mounts: &q.QuotaMounts, Secrets: &q.QuotaSecrets, Tokens: &q.QuotaTokens,
+	}, nil
+}

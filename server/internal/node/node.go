@@ -1,0 +1,217 @@
+// Package node puts one server together from its settings, starts it, and takes it down in order.
+// It knows nothing of the command line but the tags on its settings.
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/api"
+	"github.com/paddock-sandbox/paddock/server/internal/auth"
+	"github.com/paddock-sandbox/paddock/server/internal/breaker"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
+	"github.com/paddock-sandbox/paddock/server/internal/egress"
+	"github.com/paddock-sandbox/paddock/server/internal/gateway"
+	"github.com/paddock-sandbox/paddock/server/internal/logs"
+	"github.com/paddock-sandbox/paddock/server/internal/store"
+	"github.com/paddock-sandbox/paddock/server/internal/telemetry"
+)
+
+// closeTimeout bounds each last write: of logs, and of telemetry.
+const closeTimeout = 5 * time.Second
+
+// Node is a running server.
+type Node struct {
+	// APIURL and GatewayURL are where it listens. The second is the tenant default's origin.
+	APIURL, GatewayURL string
+	OperatorToken      string
+
+	config Config
+	logger *slog.Logger
+	api    *api.API
+	ports  []*port
+	failed chan error
+	// closers undo the start, last first.
+	closers []func() error
+	closing sync.Once
+}
+
+// Start returns once the node is serving. ctx bounds the start alone.
+func Start(ctx context.Context, config Config, logger *slog.Logger) (*Node, error) {
+	n := &Node{config: config, logger: logger, failed: make(chan error, 2)}
+	if err := n.start(ctx); err != nil {
+		if f, ok := errors.AsType[*sandbox.Failure](err); ok && f.Cause != nil {
+			err = f.Cause // the operator is the one reading
+		}
+		return nil, errors.Join(err, n.release())
+	}
+	return n, nil
+}
+
+func (n *Node) onClose(closer func() error) { n.closers = append(n.closers, closer) }
+
+// background runs work until the node closes.
+func (n *Node) background(work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	n.onClose(func() error {
+		cancel()
+		running.Wait()
+		return nil
+	})
+}
+
+func (n *Node) onCloseWithin(closer func(context.Context) error) {
+	n.onClose(func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+		defer cancel()
+		return closer(ctx)
+	})
+}
+
+// checked is the settings that need parsing. They are all checked before anything is touched.
+type checked struct {
+	catalog  catalog.Config
+	features dispatch.Features
+	origins  []string
+}
+
+func (c *Config) check() (out checked, err error) {
+	if out.catalog.Limits, err = c.Limits.defaults(); err != nil {
+		return out, err
+	}
+	if out.catalog.Quotas, err = c.Quotas.defaults(); err != nil {
+		return out, err
+	}
+	if out.catalog.Guard, err = egress.ParseGuard(c.EgressAllow); err != nil {
+		return out, fmt.Errorf("--egress-allow: %w", err)
+	}
+	if out.features, err = dispatch.ChooseFeatures(c.Features); err != nil {
+		return out, fmt.Errorf("--features: %w", err)
+	}
+	for _, text := range c.APIOrigin {
+		origin, ok := catalog.Origin(text)
+		if !ok {
+			return out, fmt.Errorf("--api-origin: %q is not an origin such as https://app.example.com", text)
+		}
+		out.origins = append(out.origins, origin)
+	}
+	return out, nil
+}
+
+func (n *Node) start(ctx context.Context) error {
+	settings, err := n.config.check()
+	if err != nil {
+		return err
+	}
+	site, err := n.listen()
+	if err != nil {
+		return err
+	}
+	s, err := n.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	if n.OperatorToken, err = n.config.operatorToken(); err != nil {
+		return err
+	}
+	parts, err := n.assemble(ctx, s, settings)
+	if err != nil {
+		return err
+	}
+	authenticator := auth.New(parts.Catalog, n.OperatorToken)
+	dispatcher := parts.dispatcher
+	n.api, err = api.New(api.Config{
+		Catalog: parts.Catalog, Auth: authenticator, Dispatcher: dispatcher, Log: parts.Log, Store: s,
+		Metrics: parts.Metrics, Logger: n.logger, GatewayOrigin: site.Origin, Origins: settings.origins,
+	})
+	if err != nil {
+		return err
+	}
+	n.serve(n.ports[0], n.api)
+	n.serve(n.ports[1], &gateway.Gateway{Catalog: parts.Catalog, Auth: authenticator, Dispatcher: dispatcher, Site: site})
+	return nil
+}
+
+// core is all that lies behind the two ports.
+type core struct {
+	dispatch.Config
+	dispatcher *dispatch.Dispatcher
+}
+
+func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (*core, error) {
+	flags := &n.config
+	c := &core{Config: dispatch.Config{
+		Store: s, Metrics: telemetry.NewMetrics(), Logger: n.logger, Features: settings.features, CacheBytes: int64(flags.CodeCache),
+		Breaker: breaker.Config{Threshold: int(flags.BreakerThreshold), Window: flags.BreakerWindow, Cooldown: flags.BreakerCooldown},
+	}}
+	var err error
+	if c.Exporter, err = telemetry.NewExporter(ctx, n.logger); err != nil {
+		return nil, err
+	}
+	n.onCloseWithin(c.Exporter.Close)
+
+	settings.catalog.Store, settings.catalog.Logger = s, n.logger
+	if settings.catalog.Vault, err = flags.openVault(ctx, s); err != nil {
+		return nil, err
+	}
+	if c.Catalog, err = catalog.Load(ctx, settings.catalog); err != nil {
+		return nil, err
+	}
+	c.Sandbox, err = sandbox.New(sandbox.Config{
+		MaxWorkers: int(flags.MaxWorkers), WorkerMemoryBytes: int64(flags.Memory), MaxBufferedBytes: int64(flags.MaxBuffered),
+		RequireJail: flags.RequireJail, Logger: n.logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.Log = logs.New(logs.Config{Store: s, Catalog: c.Catalog, Retention: flags.LogRetention, Logger: n.logger})
+	c.dispatcher = dispatch.New(c.Config)
+	c.Metrics.Watch(telemetry.Sources{Sandbox: c.Sandbox.Stats, CacheBytes: c.dispatcher.CacheBytes, LostLogs: c.Log.Lost, DatabaseUp: c.Catalog.Up})
+
+	n.background(func(ctx context.Context) {
+		c.Catalog.Run(ctx, func(deleted *catalog.Tenant) {
+			c.dispatcher.Forget(deleted)
+			c.Log.Forget()
+			c.Metrics.Forget(deleted.Name)
+		})
+	})
+	n.onCloseWithin(c.Log.Close)
+	n.background(c.Log.Run)
+	n.onClose(func() error {
+		c.Sandbox.Close()
+		n.closePorts() // by now the invocations that were cut short have told their callers
+		c.dispatcher.Close()
+		return nil
+	})
+	return c, nil
+}
+
+// Failed delivers the error of a port that has stopped serving by itself.
+func (n *Node) Failed() <-chan error { return n.failed }
+
+// Close fails the readiness checks, goes on serving for the drain delay, waits for the requests in
+// flight, and stores the last logs. If ctx ends, it stops waiting.
+func (n *Node) Close(ctx context.Context) (err error) {
+	n.closing.Do(func() {
+		n.drain(ctx)
+		err = n.release()
+	})
+	return err
+}
+
+func (n *Node) release() error {
+	var errs []error
+	for _, closer := range slices.Backward(n.closers) {
+		errs = append(errs, closer())
+	}
+	return errors.Join(errs...)
+}

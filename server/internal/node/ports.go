@@ -1,0 +1,164 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/server/internal/body"
+	"github.com/paddock-sandbox/paddock/server/internal/gateway"
+)
+
+// port is one of the node's two servers.
+type port struct {
+	listener net.Listener
+	server   *http.Server
+	// fresh holds the connections whose first request has not been answered or read.
+	fresh sync.Map
+}
+
+// listen claims both addresses. Nothing is served on them yet.
+func (n *Node) listen() (gateway.Site, error) {
+	secure, err := newTLS(n.config.TLSCert, n.config.TLSKey, n.logger)
+	if err != nil {
+		return gateway.Site{}, err
+	}
+	scheme := "http"
+	if secure != nil {
+		scheme = "https"
+	}
+	for _, flag := range []struct {
+		name, address string
+		url           *string
+	}{{"--listen", n.config.Listen, &n.APIURL}, {"--gateway", n.config.Gateway, &n.GatewayURL}} {
+		listener, err := net.Listen("tcp", flag.address)
+		if errors.Is(err, syscall.EADDRINUSE) {
+			return gateway.Site{}, fmt.Errorf("the address %s is already in use: stop what has it, or choose another with %s", flag.address, flag.name)
+		} else if err != nil {
+			return gateway.Site{}, fmt.Errorf("%s: %w", flag.name, err)
+		}
+		n.onClose(func() error {
+			_ = listener.Close() // closed already, unless the start failed
+			return nil
+		})
+		p := &port{listener: listener}
+		p.server = &http.Server{
+			TLSConfig:         secure.Clone(),
+			Protocols:         new(http.Protocols),
+			ReadHeaderTimeout: 10 * time.Second,
+			ReadTimeout:       body.StallTimeout,
+			IdleTimeout:       2 * time.Minute,
+			MaxHeaderBytes:    60 << 10,
+			HTTP2:             &http.HTTP2Config{WriteByteTimeout: body.StallTimeout},
+			ErrorLog:          slog.NewLogLogger(n.logger.Handler(), slog.LevelWarn),
+			ConnState:         p.track,
+		}
+		p.server.Protocols.SetHTTP1(true)
+		p.server.Protocols.SetHTTP2(true)
+		p.server.Protocols.SetUnencryptedHTTP2(true)
+		n.ports, *flag.url = append(n.ports, p), scheme+"://"+reachable(listener.Addr().(*net.TCPAddr))
+	}
+	return n.config.site(scheme, n.ports[1].listener.Addr().(*net.TCPAddr).Port)
+}
+
+// reachable is an address by which this machine reaches a listener.
+func reachable(address *net.TCPAddr) string {
+	if address.IP.IsUnspecified() {
+		return "127.0.0.1:" + strconv.Itoa(address.Port)
+	}
+	return address.String()
+}
+
+func (c *Config) site(scheme string, port int) (gateway.Site, error) {
+	text := cmp.Or(c.GatewayURL, fmt.Sprintf("%s://%s:%d", scheme, strings.Trim(c.Domain, "."), port))
+	u, err := url.Parse(strings.ToLower(text))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" {
+		return gateway.Site{}, errors.New("--domain takes a name such as run.example.com, and --gateway-url a URL such as https://run.example.com")
+	}
+	site := gateway.Site{Scheme: u.Scheme, Domain: u.Hostname(), Port: u.Port()}
+	if site.Scheme == "http" && site.Port == "80" || site.Scheme == "https" && site.Port == "443" {
+		site.Port = ""
+	}
+	return site, nil
+}
+
+func (p *port) track(conn net.Conn, state http.ConnState) {
+	if state == http.StateNew {
+		p.fresh.Store(conn, nil)
+	} else if state != http.StateIdle {
+		p.fresh.Delete(conn)
+	}
+}
+
+func (p *port) hasFresh() bool {
+	for range p.fresh.Range {
+		return true
+	}
+	return false
+}
+
+func (n *Node) serve(p *port, handler http.Handler) {
+	p.server.Handler = handler
+	go func() {
+		var err error
+		if p.server.TLSConfig != nil {
+			err = p.server.ServeTLS(p.listener, "", "")
+		} else {
+			err = p.server.Serve(p.listener)
+		}
+		if !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, net.ErrClosed) {
+			n.failed <- err
+		}
+	}()
+}
+
+func (n *Node) drain(ctx context.Context) {
+	n.api.Drain()
+	for _, p := range n.ports {
+		p.server.SetKeepAlivesEnabled(false)
+	}
+	pause(ctx, n.config.DrainDelay)
+	n.api.EndTails()
+
+	ctx, cancel := context.WithTimeout(ctx, n.config.DrainTimeout)
+	defer cancel()
+	var draining sync.WaitGroup
+	for _, p := range n.ports {
+		draining.Go(func() {
+			// Shutdown drops a request that it finds unread, so accepted connections get a moment first.
+			_ = p.listener.Close()
+			for tries := 0; tries < 50 && (tries == 0 || p.hasFresh()); tries++ {
+				pause(ctx, 5*time.Millisecond)
+			}
+			_ = p.server.Shutdown(ctx) // closePorts ends what is left
+		})
+	}
+	draining.Wait()
+}
+
+func (n *Node) closePorts() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	for _, p := range n.ports {
+		if p.server.Shutdown(ctx) != nil {
+			_ = p.server.Close() // its error is that of the closed listener
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

@@ -1,0 +1,166 @@
+// Package problem turns a failure into the Problem that callers and logs get, and makes the
+// failures that several parts of the server share. It knows no RPC library.
+package problem
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/sandbox"
+)
+
+// Header names the failure's code in a plain HTTP answer. No handler can set it.
+const Header = "X-Paddock-Error"
+
+const (
+	maxFrames      = 50
+	maxLoggedText  = 16 << 10
+	maxWireText    = 1 << 10
+	maxWireBytes   = 4 << 10
+	maxNameBytes   = 256
+	ellipsis       = "…"
+	jsonMediaType  = "application/problem+json"
+	typeNamePrefix = "urn:paddock:error:"
+)
+
+// New describes a failure in full, as the log keeps it.
+func New(f *sandbox.Failure, tenant, traceID string) *pb.Problem {
+	p := &pb.Problem{
+		Type:       typeNamePrefix + string(f.Code),
+		Title:      f.Title(),
+		Status:     uint32(f.HTTPStatus()),
+		Code:       string(f.Code),
+		Detail:     Cut(f.Detail, maxLoggedText),
+		Capability: Cut(f.Capability, maxNameBytes),
+		Limit:      f.Limit,
+		Retryable:  new(f.RetryAfter > 0),
+		Tenant:     Cut(tenant, maxNameBytes),
+		TraceId:    traceID,
+		Hint:       Cut(f.Hint, maxLoggedText),
+	}
+	if f.Limit != "" {
+		p.Observed, p.Cap = new(float64(f.Observed)), new(float64(f.Cap))
+	}
+	if f.RetryAfter > 0 {
+		p.RetryAfterMs = uint32((f.RetryAfter + time.Millisecond - 1).Milliseconds())
+	}
+	for _, frame := range f.Stack[:min(len(f.Stack), maxFrames)] {
+		p.Stack = append(p.Stack, &pb.StackFrame{
+			Function: Cut(frame.Function, maxNameBytes),
+			File:     Cut(frame.File, maxNameBytes),
+			Line:     uint32(frame.Line),
+			Column:   uint32(frame.Column),
+			Repeats:  uint32(frame.Repeats),
+		})
+	}
+	for _, field := range f.Fields {
+		p.Errors = append(p.Errors, &pb.FieldError{Path: Cut(field.Path, maxNameBytes), Error: Cut(field.Message, 2*maxNameBytes)})
+	}
+	return p
+}
+
+// ForCaller returns a copy that fits in gRPC's trailers. What shows the tenant's code is left out
+// unless the caller may read the logs.
+func ForCaller(full *pb.Problem, mayReadLogs bool) *pb.Problem {
+	p := proto.CloneOf(full)
+	if !mayReadLogs {
+		p.Hint, p.Stack, p.Usage = "", nil, nil
+	}
+	p.Detail, p.Hint = Cut(p.Detail, maxWireText), Cut(p.Hint, maxWireText)
+	// JSON is the larger encoding, so it is the one to fit.
+	for len(encode(p)) > maxWireBytes {
+		switch {
+		case len(p.Stack) > 1:
+			p.Stack = p.Stack[:len(p.Stack)*3/4]
+		case len(p.Errors) > 1:
+			p.Errors = p.Errors[:len(p.Errors)*3/4]
+		case len(p.Detail)+len(p.Hint) > 2*len(ellipsis):
+			p.Detail, p.Hint = Cut(p.Detail, len(p.Detail)/2), Cut(p.Hint, len(p.Hint)/2)
+		default:
+			return p
+		}
+	}
+	return p
+}
+
+func encode(p *pb.Problem) []byte {
+	text, _ := protojson.Marshal(p) // fails only on invalid UTF-8, which Cut has replaced
+	return text
+}
+
+// Write sends a problem as RFC 9457 JSON.
+func Write(w http.ResponseWriter, p *pb.Problem) {
+	text := append(encode(p), '\n')
+	h := w.Header()
+	h.Set("Content-Type", jsonMediaType)
+	h.Set("Content-Length", strconv.Itoa(len(text)))
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Cache-Control", "no-store")
+	h.Set(Header, p.Code)
+	SetRetryAfter(h, p)
+	if p.Status == http.StatusUnauthorized {
+		h.Set("WWW-Authenticate", "Bearer")
+	}
+	w.WriteHeader(int(p.Status))
+	_, _ = w.Write(text) // a caller who has gone cannot be told
+}
+
+// SetRetryAfter sets the header, in whole seconds, if the problem is retryable.
+func SetRetryAfter(h http.Header, p *pb.Problem) {
+	if p.RetryAfterMs > 0 {
+		h.Set("Retry-After", strconv.Itoa(int(p.RetryAfterMs+999)/1000))
+	}
+}
+
+// Cut returns valid UTF-8 of at most limit bytes, which ends in an ellipsis if text was longer.
+func Cut(text string, limit int) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:max(0, limit-len(ellipsis))], "") + ellipsis
+}
+
+// Invalid is the failure of one field of a request.
+func Invalid(path, format string, args ...any) *sandbox.Failure {
+	return InvalidFields([]sandbox.FieldError{{Path: path, Message: fmt.Sprintf(format, args...)}})
+}
+
+// InvalidFields is the failure of one or more fields.
+func InvalidFields(fields []sandbox.FieldError) *sandbox.Failure {
+	f := sandbox.Failf(sandbox.CodeValidationFailed, "%s: %s", fields[0].Path, fields[0].Message)
+	if len(fields) > 1 {
+		f.Detail += fmt.Sprintf(" (and %d more)", len(fields)-1)
+	}
+	f.Fields = fields
+	return f
+}
+
+// TooLarge refuses what a caller sent. observed may be only as far as it was read.
+func TooLarge(limit, what string, observed, most int64) *sandbox.Failure {
+	f := sandbox.Exceeded(limit, observed, most, what+" is too large")
+	f.Code = sandbox.CodePayloadTooLarge
+	return f
+}
+
+// WithHint sets a failure's hint.
+func WithHint(f *sandbox.Failure, format string, args ...any) *sandbox.Failure {
+	f.Hint = fmt.Sprintf(format, args...)
+	return f
+}
+
+// List joins the first few names for a hint.
+func List(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,198 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/breaker"
+)
+
+// Tenant is all of a tenant that nodes keep in memory.
+type Tenant struct {
+	ID, Revision int64
+	Settings     *pb.Tenant
+	Breaker      breaker.State
+	Code         []*pb.Code
+	Mounts       []*pb.Mount
+	Tokens       []Token
+	Secrets      []Secret
+}
+
+// Token is a token with the hash of its value.
+type Token struct {
+	Settings *pb.Token
+	Hash     []byte
+}
+
+// Secret is a secret, encrypted.
+type Secret struct {
+	Name       string
+	Sealed     []byte
+	UpdateTime time.Time
+}
+
+// Changes is what happened to the catalog after some revision.
+type Changes struct {
+	Revision int64
+	// Changed is the tenants that are new or different, and IDs all that exist.
+	Changed []*Tenant
+	IDs     map[int64]bool
+}
+
+// Changes returns nil if the catalog is still at the revision.
+func (s *Store) Changes(ctx context.Context, revision int64) (*Changes, error) {
+	c := &Changes{IDs: map[int64]bool{}}
+	readRevision := func(q session) error { return q.row(`SELECT revision FROM catalog`).Scan(&c.Revision) }
+	if err := s.main.read(ctx, readRevision); err != nil || c.Revision == revision {
+		return nil, err
+	}
+	return c, s.main.snapshot(ctx, func(q session) error {
+		if err := readRevision(q); err != nil {
+			return err
+		}
+		if c.Revision < revision {
+			revision = 0 // the database went back in time, as after a restore
+		}
+		var changed []int64
+		err := q.each(`SELECT id, revision FROM tenants`, nil, func(rows *sql.Rows) error {
+			var id, changedAt int64
+			err := rows.Scan(&id, &changedAt)
+			if c.IDs[id] = true; changedAt > revision {
+				changed = append(changed, id)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for _, id := range changed {
+			tenant, err := loadTenant(q, id)
+			if err != nil {
+				return err
+			}
+			c.Changed = append(c.Changed, tenant)
+		}
+		return nil
+	})
+}
+
+func loadTenant(q session, id int64) (*Tenant, error) {
+	t := &Tenant{ID: id, Settings: &pb.Tenant{}}
+	var state []byte
+	err := q.row(`SELECT revision, settings, breaker FROM tenants WHERE id = $1`, id).Scan(&t.Revision, message{t.Settings}, &state)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(state, &t.Breaker); err != nil {
+		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
+	}
+	for query, scan := range map[string]func(*sql.Rows) error{
+		`SELECT description FROM code WHERE tenant = $1`: func(rows *sql.Rows) error {
+			code := &pb.Code{}
+			t.Code = append(t.Code, code)
+			return rows.Scan(message{code})
+		},
+		`SELECT settings FROM mounts WHERE tenant = $1`: func(rows *sql.Rows) error {
+			mount := &pb.Mount{}
+			t.Mounts = append(t.Mounts, mount)
+			return rows.Scan(message{mount})
+		},
+		`SELECT settings, hash FROM tokens WHERE tenant = $1`: func(rows *sql.Rows) error {
+			token := Token{Settings: &pb.Token{}}
+			err := rows.Scan(message{token.Settings}, &token.Hash)
+			t.Tokens = append(t.Tokens, token)
+			return err
+		},
+		`SELECT name, sealed, update_time FROM secrets WHERE tenant = $1`: func(rows *sql.Rows) error {
+			var secret Secret
+			var updated int64
+			err := rows.Scan(&secret.Name, &secret.Sealed, &updated)
+			secret.UpdateTime = time.Unix(0, updated)
+			t.Secrets = append(t.Secrets, secret)
+			return err
+		},
+	} {
+		if err := q.each(query, []any{id}, scan); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// message keeps a protobuf message in a column, as JSON.
+type message struct{ proto.Message }
+
+func (m message) Scan(column any) error {
+	text, _ := column.(string)
+	// A newer node of the same format may have written fields that this one does not know.
+	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal([]byte(text), m.Message); err != nil {
+		return fmt.Errorf("%w: %w", errCorrupt, err)
+	}
+	return nil
+}
+
+// Bundle returns the bytes of a version, or nil if the tenant lacks it.
+func (s *Store) Bundle(ctx context.Context, tenant int64, ref string) (bundle []byte, err error) {
+	err = s.main.read(ctx, func(q session) error {
+		return optional(q.row(`SELECT bundle FROM code WHERE tenant = $1 AND ref = $2`, tenant, ref).Scan(&bundle))
+	})
+	return bundle, err
+}
+
+func optional(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return err
+}
+
+// Listen calls changed whenever any node changes the catalog, and once as soon as it is listening.
+// It returns when its connection is lost. The store must be shared.
+func (s *Store) Listen(ctx context.Context, changed func()) error {
+	conn, err := pgx.ConnectConfig(ctx, s.postgres)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	for _, err = conn.Exec(ctx, `LISTEN paddock_catalog`); err == nil; _, err = conn.WaitForNotification(ctx) {
+		changed()
+	}
+	return err
+}
+
+// ErrWrongKey means that the store's secrets belong to another key.
+var ErrWrongKey = errors.New("the secret key is not the one that this database was used with")
+
+// ClaimKey binds the store to a secret key. Another key is refused while it could do harm: when
+// there are secrets, or other nodes. With reset, the other key's secrets are deleted instead.
+func (s *Store) ClaimKey(ctx context.Context, fingerprint string, reset bool) error {
+	refused := false
+	err := s.main.write(ctx, func(q session) error {
+		var stored string
+		var secrets int
+		err := q.row(`UPDATE catalog SET revision = revision RETURNING key_fingerprint, (SELECT count(*) FROM secrets)`).Scan(&stored, &secrets)
+		if err != nil || stored == fingerprint {
+			return err
+		}
+		if refused = stored != "" && !reset && (secrets > 0 || s.Shared()); refused {
+			return nil
+		}
+		if err := q.exec(`DELETE FROM secrets`); err != nil {
+			return err
+		}
+		return q.exec(`UPDATE catalog SET key_fingerprint = $1`, fingerprint)
+	})
+	if refused {
+		return ErrWrongKey
+	}
+	return err
+}

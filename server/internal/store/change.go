@@ -1,0 +1,133 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"math/rand/v2"
+
+	"google.golang.org/protobuf/encoding/protojson"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/breaker"
+)
+
+// Change is a transaction on one tenant. No other change of the catalog runs beside it, on any node.
+type Change struct {
+	q    session
+	name string
+	// ID and Revision are zero if the tenant does not exist.
+	ID, Revision int64
+}
+
+// Change runs work, and commits unless it fails.
+func (s *Store) Change(ctx context.Context, tenant string, work func(*Change) error) error {
+	return s.main.write(ctx, func(q session) error {
+		var revision int64
+		if err := q.row(`UPDATE catalog SET revision = revision + 1 RETURNING revision`).Scan(&revision); err != nil {
+			return err
+		}
+		c := &Change{q: q, name: tenant}
+		if err := optional(q.row(`SELECT id, revision FROM tenants WHERE name = $1`, tenant).Scan(&c.ID, &c.Revision)); err != nil {
+			return err
+		}
+		if err := work(c); err != nil {
+			return err
+		}
+		if s.Shared() {
+			if err := q.exec(`NOTIFY paddock_catalog`); err != nil {
+				return err
+			}
+		}
+		return q.exec(`UPDATE tenants SET revision = $1 WHERE id = $2`, revision, c.ID)
+	})
+}
+
+func (m message) Value() (driver.Value, error) {
+	text, err := protojson.Marshal(m.Message)
+	return string(text), err
+}
+
+// Load reads the tenant, which must exist.
+func (c *Change) Load() (*Tenant, error) { return loadTenant(c.q, c.ID) }
+
+// PutTenant creates the tenant or replaces its settings.
+func (c *Change) PutTenant(settings *pb.Tenant) error {
+	if c.ID != 0 {
+		return c.q.exec(`UPDATE tenants SET settings = $1 WHERE id = $2`, message{settings}, c.ID)
+	}
+	c.ID = 1 + rand.Int64N(1<<47-1) // six bytes in each of SQLite's log rows
+	if err := c.q.exec(`INSERT INTO tenants (id, name, revision, settings) VALUES ($1, $2, 0, $3)`, c.ID, c.name, message{settings}); err != nil {
+		return err
+	}
+	return c.q.exec(`INSERT INTO state_usage VALUES ($1, 0)`, c.ID)
+}
+
+// DeleteTenant deletes the tenant and all that it owns, but for its logs: see [Store.TrimLogs].
+func (c *Change) DeleteTenant() error {
+	if _, err := lockState(c.q, c.ID); err != nil {
+		return err
+	}
+	return c.q.exec(`DELETE FROM tenants WHERE id = $1`, c.ID)
+}
+
+// PutBreaker stores the breaker's last opening or reset.
+func (c *Change) PutBreaker(state breaker.State) error {
+	text, err := json.Marshal(state)
+	if err != nil {
+		return err
+	}
+	return c.q.exec(`UPDATE tenants SET breaker = $1 WHERE id = $2`, string(text), c.ID)
+}
+
+// AddCode stores a new version.
+func (c *Change) AddCode(code *pb.Code, bundle []byte) error {
+	return c.q.exec(`INSERT INTO code VALUES ($1, $2, $3, $4)`, c.ID, code.Ref, message{code}, bundle)
+}
+
+// DeleteCode deletes a version.
+func (c *Change) DeleteCode(ref string) error {
+	return c.q.exec(`DELETE FROM code WHERE tenant = $1 AND ref = $2`, c.ID, ref)
+}
+
+// PutMount creates a mount, or replaces it and keeps its state.
+func (c *Change) PutMount(mount *pb.Mount) error {
+	return c.q.exec(`INSERT INTO mounts VALUES ($1, $2, $3)
+		ON CONFLICT (tenant, name) DO UPDATE SET settings = excluded.settings`, c.ID, mount.Name, message{mount})
+}
+
+// DeleteMount deletes a mount and its state.
+func (c *Change) DeleteMount(name string) error {
+	if _, err := lockState(c.q, c.ID); err != nil {
+		return err
+	}
+	err := c.q.exec(`UPDATE state_usage
+		SET bytes = bytes - (SELECT coalesce(sum(size), 0) FROM state WHERE tenant = $1 AND mount = $2)
+		WHERE tenant = $1`, c.ID, name)
+	if err != nil {
+		return err
+	}
+	return c.q.exec(`DELETE FROM mounts WHERE tenant = $1 AND name = $2`, c.ID, name)
+}
+
+// AddToken stores a new token.
+func (c *Change) AddToken(token Token) error {
+	return c.q.exec(`INSERT INTO tokens VALUES ($1, $2, $3, $4)`, c.ID, token.Settings.Id, token.Hash, message{token.Settings})
+}
+
+// DeleteToken deletes a token.
+func (c *Change) DeleteToken(id string) error {
+	return c.q.exec(`DELETE FROM tokens WHERE tenant = $1 AND id = $2`, c.ID, id)
+}
+
+// PutSecret creates or replaces a secret.
+func (c *Change) PutSecret(secret Secret) error {
+	return c.q.exec(`INSERT INTO secrets VALUES ($1, $2, $3, $4)
+		ON CONFLICT (tenant, name) DO UPDATE SET sealed = excluded.sealed, update_time = excluded.update_time`,
+		c.ID, secret.Name, secret.Sealed, secret.UpdateTime.UnixNano())
+}
+
+// DeleteSecret deletes a secret.
+func (c *Change) DeleteSecret(name string) error {
+	return c.q.exec(`DELETE FROM secrets WHERE tenant = $1 AND name = $2`, c.ID, name)
+}

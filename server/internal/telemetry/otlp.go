@@ -1,0 +1,180 @@
+package telemetry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/exporters/otlp/otlplog/otlploghttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	otellog "go.opentelemetry.io/otel/log"
+	sdklog "go.opentelemetry.io/otel/sdk/log"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	oteltrace "go.opentelemetry.io/otel/trace"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/trace"
+)
+
+const scope = "paddock"
+
+// Exporter sends records as OTLP logs, and those that close something as spans too. A signal that
+// has no endpoint costs nothing.
+type Exporter struct {
+	tracer    oteltrace.Tracer
+	logger    otellog.Logger
+	shutdowns []func(context.Context) error
+}
+
+// NewExporter follows the standard OTEL_* variables.
+func NewExporter(ctx context.Context, logger *slog.Logger) (*Exporter, error) {
+	traces, errTraces := wanted("TRACES")
+	logs, errLogs := wanted("LOGS")
+	e := &Exporter{}
+	if err := cmp.Or(errTraces, errLogs); err != nil || !traces && !logs {
+		return e, err
+	}
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { logger.Warn("cannot export over OTLP", "error", err) }))
+	about, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", scope)), resource.WithHost(), resource.WithFromEnv())
+	if err != nil {
+		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+	}
+	if traces {
+		exporter, err := otlptracehttp.New(ctx)
+		if err != nil {
+			return nil, err
+		}
+		provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(about), sdktrace.WithIDGenerator(givenIDs{}))
+		e.tracer, e.shutdowns = provider.Tracer(scope), append(e.shutdowns, provider.Shutdown)
+	}
+	if logs {
+		exporter, err := otlploghttp.New(ctx)
+		if err != nil {
+			return nil, err
+		}
+		provider := sdklog.NewLoggerProvider(sdklog.WithProcessor(sdklog.NewBatchProcessor(exporter)), sdklog.WithResource(about))
+		e.logger, e.shutdowns = provider.Logger(scope), append(e.shutdowns, provider.Shutdown)
+	}
+	return e, nil
+}
+
+func wanted(signal string) (bool, error) {
+	setting := func(name string) string {
+		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_"+signal+"_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
+	}
+	exporter := os.Getenv("OTEL_" + signal + "_EXPORTER")
+	if strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") || exporter == "none" || exporter != "otlp" && setting("ENDPOINT") == "" {
+		return false, nil
+	}
+	if protocol := setting("PROTOCOL"); protocol != "" && protocol != "http/protobuf" {
+		return false, fmt.Errorf("the OTLP protocol %q is not supported: use http/protobuf, usually on port 4318", protocol)
+	}
+	return true, nil
+}
+
+// Close sends what is left.
+func (e *Exporter) Close(ctx context.Context) error {
+	var errs []error
+	for _, shutdown := range e.shutdowns {
+		errs = append(errs, shutdown(ctx))
+	}
+	return errors.Join(errs...)
+}
+
+var severities = map[string]otellog.Severity{
+	"debug": otellog.SeverityDebug, "info": otellog.SeverityInfo, "warn": otellog.SeverityWarn, "error": otellog.SeverityError,
+}
+
+// Export queues a record that has just been made. It never blocks.
+func (e *Exporter) Export(tenant string, within trace.Context, r *pb.LogRecord) {
+	if e.logger != nil {
+		var record otellog.Record
+		record.SetTimestamp(time.Now())
+		record.SetSeverity(severities[r.Severity])
+		record.SetSeverityText(r.Severity)
+		record.SetBody(attribute.StringValue(r.Body))
+		record.AddAttributes(append(identity(tenant, r), attribute.String("paddock.source", r.Source))...)
+		e.logger.Emit(inSpan(within, r.SpanId), record)
+	}
+	switch {
+	case e.tracer == nil:
+	case r.Outbound != nil:
+		call := r.Outbound
+		e.span(within, span{
+			id: trace.NewSpanID(), parent: r.SpanId, name: call.Method, kind: oteltrace.SpanKindClient, ms: call.DurationMs,
+			status: call.Status, code: call.Code, failure: call.Error,
+		}, append(identity(tenant, r), attribute.String("url.full", call.Url), attribute.String("paddock.grant", call.Grant)))
+	case r.Status != 0:
+		e.span(within, span{
+			id: r.SpanId, parent: cmp.Or(r.ParentSpanId, within.Parent), name: strings.TrimSpace("invoke " + r.Service),
+			kind: oteltrace.SpanKindServer, ms: r.Usage.GetWallClockMs(), status: r.Status, code: r.Problem.GetCode(), failure: r.Problem.GetDetail(),
+		}, append(identity(tenant, r),
+			attribute.Float64("paddock.cpu_ms", r.Usage.GetCpuMs()), attribute.Int64("paddock.memory_bytes", int64(r.Usage.GetMemoryBytes()))))
+	}
+}
+
+func identity(tenant string, r *pb.LogRecord) []attribute.KeyValue {
+	return []attribute.KeyValue{
+		attribute.String("paddock.tenant", tenant), attribute.String("paddock.service", r.Service), attribute.String("paddock.ref", r.Ref),
+	}
+}
+
+// span is something that has just ended.
+type span struct {
+	id, parent, name string
+	kind             oteltrace.SpanKind
+	ms               float64
+	status           uint32
+	code, failure    string
+}
+
+func (e *Exporter) span(within trace.Context, s span, attributes []attribute.KeyValue) {
+	if s.status != 0 {
+		attributes = append(attributes, attribute.Int("http.response.status_code", int(s.status)))
+	}
+	if s.code != "" {
+		attributes = append(attributes, attribute.String("error.type", s.code))
+	}
+	end := time.Now()
+	start := end.Add(-time.Duration(s.ms * float64(time.Millisecond)))
+	ctx := context.WithValue(inSpan(within, s.parent), givenIDs{}, spanContext(within, s.id))
+	_, exported := e.tracer.Start(ctx, s.name, oteltrace.WithSpanKind(s.kind), oteltrace.WithTimestamp(start), oteltrace.WithAttributes(attributes...))
+	if s.failure != "" {
+		exported.SetStatus(codes.Error, s.failure)
+	}
+	exported.End(oteltrace.WithTimestamp(end))
+}
+
+func inSpan(within trace.Context, id string) context.Context {
+	return oteltrace.ContextWithSpanContext(context.Background(), spanContext(within, id))
+}
+
+// spanContext is invalid for an empty id, which as a parent makes a root span.
+func spanContext(within trace.Context, id string) oteltrace.SpanContext {
+	traceID, _ := oteltrace.TraceIDFromHex(within.ID)
+	spanID, _ := oteltrace.SpanIDFromHex(id)
+	flags := oteltrace.TraceFlags(0).WithSampled(!within.Unsampled)
+	return oteltrace.NewSpanContext(oteltrace.SpanContextConfig{TraceID: traceID, SpanID: spanID, TraceFlags: flags})
+}
+
+// givenIDs makes a span take the ids that the tenant's log already shows.
+type givenIDs struct{}
+
+func (givenIDs) NewIDs(ctx context.Context) (oteltrace.TraceID, oteltrace.SpanID) {
+	given := ctx.Value(givenIDs{}).(oteltrace.SpanContext)
+	return given.TraceID(), given.SpanID()
+}
+
+func (g givenIDs) NewSpanID(ctx context.Context, _ oteltrace.TraceID) oteltrace.SpanID {
+	_, id := g.NewIDs(ctx)
+	return id
+}
