@@ -145,7 +145,7 @@ func (d *Dispatcher) Refuse(request *Request, reason error) Outcome {
 	return d.newInvocation(request).finish(sandbox.Result{}, reason)
 }
 
-// invocation is one run of a mount, and the [sandbox.Host] of its handler.
+// invocation is one run of a mount.
 type invocation struct {
 	*Request
 	d      *Dispatcher
@@ -221,7 +221,7 @@ func (i *invocation) run(ctx context.Context) (result sandbox.Result, err error)
 
 func (i *invocation) forSandbox(program *sandbox.Program) *sandbox.Invocation {
 	return &sandbox.Invocation{
-		Program: program, Limits: limits.ForSandbox(i.Mount.Limits), Host: i, TraceID: i.Trace.ID,
+		Program: program, Limits: limits.ForSandbox(i.Mount.Limits), Host: host{i}, TraceID: i.Trace.ID,
 		Config: i.Mount.Config, Secrets: i.Mount.Secrets, Masked: i.masked,
 	}
 }

@@ -15,13 +15,14 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
-// Log implements [sandbox.Host].
-func (i *invocation) Log(severity sandbox.Severity, line string) {
+// host is an invocation as its handler sees it.
+type host struct{ *invocation }
+
+func (i host) Log(severity sandbox.Severity, line string) {
 	i.record(&pb.LogRecord{Severity: string(severity), Source: logs.SourceConsole, Body: line})
 }
 
-// State implements [sandbox.Host].
-func (i *invocation) State() (sandbox.State, error) {
+func (i host) State() (sandbox.State, error) {
 	if i.Mount.Bare || i.trial {
 		f := sandbox.Failf(sandbox.CodeCapabilityDenied, "state belongs to a mount, and this code is not running on one")
 		f.Capability = "state"
@@ -30,18 +31,17 @@ func (i *invocation) State() (sandbox.State, error) {
 	return i.d.config.Store.State(i.Tenant.ID, i.Mount.Settings.Name, int64(i.Tenant.Quotas.GetStoredStateBytes())), nil
 }
 
-// Request implements [sandbox.Host].
-func (i *invocation) Request(ctx context.Context, call *sandbox.Call) (*sandbox.Reply, error) {
+func (i host) Request(ctx context.Context, call *sandbox.Call) (*sandbox.Reply, error) {
 	start := time.Now()
 	call.Method = cmp.Or(call.Method, http.MethodGet)
 	call.Header.Set("Traceparent", i.Trace.Traceparent(i.spanID))
 	fetch := &grants.Fetch{Call: call, Secrets: i.masked}
-	reply, err := i.request(ctx, fetch)
+	reply, err := i.call(ctx, fetch)
 	i.recordCall(fetch, reply, err, time.Since(start))
 	return reply, err
 }
 
-func (i *invocation) request(ctx context.Context, fetch *grants.Fetch) (*sandbox.Reply, error) {
+func (i *invocation) call(ctx context.Context, fetch *grants.Fetch) (*sandbox.Reply, error) {
 	grant, err := i.Mount.Grants.Find(fetch.Call)
 	switch {
 	case err != nil && i.Mount.Bare:
