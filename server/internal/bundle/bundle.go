@@ -33,7 +33,8 @@ type Error struct {
 	// File is relative to the entry's folder. It is empty if the fault has no place.
 	File         string
 	Line, Column int
-	LineText     string
+	// Source is the text of File.
+	Source string
 }
 
 func (e *Error) Error() string { return "bundle error: " + e.Text }
@@ -71,7 +72,7 @@ func Build(entry string) (Bundle, error) {
 	})
 	b.Inputs = append(b.Inputs, files.paths...)
 	if len(result.Errors) > 0 {
-		return b, errorOf(result.Errors[0])
+		return b, errorOf(result.Errors[0], filepath.Dir(entry))
 	}
 	b.Content = result.OutputFiles[0].Contents
 	return b, checkSize("the bundle with its source map", b.Content)
@@ -135,7 +136,7 @@ func inPackage(path string) bool {
 	return slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "node_modules")
 }
 
-func errorOf(message api.Message) *Error {
+func errorOf(message api.Message, folder string) *Error {
 	e := &Error{Text: message.Text, Hint: "Correct the place shown."}
 	if hint, ok := message.Detail.(string); ok {
 		e.Hint = hint
@@ -143,7 +144,8 @@ func errorOf(message api.Message) *Error {
 		e.Hint = "Check the path. If it names a package, install that first with npm."
 	}
 	if at := message.Location; at != nil {
-		e.File, e.Line, e.LineText = at.File, at.Line, at.LineText
+		source, _ := os.ReadFile(filepath.Join(folder, at.File))
+		e.File, e.Line, e.Source = at.File, at.Line, string(source)
 		e.Column = utf8.RuneCountInString(at.LineText[:min(at.Column, len(at.LineText))]) + 1
 		e.Text += fmt.Sprintf(" (%s:%d:%d)", e.File, e.Line, e.Column)
 	} else {

@@ -1,0 +1,95 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { type CallOptions, type Client, createClient, type Transport } from "@connectrpc/connect";
+import { createConnectTransport } from "@connectrpc/connect-web";
+import { CodeService } from "../../../gen/ts/paddock/v1/code_service_pb.js";
+import type { LogRecord } from "../../../gen/ts/paddock/v1/log_pb.js";
+import { MountService } from "../../../gen/ts/paddock/v1/mount_service_pb.js";
+import {
+  type DeployResponse,
+  type GetLogsRequestSchema,
+  SandboxService,
+  type TailLogsRequestSchema,
+} from "../../../gen/ts/paddock/v1/sandbox_service_pb.js";
+import { SecretService } from "../../../gen/ts/paddock/v1/secret_service_pb.js";
+import { TenantService } from "../../../gen/ts/paddock/v1/tenant_service_pb.js";
+import { TokenService } from "../../../gen/ts/paddock/v1/token_service_pb.js";
+import { Answer, type Invocation, toRequest } from "./invocation.js";
+import { all } from "./paging.js";
+import { withDefaults } from "./transport.js";
+
+export interface PaddockOptions {
+  /** The API's address, such as `http://127.0.0.1:7420`. */
+  url: string;
+  token: string;
+  /** Goes into each request that names none. The default is `default`. */
+  tenant?: string;
+  /** How often a call is tried whose failure is retryable. The default is 3; 1 turns retries off. */
+  attempts?: number;
+  /** Replaces Connect over `fetch`, for instance with gRPC from `@connectrpc/connect-node`. */
+  transport?: Transport;
+}
+
+/** A module as one file: JavaScript or TypeScript as text, or Wasm as bytes. */
+export type Bundle = ({ source: string } | { wasm: Uint8Array }) & {
+  /** Names the module in stacks, and makes it TypeScript if it says so. */
+  filename?: string;
+  /** For a module that needs its mount's config at top level. */
+  skipEvaluation?: boolean;
+};
+
+/**
+ * The client of a Paddock server. Its properties are the generated clients: a call through one of
+ * them has the token and the tenant too, is retried in the same way, and throws a `PaddockError`.
+ */
+export class Paddock {
+  readonly sandbox: Client<typeof SandboxService>;
+  readonly code: Client<typeof CodeService>;
+  readonly mounts: Client<typeof MountService>;
+  readonly secrets: Client<typeof SecretService>;
+  readonly tenants: Client<typeof TenantService>;
+  readonly tokens: Client<typeof TokenService>;
+
+  constructor({ url, token, tenant = "default", attempts = 3, transport }: PaddockOptions) {
+    const inner = transport ?? createConnectTransport({ baseUrl: url, useBinaryFormat: true });
+    const ours = withDefaults(inner, { token, tenant, attempts });
+    this.sandbox = createClient(SandboxService, ours);
+    this.code = createClient(CodeService, ours);
+    this.mounts = createClient(MountService, ours);
+    this.secrets = createClient(SecretService, ours);
+    this.tenants = createClient(TenantService, ours);
+    this.tokens = createClient(TokenService, ours);
+  }
+
+  /** Stores a version of the named code. */
+  deploy(name: string, file: Bundle, options?: CallOptions): Promise<DeployResponse> {
+    const { filename, skipEvaluation } = file;
+    const bundle = "wasm" in file ? { case: "wasm" as const, value: file.wasm } : { case: "source" as const, value: file.source };
+    return this.sandbox.deploy({ name, bundle, filename, skipEvaluation }, options);
+  }
+
+  /** Runs a handler. Bodies travel byte for byte, both ways. */
+  async invoke(invocation: Invocation = {}, options?: CallOptions): Promise<Answer> {
+    return new Answer(await this.sandbox.invoke(toRequest(invocation), options));
+  }
+
+  /** Yields the records that match, the newest first, across pages. */
+  logs(filter: MessageInitShape<typeof GetLogsRequestSchema> = {}, options?: CallOptions): AsyncGenerator<LogRecord> {
+    return all(
+      (pageToken) => this.sandbox.getLogs({ ...filter, pageToken: pageToken || filter.pageToken || "" }, options),
+      (page) => page.records.reverse(),
+    );
+  }
+
+  /** Yields records as they are written, until the loop is left, the signal aborts or the connection ends. */
+  async *tail(filter: MessageInitShape<typeof TailLogsRequestSchema> = {}, options: CallOptions = {}): AsyncGenerator<LogRecord> {
+    const left = new AbortController();
+    const signal = AbortSignal.any([left.signal, ...(options.signal ? [options.signal] : [])]);
+    try {
+      for await (const { records } of this.sandbox.tailLogs(filter, { ...options, signal })) yield* records;
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      left.abort();
+    }
+  }
+}

@@ -1,0 +1,18 @@
+export * from "../../../gen/ts/paddock/v1/code_pb.js";
+export * from "../../../gen/ts/paddock/v1/code_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/limits_pb.js";
+export * from "../../../gen/ts/paddock/v1/log_pb.js";
+export * from "../../../gen/ts/paddock/v1/mount_pb.js";
+export * from "../../../gen/ts/paddock/v1/mount_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/problem_pb.js";
+export * from "../../../gen/ts/paddock/v1/sandbox_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/secret_pb.js";
+export * from "../../../gen/ts/paddock/v1/secret_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/tenant_pb.js";
+export * from "../../../gen/ts/paddock/v1/tenant_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/token_pb.js";
+export * from "../../../gen/ts/paddock/v1/token_service_pb.js";
+export { type Bundle, Paddock, type PaddockOptions } from "./client.js";
+export { PaddockError } from "./error.js";
+export { Answer, type Invocation } from "./invocation.js";
+export { all } from "./paging.js";

@@ -1,0 +1,30 @@
+// The API's messages, as its REST routes give them.
+import type { Timestamp } from "@bufbuild/protobuf/wkt";
+import type * as code from "../../../../gen/ts/paddock/v1/code_pb.js";
+import type * as limits from "../../../../gen/ts/paddock/v1/limits_pb.js";
+import type * as log from "../../../../gen/ts/paddock/v1/log_pb.js";
+import type * as mount from "../../../../gen/ts/paddock/v1/mount_pb.js";
+import type * as problem from "../../../../gen/ts/paddock/v1/problem_pb.js";
+import type * as sandbox from "../../../../gen/ts/paddock/v1/sandbox_service_pb.js";
+import type * as tenant from "../../../../gen/ts/paddock/v1/tenant_pb.js";
+
+/** In JSON a time is a string, and a field with its zero value may be absent. */
+type Json<T> = T extends Timestamp
+  ? string
+  : T extends (infer Item)[]
+    ? Json<Item>[]
+    : T extends { $typeName: string }
+      ? { [Field in Exclude<keyof T, `$${string}`>]?: Json<T[Field]> }
+      : T;
+
+export type Code = Json<code.Code>;
+export type Limits = Json<limits.Limits>;
+export type Usage = Json<limits.Usage>;
+export type LogRecord = Json<log.LogRecord>;
+export type Bucket = Json<log.StatsBucket>;
+export type Mount = Json<mount.Mount>;
+export type Problem = Json<problem.Problem>;
+export type Frame = Json<problem.StackFrame>;
+export type Stats = Json<sandbox.GetStatsResponse>;
+export type Tenant = Json<tenant.Tenant>;
+export type Answer = Omit<Json<sandbox.InvokeResponse>, "body"> & { data?: string };
