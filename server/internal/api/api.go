@@ -23,6 +23,7 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/auth"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/console"
 	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
@@ -159,13 +160,16 @@ func (a *API) routeOpen(mux *http.ServeMux) {
 	mux.Handle(grpcreflect.NewHandlerV1(reflector, small))
 	mux.Handle(grpcreflect.NewHandlerV1Alpha(reflector, small))
 
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if e := exchangeOf(r.Context()); e.plain {
-			e.refuse(r, errNoRoute(r))
-		} else {
-			http.NotFound(w, r) // which RPC clients know as "unimplemented"
-		}
-	})
+	mux.Handle("GET "+console.Path, console.Handler(http.HandlerFunc(noRoute)))
+	mux.HandleFunc("/", noRoute)
+}
+
+func noRoute(w http.ResponseWriter, r *http.Request) {
+	if e := exchangeOf(r.Context()); e.plain {
+		e.refuse(r, errNoRoute(r))
+	} else {
+		http.NotFound(w, r) // which RPC clients know as "unimplemented"
+	}
 }
 
 func errNoRoute(r *http.Request) *sandbox.Failure {

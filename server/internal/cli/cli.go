@@ -3,19 +3,51 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
+
+	"github.com/paddock-sandbox/paddock/sandbox"
 )
 
 // root lists the commands. Each has a Run method, which may take a context that a signal ends.
 type root struct {
-	Serve  serveCommand  `cmd:"" help:"Run the server."`
-	Backup backupCommand `cmd:"" help:"Copy the SQLite data of a server, running or not, into a new folder."`
+	Serve      serveCommand      `cmd:"" help:"Run the server."`
+	Dev        devCommand        `cmd:"" help:"Serve one file on throw-away data, again on each save, and explain its failures."`
+	Deploy     deployCommand     `cmd:"" help:"Bundle a handler and store it as a version."`
+	Invoke     invokeCommand     `cmd:"" help:"Run a handler."`
+	Logs       logsCommand       `cmd:"" help:"Print or follow the log."`
+	Explain    explainCommand    `cmd:"" help:"Show a trace: its failure, the lines around it, its usage and its timeline."`
+	Mount      mountCommand      `cmd:"" help:"Put code on URL paths."`
+	Rollback   rollbackCommand   `cmd:"" help:"Return a mount to its previous code."`
+	Code       codeCommand       `cmd:"" help:"Manage versions."`
+	Secret     secretCommand     `cmd:"" help:"Manage secrets."`
+	Token      tokenCommand      `cmd:"" help:"Manage tokens."`
+	Tenant     tenantCommand     `cmd:"" help:"Manage tenants."`
+	Backup     backupCommand     `cmd:"" help:"Copy the SQLite data of a server, running or not, into a new folder."`
+	Completion completionCommand `cmd:"" help:"Print the line that gives a shell completion."`
+
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
+// version is set by the linker in a release's archives.
+var version string
+
+func describeVersion() string {
+	built := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		built = info.Main.Version
+	}
+	return fmt.Sprintf("paddock %s %s/%s %s", cmp.Or(version, built), runtime.GOOS, runtime.GOARCH, sandbox.Engines())
 }
 
 // Main runs a command line, and returns the exit status.
@@ -29,14 +61,20 @@ func Main(args []string) int {
 		kong.Description("Runs JavaScript and WebAssembly handlers under hard limits, and tells exactly why one failed."),
 		kong.DefaultEnvars("PADDOCK"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Vars{"version": describeVersion()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	)
+	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "paddock: %v (see paddock --help)\n", err)
 		return 2
 	}
 	if err := command.Run(); err != nil {
-		fmt.Fprintf(os.Stderr, "paddock: %v\n", err)
+		printError(err)
 		return 1
 	}
 	return 0

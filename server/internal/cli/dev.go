@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+
+	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	paddock "github.com/paddock-sandbox/paddock/sdk/go"
+	"github.com/paddock-sandbox/paddock/server/internal/bundle"
+	"github.com/paddock-sandbox/paddock/server/internal/node"
+	"github.com/paddock-sandbox/paddock/server/internal/report"
+)
+
+type devCommand struct {
+	File   string            `arg:"" type:"existingfile" help:"A .js or .ts entry, or a .wasm module." predictor:"file"`
+	Allow  []string          `help:"Let fetch reach this host, also one on this machine." placeholder:"HOST" group:"Mount"`
+	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
+	Secret []string          `help:"Hand the handler this environment variable as a secret." placeholder:"KEY" group:"Mount"`
+	Server serveFlags        `embed:""`
+}
+
+func (d *devCommand) Run(ctx context.Context) error {
+	data, err := os.MkdirTemp("", "paddock-dev-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(data)
+	server := &d.Server
+	server.Data, server.Database, server.DrainDelay, server.DrainTimeout = data, "", 0, 0
+	server.LogLevel, server.EgressAllow = max(server.LogLevel, slog.LevelWarn), append(server.EgressAllow, addressesIn(d.Allow)...)
+	if server.OperatorToken == "" {
+		server.OperatorToken = "dev-" + rand.Text()
+	}
+	n, err := server.start(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.develop(ctx, n), n.Close(context.WithoutCancel(ctx)))
+}
+
+// addressesIn lets a developer, who is the operator here, reach the addresses that they named.
+func addressesIn(hosts []string) (ranges []string) {
+	for _, host := range hosts {
+		if !strings.Contains(host, "://") {
+			host = "http://" + host
+		}
+		parsed, err := url.Parse(host)
+		if err != nil {
+			continue // the grant's own check explains it
+		}
+		if ip, err := netip.ParseAddr(parsed.Hostname()); err == nil {
+			ranges = append(ranges, netip.PrefixFrom(ip, ip.BitLen()).String())
+		} else if strings.EqualFold(parsed.Hostname(), "localhost") {
+			ranges = append(ranges, "127.0.0.1/32", "::1/128")
+		}
+	}
+	return ranges
+}
+
+func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
+	c := &client{Client: paddock.New(paddock.Config{URL: n.APIURL, Token: n.OperatorToken})}
+	deploy := &deployCommand{File: d.File, Mount: "/", mountFlags: mountFlags{Access: "public", Allow: d.Allow, Config: d.Config, Secret: map[string]string{}}}
+	for i, key := range d.Secret {
+		value, name := os.Getenv(key), fmt.Sprint("secret-", i)
+		if value == "" {
+			return fmt.Errorf("--secret takes the name of an environment variable, and %.40q is not set", strings.SplitN(key, "=", 2)[0])
+		}
+		if _, err := c.Secrets.PutSecret(ctx, &paddockv1.PutSecretRequest{Name: name, Value: value}); err != nil {
+			return err
+		}
+		deploy.Secret[key] = name
+	}
+	fmt.Printf("console: %s/console/\nfor the other commands: export PADDOCK_URL=%[1]s PADDOCK_TOKEN=%s\n\n", n.APIURL, n.OperatorToken)
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		_ = c.follow(ctx, &paddockv1.TailLogsRequest{Backlog: maxPage}, func(record *paddockv1.LogRecord) {
+			if record.GetProblem() == nil || record.GetParentSpanId() != "" {
+				c.printRecord(record)
+				return
+			}
+			fmt.Println()
+			_ = c.explain(ctx, record.GetTraceId(), os.Stdout)
+			fmt.Println()
+		})
+	}()
+	return watch(ctx, func() (inputs []string, ok bool) {
+		built, err := bundle.Build(d.File)
+		var deployed *paddockv1.DeployResponse
+		if err == nil {
+			deployed, _, err = deploy.deploy(ctx, c, built)
+		}
+		if err != nil {
+			printError(withSources(err, sourcesOf(built.Filename, string(built.Content))))
+			fmt.Fprintln(os.Stderr, "\nwaiting for a change")
+			return built.Inputs, false
+		}
+		// The new code deserves its chance at once.
+		_, _ = c.Tenants.ResetBreaker(ctx, &paddockv1.ResetBreakerRequest{})
+		fmt.Printf("serving %s as %s. Try:\n\n  curl %s/\n\n", report.Safe(d.File), deployed.GetRef(), n.GatewayURL)
+		return built.Inputs, true
+	})
+}

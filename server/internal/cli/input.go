@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// readInput reads a file, or stdin for "-".
+func readInput(name string, most int64) ([]byte, error) {
+	in := os.Stdin
+	if name != "-" {
+		var err error
+		if in, err = os.Open(name); err != nil {
+			return nil, err
+		}
+		defer in.Close()
+	}
+	content, err := io.ReadAll(io.LimitReader(in, most+1))
+	if int64(len(content)) > most {
+		return nil, fmt.Errorf("%s is over %s", in.Name(), humanize.IBytes(uint64(most)))
+	}
+	return content, err
+}
+
+func readText(name string) ([]byte, error) {
+	content, err := readInput(name, 4<<20)
+	if err == nil && !utf8.Valid(content) {
+		err = fmt.Errorf("%s is not UTF-8: save it with that encoding", name)
+	}
+	return bytes.TrimPrefix(content, []byte("\ufeff")), err
+}
+
+func readMessage(name string, message proto.Message) error {
+	content, err := readText(name)
+	if err != nil {
+		return err
+	}
+	if err := protojson.Unmarshal(content, message); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// setNumbers sets fields of Limits or Quotas by name. A field's name gives its unit, so
+// wall_clock_ms takes "2s" and memory_bytes takes "64MiB". An empty value clears the field.
+func setNumbers(message proto.Message, values map[string]string) error {
+	m := message.ProtoReflect()
+	fields := m.Descriptor().Fields()
+	for name, value := range values {
+		field := fields.ByName(protoreflect.Name(strings.ReplaceAll(name, "-", "_")))
+		if field == nil {
+			field = fields.ByJSONName(name)
+		}
+		if field == nil {
+			var known []string
+			for i := range fields.Len() {
+				known = append(known, string(fields.Get(i).Name()))
+			}
+			return fmt.Errorf("%q is not one of %s", name, strings.Join(known, ", "))
+		}
+		if value == "" {
+			m.Clear(field)
+			continue
+		}
+		switch n, err := parseAmount(string(field.Name()), value); {
+		case err != nil:
+			return fmt.Errorf("%s=%s: give a whole number, a time such as 2s, or a size such as 64MiB", name, value)
+		case field.Kind() == protoreflect.DoubleKind:
+			m.Set(field, protoreflect.ValueOfFloat64(float64(n)))
+		case n > math.MaxUint32:
+			return fmt.Errorf("%s=%s is too large", name, value)
+		default:
+			m.Set(field, protoreflect.ValueOfUint32(uint32(n)))
+		}
+	}
+	return nil
+}
+
+func parseAmount(field, value string) (uint64, error) {
+	if duration, err := time.ParseDuration(value); err == nil && duration >= 0 && strings.HasSuffix(field, "_ms") {
+		return uint64(duration.Milliseconds()), nil
+	}
+	if strings.HasSuffix(field, "_bytes") {
+		return humanize.ParseBytes(value)
+	}
+	return strconv.ParseUint(value, 10, 64)
+}
+
+// parseTime takes a point in time, or a span (15m, 30d) that is counted from now in the given direction.
+func parseTime(value string, direction time.Duration) (time.Time, error) {
+	if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); err == nil && strings.HasSuffix(value, "d") {
+		value = fmt.Sprintf("%dh", 24*days)
+	}
+	if span, err := time.ParseDuration(value); err == nil {
+		return time.Now().Add(direction * span), nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, value, time.Local); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is neither a span such as 15m or 30d nor a time such as 2030-01-31T09:00:00Z", value)
+}

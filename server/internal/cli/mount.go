@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	paddock "github.com/paddock-sandbox/paddock/sdk/go"
+)
+
+// mountFlags are the settings that deploy, dev and mount put can all add to a mount.
+type mountFlags struct {
+	Access string            `help:"Who may call it: token (a new mount's default), public or internal." group:"Mount"`
+	Allow  []string          `help:"Let fetch reach this host: api.example.com, *.example.com or HOST:PORT." placeholder:"HOST" group:"Mount"`
+	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
+	Secret map[string]string `help:"Hand the handler a secret under this key." placeholder:"KEY=SECRET" group:"Mount"`
+}
+
+func (f *mountFlags) given() bool {
+	return f.Access != "" || len(f.Allow)+len(f.Config)+len(f.Secret) > 0
+}
+
+func (f *mountFlags) apply(mount *paddockv1.Mount) error {
+	mount.Access = cmp.Or(f.Access, mount.GetAccess())
+	mount.Secrets = merged(mount.GetSecrets(), f.Secret)
+	for key, value := range f.Config {
+		mount.Config = &structpb.Struct{Fields: merged(mount.GetConfig().GetFields(), map[string]*structpb.Value{key: structpb.NewStringValue(value)})}
+	}
+	if len(f.Allow) == 0 {
+		return nil
+	}
+	if mount.GetGrants()["fetch"].GetPrefix() != nil {
+		return fmt.Errorf("--allow adds to the grant \"fetch\", which in mount %q is a prefix grant", mount.GetName())
+	}
+	out := cmp.Or(mount.GetGrants()["fetch"].GetHttpOut(), &paddockv1.HttpOutGrant{})
+	for _, host := range f.Allow {
+		if !slices.Contains(out.GetHosts(), host) {
+			out.Hosts = append(out.Hosts, host)
+		}
+	}
+	mount.Grants = merged(mount.GetGrants(), map[string]*paddockv1.Grant{"fetch": {Kind: &paddockv1.Grant_HttpOut{HttpOut: out}}})
+	return nil
+}
+
+func merged[V any](base, over map[string]V) map[string]V {
+	all := map[string]V{}
+	maps.Copy(all, base)
+	maps.Copy(all, over)
+	return all
+}
+
+func allMounts(ctx context.Context, c *client) iter.Seq2[*paddockv1.Mount, error] {
+	return paddock.All(ctx, c.Mounts.ListMounts, &paddockv1.ListMountsRequest{}, (*paddockv1.ListMountsResponse).GetMounts)
+}
+
+func describeMount(mount *paddockv1.Mount) string {
+	return fmt.Sprintf("mount %s serves %s at %s (access: %s)", mount.GetName(), mount.GetRef(), mount.GetUrl(), mount.GetAccess())
+}
+
+type mountCommand struct {
+	List   mountList   `cmd:"" default:"withargs" help:"List the mounts."`
+	Get    mountGet    `cmd:"" help:"Print a mount, as --file takes it."`
+	Put    mountPut    `cmd:"" help:"Create a mount, or change the settings that are given."`
+	Delete mountDelete `cmd:"" help:"Delete a mount and its state."`
+}
+
+type mountList struct{ clientFlags }
+
+func (m *mountList) Run(ctx context.Context) error {
+	return m.call(ctx, func(c *client) error {
+		return table(c, allMounts(ctx, c), "NAME PATH ACCESS REF GRANTS", func(m *paddockv1.Mount) []string {
+			return []string{m.GetName(), m.GetPath(), m.GetAccess(), m.GetRef(), strings.Join(slices.Sorted(maps.Keys(m.GetGrants())), ",")}
+		})
+	})
+}
+
+type mountGet struct {
+	Name string `arg:""`
+	clientFlags
+}
+
+func (m *mountGet) Run(ctx context.Context) error {
+	return m.call(ctx, func(c *client) error {
+		got, err := c.Mounts.GetMount(ctx, &paddockv1.GetMountRequest{Name: m.Name})
+		if err == nil {
+			c.show(got.GetMount())
+		}
+		return err
+	})
+}
+
+type mountPut struct {
+	Name  string            `arg:""`
+	File  string            `short:"f" help:"Start from this JSON mount (- for stdin), not from the present one." predictor:"file"`
+	Path  string            `help:"The URL path. A new mount's default is /NAME." group:"Mount"`
+	Ref   string            `help:"The code, as code:NAME@VERSION." group:"Mount"`
+	Reuse *bool             `help:"Keep the module between invocations." negatable:"" group:"Mount"`
+	Limit map[string]string `help:"Lower a limit, as in wall_clock_ms=2s or memory_bytes=64MiB. No value inherits again." placeholder:"LIMIT=VALUE" group:"Mount"`
+	mountFlags
+	AllowUndeployed bool `help:"Keep the mount though its code has not been deployed yet."`
+	clientFlags
+}
+
+func (m *mountPut) Run(ctx context.Context) error {
+	return m.call(ctx, func(c *client) error {
+		mount := new(paddockv1.Mount)
+		if m.File != "" {
+			if err := readMessage(m.File, mount); err != nil {
+				return err
+			}
+		} else if got, err := c.Mounts.GetMount(ctx, &paddockv1.GetMountRequest{Name: m.Name}); err == nil {
+			mount = got.GetMount()
+		} else if !isNotFound(err) {
+			return err
+		}
+		mount.Path, mount.Ref = cmp.Or(m.Path, mount.GetPath(), "/"+m.Name), cmp.Or(m.Ref, mount.GetRef())
+		mount.Reuse, mount.Limits = *cmp.Or(m.Reuse, &mount.Reuse), cmp.Or(mount.GetLimits(), new(paddockv1.Limits))
+		if err := cmp.Or(setNumbers(mount.GetLimits(), m.Limit), m.apply(mount)); err != nil {
+			return err
+		}
+		put, err := c.Mounts.PutMount(ctx, &paddockv1.PutMountRequest{Name: m.Name, Mount: mount, AllowUndeployed: m.AllowUndeployed})
+		if err != nil {
+			return withSources(err, c.sources(ctx, mount.GetRef()))
+		}
+		c.say(put.GetMount(), "%s", describeMount(put.GetMount()))
+		return nil
+	})
+}
+
+type mountDelete struct {
+	Name string `arg:""`
+	clientFlags
+}
+
+func (m *mountDelete) Run(ctx context.Context) error {
+	return m.call(ctx, func(c *client) error {
+		deleted, err := c.Mounts.DeleteMount(ctx, &paddockv1.DeleteMountRequest{Name: m.Name})
+		return c.sayUnless(err, deleted, "deleted mount %s and its state", m.Name)
+	})
+}
+
+type rollbackCommand struct {
+	Mount string `arg:"" help:"The mount's name."`
+	Ref   string `help:"The code to return to. The default is the mount's previous ref."`
+	clientFlags
+}
+
+func (r *rollbackCommand) Run(ctx context.Context) error {
+	return r.call(ctx, func(c *client) error {
+		rolled, err := c.Mounts.RollbackMount(ctx, &paddockv1.RollbackMountRequest{Name: r.Mount, Ref: r.Ref})
+		return c.sayUnless(err, rolled.GetMount(), "%s", describeMount(rolled.GetMount()))
+	})
+}

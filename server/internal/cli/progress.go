@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/server/internal/report"
+)
+
+// showingProgress tells a person at a terminal how a long upload is going.
+type showingProgress struct{ *http.Client }
+
+func (c showingProgress) Do(r *http.Request) (*http.Response, error) {
+	if r.ContentLength > 1<<20 && report.IsTerminal(os.Stderr) {
+		r.Body = &progress{ReadCloser: r.Body, total: r.ContentLength}
+		defer fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+	return c.Client.Do(r)
+}
+
+type progress struct {
+	io.ReadCloser
+	sent, total int64
+	shown       time.Time
+}
+
+func (p *progress) Read(buffer []byte) (int, error) {
+	n, err := p.ReadCloser.Read(buffer)
+	switch p.sent += int64(n); {
+	case n > 0 && p.sent == p.total:
+		fmt.Fprintf(os.Stderr, "\r\x1b[Ksent %s; the server is at work", report.Bytes(float64(p.total)))
+	case n > 0 && time.Since(p.shown) > 100*time.Millisecond:
+		p.shown = time.Now()
+		fmt.Fprintf(os.Stderr, "\r\x1b[Ksending %d%% of %s", 100*p.sent/p.total, report.Bytes(float64(p.total)))
+	}
+	return n, err
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	paddock "github.com/paddock-sandbox/paddock/sdk/go"
+)
+
+type tenantCommand struct {
+	List         tenantList   `cmd:"" default:"withargs" help:"List the tenants."`
+	Get          tenantGet    `cmd:"" help:"Print a tenant's limits, quotas and breaker."`
+	Put          tenantPut    `cmd:"" help:"Create a tenant, or change the settings that are given."`
+	Delete       tenantDelete `cmd:"" help:"Delete a tenant and all that it owns."`
+	ResetBreaker breakerReset `cmd:"" help:"Close a tenant's breaker."`
+}
+
+type tenantList struct{ clientFlags }
+
+func (t *tenantList) Run(ctx context.Context) error {
+	return t.call(ctx, func(c *client) error {
+		tenants := paddock.All(ctx, c.Tenants.ListTenants, &paddockv1.ListTenantsRequest{}, (*paddockv1.ListTenantsResponse).GetTenants)
+		return table(c, tenants, "NAME GATEWAY BREAKER EGRESS", func(t *paddockv1.Tenant) []string {
+			breaker := "closed"
+			if t.GetBreaker().GetOpen() {
+				breaker = "open"
+			}
+			return []string{t.GetName(), t.GetGatewayUrl(), breaker, strings.Join(t.GetEgressAllow(), ",")}
+		})
+	})
+}
+
+type tenantGet struct {
+	Name string `arg:"" optional:""`
+	clientFlags
+}
+
+func (t *tenantGet) Run(ctx context.Context) error {
+	return t.call(ctx, func(c *client) error {
+		got, err := c.Tenants.GetTenant(ctx, &paddockv1.GetTenantRequest{Tenant: t.Name})
+		if err == nil {
+			c.show(got.GetTenant())
+		}
+		return err
+	})
+}
+
+type tenantPut struct {
+	Name        string            `arg:""`
+	Limit       map[string]string `help:"Set a limit, as in wall_clock_ms=2s or memory_bytes=64MiB. No value inherits again." placeholder:"LIMIT=VALUE"`
+	Quota       map[string]string `help:"Set a quota, as in stored_code_bytes=2GiB. No value inherits again." placeholder:"QUOTA=VALUE"`
+	EgressAllow []string          `help:"The private addresses that its grants may reach, in place of the present ones ('' for none)." placeholder:"CIDR"`
+	clientFlags
+}
+
+func (t *tenantPut) Run(ctx context.Context) error {
+	return t.call(ctx, func(c *client) error {
+		got, err := c.Tenants.GetTenant(ctx, &paddockv1.GetTenantRequest{Tenant: t.Name})
+		if err != nil && !isNotFound(err) {
+			return err
+		}
+		settings := cmp.Or(got.GetTenant(), new(paddockv1.Tenant))
+		settings.Limits, settings.Quotas = cmp.Or(settings.GetLimits(), new(paddockv1.Limits)), cmp.Or(settings.GetQuotas(), new(paddockv1.Quotas))
+		if err := cmp.Or(setNumbers(settings.GetLimits(), t.Limit), setNumbers(settings.GetQuotas(), t.Quota)); err != nil {
+			return err
+		}
+		if t.EgressAllow != nil {
+			settings.EgressAllow = slices.DeleteFunc(t.EgressAllow, func(cidr string) bool { return cidr == "" })
+		}
+		put, err := c.Tenants.PutTenant(ctx, &paddockv1.PutTenantRequest{Tenant: t.Name, Settings: settings})
+		return c.sayUnless(err, put.GetTenant(), "tenant %s is at %s", t.Name, put.GetTenant().GetGatewayUrl())
+	})
+}
+
+type tenantDelete struct {
+	Name string `arg:""`
+	Yes  bool   `help:"Confirm it. There is no way back."`
+	clientFlags
+}
+
+func (t *tenantDelete) Run(ctx context.Context) error {
+	if !t.Yes {
+		return fmt.Errorf("this deletes the code, mounts, secrets, state, tokens and logs of %q for good: add --yes", t.Name)
+	}
+	return t.call(ctx, func(c *client) error {
+		deleted, err := c.Tenants.DeleteTenant(ctx, &paddockv1.DeleteTenantRequest{Tenant: t.Name})
+		return c.sayUnless(err, deleted, "deleted tenant %s", t.Name)
+	})
+}
+
+type breakerReset tenantGet
+
+func (t *breakerReset) Run(ctx context.Context) error {
+	return t.call(ctx, func(c *client) error {
+		reset, err := c.Tenants.ResetBreaker(ctx, &paddockv1.ResetBreakerRequest{Tenant: t.Name})
+		return c.sayUnless(err, reset.GetTenant(), "the breaker of %s is closed", reset.GetTenant().GetName())
+	})
+}
