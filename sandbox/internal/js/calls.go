@@ -144,7 +144,7 @@ func (r *run) newCall(grant string, options *goja.Object) *wire.Call {
 	if body := options.Get("body"); !vm.Absent(body) {
 		c.Method = http.MethodPost
 		if isWebBody(body) {
-			whole := r.realm.Call("body", "wholeBody", body).(*goja.Object)
+			whole := r.realm.Call("body-source", "wholeBody", body).(*goja.Object)
 			c.Body, _ = r.encodeBody(whole.GetIdx(0))
 			implied = whole.GetIdx(1).String()
 		} else {

@@ -99,21 +99,21 @@ func (in *instance) newField(name, value string) wire.Field {
 	return wire.Field{Name: strings.ToLower(name), Value: value}
 }
 
-// headerList gives names and values in turn, as the web API holds them: a character for each byte.
-func headerList(header []wire.Field) []string {
-	list := make([]string, 0, 2*len(header))
-	for _, field := range header {
-		list = append(list, field.Name, web.DecodeLatin1(field.Value))
+// headerList gives pairs as the web API holds them, with a character for each byte of a value.
+func headerList(header []wire.Field) []any {
+	list := make([]any, len(header))
+	for i, field := range header {
+		list[i] = []string{field.Name, web.DecodeLatin1(field.Value)}
 	}
 	return list
 }
 
 // listFields is the reverse of headerList.
 func (in *instance) listFields(list goja.Value) []wire.Field {
-	items := vm.Strings(list)
-	fields := make([]wire.Field, 0, len(items)/2)
-	for i := 0; i+1 < len(items); i += 2 {
-		fields = append(fields, in.newField(items[i], web.EncodeLatin1(items[i+1])))
+	pairs := vm.Pairs(list)
+	fields := make([]wire.Field, len(pairs))
+	for i, pair := range pairs {
+		fields[i] = in.newField(pair[0], web.EncodeLatin1(pair[1]))
 	}
 	return fields
 }

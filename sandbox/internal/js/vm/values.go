@@ -109,6 +109,17 @@ func Strings(value goja.Value) []string {
 	return items
 }
 
+// Pairs reads an array of pairs of strings.
+func Pairs(value goja.Value) [][2]string {
+	array := value.(*goja.Object)
+	pairs := make([][2]string, array.Get("length").ToInteger())
+	for i := range pairs {
+		pair := array.GetIdx(int64(i)).(*goja.Object)
+		pairs[i] = [2]string{pair.GetIdx(0).String(), pair.GetIdx(1).String()}
+	}
+	return pairs
+}
+
 // AsPromise returns the promise that a value is, or nil.
 func AsPromise(value goja.Value) *goja.Promise {
 	if object, ok := value.(*goja.Object); ok && object.ExportType() == reflect.TypeFor[*goja.Promise]() {

@@ -1,43 +1,40 @@
 package web
 
 import (
-	"reflect"
-
-	"github.com/dop251/goja"
+	"sync"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
 // operation finds a host operation that only computes, or returns nil.
 func (r *Realm) operation(name string) vm.Native {
-	switch name {
-	case "classOf":
-		return classOf
-	case "promiseState":
-		return promiseState
+	if name == "newDecompressor" {
+		return r.newDecompressor
 	}
-	return nil
+	return operations()[name]
 }
 
-// classOf gives the kind of builtin that an object is, which its prototype and its tag can lie about.
-func classOf(a vm.Args) any {
-	object := a.Argument(0).(*goja.Object)
-	switch object.ExportType() {
-	case reflect.TypeFor[*goja.Promise]():
-		return "Promise"
-	case reflect.TypeFor[goja.ArrayBuffer]():
-		return "ArrayBuffer"
-	}
-	return object.ClassName()
-}
+var operations = sync.OnceValue(func() map[string]vm.Native {
+	return map[string]vm.Native{
+		"classOf": classOf, "promiseState": promiseState,
 
-func promiseState(a vm.Args) any {
-	switch promise := vm.AsPromise(a.Argument(0)); promise.State() {
-	case goja.PromiseStateFulfilled:
-		return []any{"fulfilled", promise.Result()}
-	case goja.PromiseStateRejected:
-		return []any{"rejected", promise.Result()}
-	default:
-		return []any{"pending"}
+		"parseURL": parseURL, "updateURL": updateURL, "parseQuery": parseQuery, "encodeQuery": encodeQuery,
+
+		"toBytes": toBytes, "toText": toText, "utf8Length": utf8Length, "encodeInto": encodeInto,
+		"adoptText": adoptText, "newDecoder": newDecoder, "decode": decode, "strictBase64": strictBase64,
+		"compareBytes": compareBytes, "indexOfBytes": indexOfBytes, "parseMultipart": parseMultipart,
+
+		"newCompressor": newCompressor, "compress": compress, "feed": feed, "decompress": decompress, "discard": discard,
+
+		"fillRandom": fillRandom, "newHash": newHash, "updateHash": updateHash, "sumHash": sumHash, "sameBytes": sameBytes,
+		"pbkdf2": derivePBKDF2, "hkdf": deriveHKDF, "aesGCM": aesGCM, "aesCBC": aesCBC,
+
+		"generateKey": generateKey, "publicKeyOf": publicKeyOf, "describeKey": describeKey, "importKey": importKey,
+		"exportKey": exportKey, "sign": sign, "verify": verify, "rsaOAEP": rsaOAEP, "ecdh": agreeECDH,
+
+		"canonicalLocale": canonicalLocale, "numberSamples": numberSamples, "currencyOf": currencyOf,
+		"newCollator": newCollator, "collate": compareStrings, "pluralForm": pluralForm, "loadZone": loadZone, "zoneAt": zoneAt,
+
+		"newMatcher": newMatcher, "matchIndices": matchIndices,
 	}
-}
+})

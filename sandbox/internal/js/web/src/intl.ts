@@ -1,0 +1,41 @@
+// The part of https://tc39.es/ecma402 that docs/web-api.md lists.
+import { pluralForm } from "./host";
+import { Collator } from "./intl-collator";
+import { DateTimeFormat } from "./intl-date";
+import { canonicalLocales, choice, localeOf, type Options } from "./intl-locale";
+import { NumberFormat } from "./intl-number";
+
+class PluralRules {
+  #locale: string;
+  #type: string;
+
+  constructor(locales?: unknown, options: Options = {}) {
+    this.#locale = localeOf(locales);
+    this.#type = choice(options, "type", ["cardinal", "ordinal"]) ?? "cardinal";
+  }
+
+  select(value: unknown): string {
+    const number = Math.abs(Number(value));
+    if (!(number < 1e21)) return "other";
+    const [whole, fraction = ""] = `${Number(number.toFixed(3))}`.split(".");
+    return pluralForm(this.#locale, this.#type === "ordinal", whole, fraction);
+  }
+
+  resolvedOptions(): Options {
+    return { locale: this.#locale, type: this.#type };
+  }
+}
+
+/** These three may be called without new. */
+function callable<T extends new (...args: never[]) => object>(type: T): T {
+  return new Proxy(type, { apply: (target, _, args) => Reflect.construct(target, args) });
+}
+
+export const Intl = {
+  Collator: callable(Collator),
+  DateTimeFormat: callable(DateTimeFormat),
+  NumberFormat: callable(NumberFormat),
+  PluralRules,
+  getCanonicalLocales: canonicalLocales,
+  [Symbol.toStringTag]: "Intl",
+};
