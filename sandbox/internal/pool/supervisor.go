@@ -109,18 +109,18 @@ func (p *Pool) supervise() {
 		}
 		p.keepSpares()
 		lent = slices.AppendSeq(lent[:0], maps.Keys(p.lent))
-		closed, shared := p.closed, now.Sub(p.sharedAt) < sharing
+		state := poolState{closed: p.closed, shared: now.Sub(p.sharedAt) < sharing, crowded: len(lent) > p.cores}
 		p.watching = len(lent) > 0 || len(p.waiting) > 0
 		watching := p.watching
 		p.mu.Unlock()
 
 		for _, w := range lent {
-			w.inspect(now, closed, shared)
+			w.inspect(now, state)
 		}
 		clear(lent)
 		switch {
 		case watching:
-		case closed:
+		case state.closed:
 			return
 		default:
 			select {
@@ -140,11 +140,14 @@ func (p *Pool) sweep(now time.Time) {
 	})
 }
 
-func (w *Worker) inspect(now time.Time, closed, shared bool) {
+// poolState is what the supervisor saw of the pool at this tick.
+type poolState struct{ closed, shared, crowded bool }
+
+func (w *Worker) inspect(now time.Time, pool poolState) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	job := w.job
-	if job == nil || job.report.Killed != NotKilled || now.Sub(job.started) < tick && !closed {
+	if job == nil || job.report.Killed != NotKilled || now.Sub(job.started) < tick && !pool.closed {
 		return
 	}
 	used := w.CPU() - job.cpuStart
@@ -153,7 +156,7 @@ func (w *Worker) inspect(now time.Time, closed, shared bool) {
 		job.report.CPU, job.report.Grown = used, w.Footprint().Resident-w.Base.Resident
 	}
 	switch {
-	case closed:
+	case pool.closed:
 		job.report.Killed = PoolClosed
 	case job.report.Grown > job.MemoryBytes+residentSlack:
 		job.report.Killed = PastMemory
@@ -166,7 +169,10 @@ func (w *Worker) inspect(now time.Time, closed, shared bool) {
 		job.report.Killed = CallerGone
 	// Where CPU time cannot be read, time passed stands in for it.
 	case used >= job.DemoteAfter || used == 0 && job.cpuStart == 0 && now.Sub(job.started) >= 10*job.DemoteAfter:
-		w.demote(shared || w.penalized)
+		// With nobody to yield to, a demotion would only starve the job beside other programs.
+		if pool.shared || pool.crowded || w.demoted {
+			w.demote(pool.shared || w.penalized)
+		}
 		w.Blocked()
 	}
 	if job.report.Killed != NotKilled {

@@ -1,0 +1,31 @@
+version: "2"
+
+linters:
+  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    depguard:
+      rules:
+        sandbox:
+          files: ["**/sandbox/**"]
+          deny:
+            - { pkg: github.com/paddock-sandbox/paddock/server, desc: imports point from the server to the sandbox }
+            - { pkg: github.com/paddock-sandbox/paddock/gen, desc: the sandbox knows no RPC }
+            - { pkg: connectrpc.com, desc: the sandbox knows no RPC }
+            - { pkg: database/sql, desc: the sandbox knows no storage }
+        sdk:
+          files: ["**/sdk/**", "!$test"]
+          deny:
+            - { pkg: github.com/paddock-sandbox/paddock/sandbox, desc: a client links no engine }
+            - { pkg: github.com/paddock-sandbox/paddock/server, desc: a client links no server }
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/paddock-sandbox/paddock]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,63 @@
+GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
+NPM := node_modules/.package-lock.json
+VERSION ?= $(shell git describe --tags --always --dirty)
+
+.PHONY: build test lint format generate check-generated breaking bench soak fuzz dist system-packages
+
+build:
+	go build -o bin/paddock ./server/cmd/paddock
+
+# One package at a time: the tests start runaways on purpose, and would starve each other.
+test: system-packages build $(NPM)
+	go test -p 1 ./...
+	npx tsc -p sdk/ts
+	node --test --test-concurrency=1 --test-reporter=spec $(shell git ls-files -co --exclude-standard '*.test.mjs')
+
+lint: $(GOLANGCI_LINT) $(NPM)
+	$(GOLANGCI_LINT) run ./...
+	cd tools && ../$(GOLANGCI_LINT) run ./...
+	npx biome ci
+	for project in $(shell git ls-files '*tsconfig.json'); do npx tsc --noEmit -p $$project || exit; done
+	go -C tools run ./printdeps ../.tools/proto
+	npx buf lint proto
+
+format: $(GOLANGCI_LINT) $(NPM)
+	$(GOLANGCI_LINT) fmt ./...
+	npx biome check --write
+
+generate: $(NPM)
+	tools/generate.sh
+	go generate ./...
+
+check-generated: generate
+	go mod tidy -diff
+	@stale=$$(git status --porcelain -- gen proto '*/gen/*'); [ -z "$$stale" ] || { echo "run make generate, and commit:"; echo "$$stale"; exit 1; }
+
+# proto/released.binpb is the API as last released. CONTRIBUTING.md says when to renew it.
+breaking: $(NPM)
+	go -C tools run ./printdeps ../.tools/proto
+	npx buf breaking proto --against proto/released.binpb
+
+bench: build
+	npm ci --prefix bench --silent
+	go run ./bench -paddock bin/paddock
+	go test -run '^$$' -bench . -benchmem -p 1 ./sandbox/... ./server/...
+
+soak:
+	PADDOCK_SOAK=2000 go test ./sandbox -run TestSoak -v -count 1 -timeout 30m
+
+fuzz:
+	go test ./sandbox/internal/wire -fuzz FuzzReader -fuzztime 1m
+
+dist:
+	tools/dist.sh $(VERSION)
+
+system-packages:
+	@tools/system-packages.sh
+
+$(NPM): package-lock.json | system-packages
+	npm ci --silent
+
+$(GOLANGCI_LINT):
+	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(lastword $(subst -, ,$@))
+	mv .tools/golangci-lint $@

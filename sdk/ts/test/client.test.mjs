@@ -1,0 +1,110 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { after, test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { createClient } from "@connectrpc/connect";
+import { createGrpcWebTransport } from "@connectrpc/connect-web";
+import { all, Paddock, PaddockError, ProblemSchema, SandboxService } from "@paddock-sandbox/client";
+import { build } from "esbuild";
+import { openBrowser, scratch, serve, token } from "../../../tools/test-server.mjs";
+
+const site = createServer((_, response) => response.end("<p>app</p>")).listen(0, "127.0.0.1");
+await once(site, "listening");
+after(() => site.close());
+const origin = `http://127.0.0.1:${site.address().port}`;
+const { url } = await serve("--breaker-threshold=1", "--breaker-cooldown=1s", `--api-origin=${origin}`);
+const paddock = new Paddock({ url, token });
+
+async function mount(client, name, handler, settings = {}) {
+  const { ref } = await client.deploy(name, { source: `export default ${handler}` });
+  await client.mounts.putMount({ name, mount: { path: `/${name}`, ref, ...settings } });
+  return ref;
+}
+
+test("the generated client deploys, invokes, reads logs and decodes a Problem", async () => {
+  const client = createClient(SandboxService, createGrpcWebTransport({ baseUrl: url }));
+  const options = { headers: { authorization: `Bearer ${token}` } };
+  const source = "export default (_, ctx) => { console.log('asking'); ctx.request('nope', { url: '/' }) }";
+  const { ref } = await client.deploy({ tenant: "default", name: "plain", bundle: { case: "source", value: source } }, options);
+  const error = await client.invoke({ tenant: "default", ref }, options).catch((error) => error);
+  const [problem] = error.findDetails(ProblemSchema);
+  assert.deepEqual([problem.code, problem.capability], ["capability_denied", "nope"]);
+  const { records } = await client.getLogs({ tenant: "default", traceId: problem.traceId }, options);
+  assert.equal(records[0].body, "asking");
+});
+
+test("bodies travel byte for byte", async () => {
+  await mount(paddock, "echo", (msg) => ({ body: msg.bytes, headers: { "set-cookie": ["a=1", "b=2"], "x-type": msg.mediaType || "none" } }));
+  const json = await paddock.invoke({ url: "/echo", json: { b: 1, a: "é" } });
+  assert.deepEqual([json.text(), json.json().a, json.headers["x-type"]], ['{"b":1,"a":"é"}', "é", "application/json"]);
+  assert.deepEqual(json.setCookies, ["a=1", "b=2"]);
+  assert.deepEqual([...(await paddock.invoke({ url: "/echo", body: Uint8Array.of(0, 255) })).bytes], [0, 255]);
+  assert.equal((await paddock.invoke({ url: "/echo", body: "text" })).text(), "text");
+});
+
+test("only a retryable failure is tried again", async () => {
+  const client = new Paddock({ url, token, tenant: "retries" });
+  await client.tenants.putTenant({ settings: {} });
+  await mount(client, "fine", () => "fine");
+  await mount(client, "loop", "() => { for (;;); }", { limits: { wallClockMs: 50 } });
+  const error = await client.invoke({ url: "/loop" }).catch((error) => error);
+  assert(error instanceof PaddockError);
+  assert.equal(error.problem.limit, "wall_clock_ms");
+  assert.equal((await client.invoke({ url: "/fine" })).text(), "fine");
+  const codes = [];
+  for await (const record of client.logs({ source: "invocation" })) codes.push(record.problem?.limit ?? "ok");
+  assert.deepEqual([codes[0], codes.filter((code) => code === "wall_clock_ms").length], ["ok", 1]);
+});
+
+test("lists and logs are iterated across pages", async () => {
+  await mount(paddock, "chatty", "() => { for (const n of '12345') console.log(n) }");
+  await mount(paddock, "quiet", () => {});
+  const { traceId } = await paddock.invoke({ url: "/chatty" });
+  let lines = "";
+  for await (const record of paddock.logs({ traceId, source: "console", pageSize: 2 })) lines += record.body;
+  assert.equal(lines, "54321");
+
+  const names = [];
+  const list = (pageToken) => paddock.mounts.listMounts({ pageToken, pageSize: 1 });
+  for await (const { name } of all(list, (page) => page.mounts)) names.push(name);
+  assert(names.includes("chatty") && names.includes("quiet"));
+});
+
+test("a tail follows the log, and fails with a Problem", async () => {
+  await mount(paddock, "tailed", (msg) => console.log(msg.body));
+  await paddock.invoke({ url: "/tailed", body: "before" });
+  const lines = [];
+  for await (const { body } of paddock.tail({ service: "tailed", source: "console", backlog: 1 })) {
+    if (lines.push(body) === 2) break;
+    await paddock.invoke({ url: "/tailed", body: "after" });
+  }
+  assert.deepEqual(lines, ["before", "after"]);
+  await assert.rejects(new Paddock({ url, token: "wrong" }).tail().next(), (error) => error.problem.code === "unauthorized");
+});
+
+test("the packed package works outside the checkout, in Node and in a browser", async () => {
+  const folder = scratch();
+  const run = (command, ...args) => execFileSync(command, args, { cwd: folder, encoding: "utf8" }).trim();
+  const packed = run("npm", "pack", "--silent", "--ignore-scripts", fileURLToPath(new URL("..", import.meta.url)));
+  writeFileSync(`${folder}/package.json`, '{ "type": "module" }');
+  run("npm", "install", "--silent", "--prefer-offline", "--no-audit", `./${packed}`);
+  await mount(paddock, "hello", () => "hello");
+  writeFileSync(
+    `${folder}/app.js`,
+    `import { Paddock } from "@paddock-sandbox/client";
+     const paddock = new Paddock(${JSON.stringify({ url, token })});
+     const { problem } = await paddock.invoke({ url: "/missing" }).catch((error) => error);
+     console.log((await paddock.invoke({ url: "/hello" })).text(), problem.code);`,
+  );
+  assert.equal(run("node", "app.js"), "hello not_found");
+
+  await build({ entryPoints: [`${folder}/app.js`], bundle: true, format: "esm", outfile: `${folder}/web.js` });
+  const page = await (await openBrowser()).newPage();
+  await page.goto(origin);
+  const logged = page.waitForEvent("console", (message) => message.type() === "log");
+  await page.addScriptTag({ type: "module", content: readFileSync(`${folder}/web.js`, "utf8") });
+  assert.equal((await logged).text(), "hello not_found");
+});
