@@ -37,7 +37,7 @@ func (c *regexpCache) literal(pattern, flags string) *goja.Program {
 	pattern, flags = strings.Clone(pattern), strings.Clone(flags) // either may be a slice of a large string
 	literal, err := goja.CompileAST(&ast.Program{
 		File: file.NewFile("paddock:regexp", "", 1),
-		Body: []ast.Statement{&ast.ExpressionStatement{Expression: &ast.RegExpLiteral{Idx: 1, Pattern: pattern, Flags: flags}}},
+		Body: []ast.Statement{&ast.ExpressionStatement{Expression: &ast.RegExpLiteral{Idx: 1, Pattern: escapeSlashes(pattern), Flags: flags}}},
 	}, true)
 	if err != nil {
 		return nil
@@ -48,6 +48,11 @@ func (c *regexpCache) literal(pattern, flags string) *goja.Program {
 	c.literals[[2]string{pattern, flags}] = literal
 	c.bytes += size
 	return literal
+}
+
+// escapeSlashes writes a pattern as in a literal. goja would show a bare slash as \u002f.
+func escapeSlashes(pattern string) string {
+	return strings.NewReplacer(`\\`, `\\`, `\/`, `\/`, `/`, `\/`).Replace(pattern)
 }
 
 // newRegExp stands for each `new RegExp(…)` in the module. Its first argument is what RegExp meant there.

@@ -24,6 +24,9 @@ func readParts(body []byte, contentType string) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !bytes.Contains(body, []byte("--"+parameters["boundary"]+"--")) {
+		return nil, errors.New("it lacks its last boundary")
+	}
 	parts := []any{}
 	for reader := multipart.NewReader(bytes.NewReader(body), parameters["boundary"]); ; {
 		part, err := reader.NextRawPart()

@@ -1,0 +1,54 @@
+package js_test
+
+import (
+	"flag"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+var benchmarkBundle = flag.String("bundle", "", "a bundled handler for BenchmarkRun to measure too")
+
+// sink takes an answer, and is all the host that these handlers need.
+type sink struct{ engine.Host }
+
+func (sink) Respond(int, []wire.Field, []byte) error { return nil }
+
+// BenchmarkRun measures the engine alone, in this process. Use -cpu 1, as a worker does.
+func BenchmarkRun(b *testing.B) {
+	handlers := [][2]string{
+		{"message", `export default (msg) => ({ hello: msg.url })`},
+		{"fetch", `export default { fetch: (req) => Response.json({ hello: new URL(req.url).searchParams.get("name") ?? "world" }) }`},
+	}
+	if *benchmarkBundle != "" {
+		source, err := os.ReadFile(*benchmarkBundle)
+		require.NoError(b, err)
+		handlers = append(handlers, [2]string{"bundle", string(source)})
+	}
+	inv := &engine.Invocation{Request: &wire.Request{Method: "GET", Origin: "http://127.0.0.1:7421", URL: "/hello?name=you"}}
+	for _, handler := range handlers {
+		artifact, err := js.New().Compile("handler.js", []byte(handler[1]))
+		require.NoError(b, err)
+		program, err := js.New().Load(artifact)
+		require.NoError(b, err)
+		measure := func(mode string, instance func() engine.Instance) {
+			b.Run(handler[0]+"/"+mode, func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					if err := instance().Run(inv, sink{}); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+		kept := program.NewInstance()
+		measure("fresh", program.NewInstance)
+		measure("reused", func() engine.Instance { return kept })
+		program.Close()
+	}
+}
