@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestFromAnEmptyServerToARolledBackWebhook(t *testing.T) {
+	billing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.Header.Get("Authorization") == "Bearer sk-test-123")
+	}))
+	defer billing.Close()
+	s := newShell(t)
+	s.ok("tenant", "put", "acme", "--limit", "wall_clock_ms=5s", "--limit", "memory_bytes=64MiB", "--egress-allow", "127.0.0.1/32")
+	s.ok("tenant", "put", "acme", "--quota", "mounts=5")
+	assert.Regexp(t, `(?s)"wallClockMs":\s+5000.*67108864.*127.0.0.1/32`, s.ok("tenant", "get", "acme"))
+	operator := *s
+	s.env = append(s.env[:1:1], "PADDOCK_TOKEN="+s.ok("token", "create", "--tenant", "acme", "--role", "admin", "--expires", "30d", "--label", "ci"))
+
+	s.stdin = "sk-test-123\r\n"
+	s.ok("secret", "put", "billing-key")
+	s.write("hook.ts", `export default (_: unknown, ctx: any) => "v1 " + ctx.request("billing", { url: ctx.config.url }).body`)
+	var deployed struct{ Ref string }
+	require.NoError(t, json.Unmarshal([]byte(s.ok("deploy", "hook.ts", "--json")), &deployed))
+	s.write("mount.json", fmt.Sprintf("\ufeff{\r\n\"grants\": {\"billing\": {\"httpOut\": {\"hosts\": [%q], "+
+		`"inject": {"header": "authorization", "prefix": "Bearer ", "secret": "billing-key"}}}}}`, billing.Listener.Addr()))
+	s.ok("mount", "put", "hook", "-f", "mount.json", "--ref", deployed.Ref, "--access", "public", "--config", "url="+billing.URL)
+	assert.Equal(t, "v1 true", s.ok("invoke", "/hook"))
+
+	s.write("hook.ts", `export default (_: unknown, ctx: any) => "v2 " + ctx.config.url`)
+	assert.Contains(t, s.ok("deploy", "hook.ts", "--mount", "/hook"), "access: public")
+	assert.Equal(t, "v2 "+billing.URL, s.ok("invoke", "/hook"))
+	s.ok("rollback", "hook")
+	assert.Equal(t, "v1 true", s.ok("invoke", "/hook"))
+
+	assert.Regexp(t, `hook +/hook +public +`+deployed.Ref+` +billing`, s.ok("mount"))
+	assert.Regexp(t, `billing-key .* hook`, s.ok("secret", "list"))
+	assert.Len(t, strings.Split(strings.TrimSpace(s.ok("code", "list", "--json")), "\n"), 2)
+	assert.Contains(t, s.ok("code", "get", deployed.Ref), `"v1 "`)
+	assert.Contains(t, s.fails("code", "delete", deployed.Ref), "conflict")
+	s.ok("mount", "delete", "hook")
+	s.ok("code", "delete", deployed.Ref)
+	s.ok("secret", "delete", "billing-key")
+	s.ok("token", "revoke", strings.Fields(strings.Split(s.ok("token", "list"), "\n")[1])[0])
+	assert.Contains(t, s.fails("mount"), "unauthorized")
+
+	assert.Contains(t, operator.fails("tenant", "delete", "acme"), "--yes")
+	operator.ok("tenant", "delete", "acme", "--yes")
+	assert.NotContains(t, operator.ok("tenant"), "acme")
+}
+
+func TestDeployBundles(t *testing.T) {
+	s := newShell(t)
+	s.write("node_modules/old/package.json", `{"main": "index.js"}`)
+	s.write("node_modules/old/index.js", `exports.hex = (s) => (typeof Deno === "object" ? require("fs") : require("buffer").Buffer).from(s).toString("hex")`)
+	s.write("shop/data.json", `{"word": "é"}`)
+	source := "import { hex } from 'old';\nimport data from './data.json';\nconst mode: string = process.env.NODE_ENV!.trim();\nexport default () => mode + hex(data.word);\n"
+	s.write("shop/index.ts", source)
+	assert.Contains(t, s.fails("deploy", "shop/index.ts"), "bundle error")
+	first := s.ok("deploy", "shop/index.ts", "--mount", "shop/", "--config", "NODE_ENV=live")
+	assert.Equal(t, "livec3a9", s.ok("invoke", "/shop"))
+
+	s.write("shop/index.ts", "\ufeff"+strings.ReplaceAll(source, "\n", "\r\n"))
+	assert.Equal(t, first, s.ok("deploy", "shop/index.ts", "--mount", "/shop"), "the way a file is saved changes nothing")
+	assert.Contains(t, s.fails("deploy", "shop/index.ts", "--mount", "/elsewhere"), `the mount "shop" is on /shop`)
+
+	for name, source := range map[string]string{"My Hook.JS": `module.exports = () => "ok"`, "named.mjs": `export const handle = () => "ok"`} {
+		s.write(name, source)
+		assert.Equal(t, "ok", s.ok("invoke", strings.Fields(s.ok("deploy", name))[1]))
+	}
+}
+
+func TestBadInputNamesItsCause(t *testing.T) {
+	s := newShell(t)
+	s.write("lib.ts", "// a library\nimport { readFile } from 'node:fs';\nexport const read = readFile;")
+	for name, c := range map[string][2]string{
+		"fs.ts":      {"import { read } from './lib'; export default read", `(?s)cannot import "node:fs" \(lib.ts:2:26\).*> +2 \| import.*node:buffer`},
+		"typo.ts":    {"export default () => {\n  return (1;\n}", `(?s)typo.ts:2:12.*> +2 \|   return \(1;`},
+		"missing.js": {"import 'left-pad'", `(?s)left-pad.*npm`},
+		"latin.js":   {"export default () => '\xe9'", "latin.js is not UTF-8"},
+		"empty.js":   {"\n", "empty.js is empty"},
+		"notes.txt":  {"hello", "neither a Wasm module nor"},
+	} {
+		s.write(name, c[0])
+		assert.Regexp(t, c[1], s.fails("deploy", name))
+	}
+	assert.Equal(t, "REF  ENGINE  SIZE  DEPLOYED  MOUNTS\n", s.ok("code"))
+	for want, args := range map[string][]string{
+		"no such file":            {"deploy", "nowhere.js"},
+		"add --mount":             {"deploy", "fs.ts", "--allow", "example.com"},
+		"wall_clock_ms, ":         {"tenant", "put", "a", "--limit", "time=1s"},
+		"a size such as 64MiB":    {"tenant", "put", "a", "--limit", "memory_bytes=lots"},
+		"neither a span":          {"logs", "--since", "yesterday"},
+		"not of the form code:":   {"code", "get", "orders"},
+		"no record of trace":      {"explain", strings.Repeat("1", 32)},
+		"is it running":           {"mount", "--url", "http://127.0.0.1:1"},
+		"not of the form http://": {"mount", "--url", "localhost:7420"},
+		`"not_found"`:             {"invoke", "/nothing", "--json"},
+	} {
+		assert.Contains(t, s.fails(args...), want)
+	}
+	s.env = nil
+	assert.Contains(t, s.fails("mount"), "no token")
+}
+
+func TestInvokeAndExplain(t *testing.T) {
+	s := newShell(t)
+	s.write("pager.ts", "type Page = number;\nexport default (msg: any) => {\n  console.log('\\x1b[2Jpaging\\nfix     forged');\n  if (!msg.body) throw new Error('no \\x07body');\n  return [msg.method, msg.body, msg.headers.note];\n};")
+	s.ok("deploy", "pager.ts", "--mount", "/pager")
+	assert.Equal(t, `["POST",{"a":1},"n"]`, s.ok("invoke", "pager", "-d", `{"a":1}`, "-H", "Note: n"))
+
+	report := s.fails("invoke", "/pager")
+	assert.Regexp(t, `(?s)^contract_violation  handle rejected: .*no \\abody.*> +4 \|   if \(!msg.body\).*pager.ts:4.*fix .*wall clock .* of 30 s.*\\x1b\[2Jpaging`, report)
+	trace := regexp.MustCompile(`trace +([0-9a-f]{32})`).FindStringSubmatch(report)[1]
+	assert.Equal(t, report, s.ok("explain", trace))
+
+	logs := s.ok("logs", "--trace", trace, "--source", "console")
+	assert.Regexp(t, `info  pager  \\x1b\[2Jpaging\n +\| fix     forged\n$`, logs)
+	assert.NotContains(t, report+logs, "\x1b")
+}
+
+func awaitText(t *testing.T, output func() string, pattern string) []string {
+	t.Helper()
+	expression := regexp.MustCompile(pattern)
+	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.Regexp(c, expression, output()) }, time.Minute, 20*time.Millisecond)
+	return expression.FindStringSubmatch(output())
+}
+
+func TestFollow(t *testing.T) {
+	s := newShell(t)
+	s.node.Mount("app", `(msg) => console.log(msg.body)`, "")
+	s.ok("invoke", "/app", "-d", "before")
+	output := s.background("logs", "-f")
+	awaitText(t, output, "before")
+	s.ok("invoke", "/app", "-d", "after")
+	awaitText(t, output, "after")
+}
+
+func TestDevRedeploysOnSave(t *testing.T) {
+	s := &shell{T: t, dir: t.TempDir(), env: []string{"KEY=swordfish"}}
+	s.write("app.ts", `import { word } from "./word"; export default (_: unknown, ctx: any) => word() + ctx.secrets.KEY`)
+	output := s.background("dev", "app.ts", "--listen=127.0.0.1:0", "--gateway=127.0.0.1:0", "--secret=KEY")
+	awaitText(t, output, `(?s)Could not resolve "./word".*waiting for a change`)
+
+	s.write("word.ts", `export const word = () => "one "`)
+	url := awaitText(t, output, `curl (\S+)`)[1]
+	get := func() string {
+		response, err := http.Get(url)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		return string(body)
+	}
+	assert.Equal(t, "one swordfish", get())
+
+	s.write("word.ts", `export const word = () => { throw new Error("two") }`)
+	awaitText(t, get, "handle rejected")
+	awaitText(t, output, `> +1 \| export const word`)
+}
+
+func TestVersionAndCompletion(t *testing.T) {
+	s := &shell{T: t}
+	assert.Regexp(t, `^paddock \S+ \S+ \[js wasm\]`, s.ok("--version"))
+	assert.Contains(t, s.ok("completion", "bash"), "complete -C paddock")
+	s.env = []string{"COMP_LINE=paddock tenant re"}
+	assert.Equal(t, "reset-breaker\n", s.ok())
+}
