@@ -7,6 +7,7 @@ import (
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
@@ -27,6 +28,10 @@ func (r *run) answer(value goja.Value) {
 
 // send returns a promise if the body is still on its way.
 func (r *run) send(value goja.Value) goja.Value {
+	if plain := web.AsPlainResponse(value); plain != nil {
+		r.check(r.host.Respond(plain.Status, plain.Header, vm.AsBytes(plain.Body)))
+		return nil
+	}
 	status, body := 200, value
 	var header []wire.Field
 	var mediaType goja.Value
@@ -48,7 +53,7 @@ func (r *run) send(value goja.Value) goja.Value {
 	}
 	if isWebBody(body) {
 		header = r.withContentType(header, mediaType, "")
-		return r.realm.Call("response", "sendBody", r.vm.ToValue(status), r.vm.Value(headerList(header)), body)
+		return r.realm.Call("response", "sendBody", r.vm.ToValue(status), r.vm.Value(web.HeaderList(header)), body)
 	}
 	data, implied := r.encodeBody(body)
 	r.check(r.host.Respond(status, r.withContentType(header, mediaType, implied), data))

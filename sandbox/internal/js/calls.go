@@ -10,6 +10,7 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/bundle"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
@@ -51,7 +52,7 @@ func (r *run) startCall(a vm.Args) any {
 	})
 	r.settleWith(c, a.Argument(7), a.Argument(8), func(event *engine.Event) any {
 		reply := event.Reply
-		return []any{reply.Status, http.StatusText(reply.Status), headerList(reply.Header), reply.URL, reply.Redirected}
+		return []any{reply.Status, http.StatusText(reply.Status), web.HeaderList(reply.Header), reply.URL, reply.Redirected}
 	})
 	return r.vm.NewHandle(c)
 }

@@ -99,16 +99,7 @@ func (in *instance) newField(name, value string) wire.Field {
 	return wire.Field{Name: strings.ToLower(name), Value: value}
 }
 
-// headerList gives pairs as the web API holds them, with a character for each byte of a value.
-func headerList(header []wire.Field) []any {
-	list := make([]any, len(header))
-	for i, field := range header {
-		list[i] = []string{field.Name, web.DecodeLatin1(field.Value)}
-	}
-	return list
-}
-
-// listFields is the reverse of headerList.
+// listFields is the reverse of web.HeaderList.
 func (in *instance) listFields(list goja.Value) []wire.Field {
 	pairs := vm.Pairs(list)
 	fields := make([]wire.Field, len(pairs))

@@ -51,7 +51,7 @@ func (in *instance) Run(inv *engine.Invocation, host engine.Host) error {
 	r := &run{instance: in, serial: in.runs, inv: inv, host: host, clock: clock{started: now, taskStart: now}}
 	in.run = r
 	err := in.program.thread.Run(in.vm, func() { r.guard(r.main) })
-	in.realm.CloseResources()
+	in.realm.EndInvocation()
 	if err != nil {
 		err = r.faultOf(err)
 	}

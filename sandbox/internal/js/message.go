@@ -42,21 +42,6 @@ func (in *instance) malformedRequest(reason string) *goja.Object {
 	return in.run.explain(err, &origin{fault: &wire.Fault{Kind: wire.FaultBadRequest, Text: detail}, hint: malformedHint})
 }
 
-// newRequest makes the Request of a fetch handler.
-func (r *run) newRequest() goja.Value {
-	request := r.inv.Request
-	body := goja.Null()
-	if len(request.Body) > 0 {
-		body = r.vm.NewBytes(request.Body)
-	}
-	return r.realm.Call("request", "incomingRequest",
-		r.vm.ToValue(request.Method), r.vm.ToValue(request.Origin+request.URL), r.vm.NewHandle(request.Header), body)
-}
-
-func (r *run) requestHeaders(a vm.Args) any {
-	return headerList(vm.Handle[[]wire.Field](a.Argument(0)))
-}
-
 // wholeBody is the body of a msg, or of a reply to ctx.request. Its first view, text or bytes, takes
 // the data without a copy. Only a handler that asks for both pays for two.
 type wholeBody struct {

@@ -46,8 +46,6 @@ func runOperation(name string) func(*run, vm.Args) any {
 	case "stackOf":
 		return func(r *run, a vm.Args) any { return formatStack(r.stackOf(a.Argument(0))) }
 
-	case "requestHeaders":
-		return (*run).requestHeaders
 	case "startCall":
 		return (*run).startCall
 	case "readCall":

@@ -48,7 +48,7 @@ func (r *run) main() {
 func (r *run) callHandler() goja.Value {
 	h := r.handler
 	if h.takesRequest {
-		return r.vm.Call(h.function, h.this, r.newRequest(), r.newEnv(), r.newContext())
+		return r.vm.Call(h.function, h.this, r.realm.NewRequest(r.inv.Request), r.newEnv(), r.newContext())
 	}
 	return r.vm.Call(h.function, h.this, r.newMessage(), r.newContext())
 }

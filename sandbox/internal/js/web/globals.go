@@ -72,13 +72,24 @@ func (g *lazyGlobals) Get(name string) goja.Value {
 	if !g.Has(name) {
 		return nil
 	}
-	value := g.realm.Export(moduleOfGlobal()[name], name)
+	value := g.realm.global(name)
 	g.moved = append(g.moved, name)
 	// This fails only on a frozen global object, and then the global must stay here.
 	if g.realm.vm.GlobalObject().DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE) != nil {
 		g.moved = g.moved[:len(g.moved)-1]
 	}
 	return value
+}
+
+func (r *Realm) global(name string) goja.Value {
+	module := moduleOfGlobal()[name]
+	switch {
+	case name == "URL" && !r.Loaded(module):
+		return r.newClass(module, &lightClass{name: name, construct: (*Realm).newURL})
+	case name == "Response" && !r.Loaded(module):
+		return r.newClass(module, &lightClass{name: name, construct: (*Realm).newTextResponse})
+	}
+	return r.Export(module, name)
 }
 
 // PatchesFor lists the modules that mend goja's builtins for a script. A builtin's property cannot

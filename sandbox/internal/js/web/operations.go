@@ -16,7 +16,7 @@ func (r *Realm) operation(name string) vm.Native {
 
 var operations = sync.OnceValue(func() map[string]vm.Native {
 	return map[string]vm.Native{
-		"classOf": classOf, "promiseState": promiseState,
+		"requestHeaders": requestHeaders, "classOf": classOf, "promiseState": promiseState,
 
 		"parseURL": parseURL, "updateURL": updateURL, "parseQuery": parseQuery, "encodeQuery": encodeQuery,
 

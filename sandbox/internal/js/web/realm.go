@@ -42,6 +42,7 @@ type Realm struct {
 	require   goja.Value
 	exports   map[string]*goja.Object
 	resources map[*func()]struct{}
+	standIns
 }
 
 // NewRealm gives a VM its globals. operations finds the host operations that this package lacks,
@@ -78,6 +79,7 @@ func (r *Realm) load(module string) *goja.Object {
 	}
 	exports := r.vm.Call(vm.Must(r.vm.RunProgram(programOf(module))), nil, r.require).(*goja.Object)
 	r.exports[module] = exports
+	r.replaceStandIns(module)
 	return exports
 }
 
@@ -121,7 +123,7 @@ func (h *hostOperations) Get(name string) goja.Value {
 	return function
 }
 
-// track has CloseResources release something that the collector cannot. It returns a function that does so early.
+// track has EndInvocation release something that the collector cannot. It returns a function that does so early.
 func (r *Realm) track(release func()) func() {
 	if r.resources == nil {
 		r.resources = map[*func()]struct{}{}
@@ -133,8 +135,10 @@ func (r *Realm) track(release func()) func() {
 	}
 }
 
-// CloseResources ends what an invocation left open.
-func (r *Realm) CloseResources() {
+// EndInvocation lets go of what an invocation left open.
+func (r *Realm) EndInvocation() {
+	clear(r.instances)
+	r.instances = r.instances[:0]
 	for release := range r.resources {
 		(*release)()
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"iter"
 	"net/netip"
 	"net/url"
 	"strconv"
@@ -13,21 +14,27 @@ import (
 )
 
 func parseURL(a vm.Args) any {
-	input := a.String(0)
+	var parts []string
 	if goja.IsUndefined(a.Argument(1)) {
-		if parts := splitPlainURL(input); parts != nil {
-			return parts
-		}
-		return urlParts(whatwg.Parse(input))
+		parts = parseAbsolute(a.String(0))
+	} else if base, err := whatwg.Parse(a.String(1)); err == nil {
+		parts = urlParts(base.Parse(a.String(0)))
 	}
-	base, err := whatwg.Parse(a.String(1))
-	if err != nil {
+	if parts == nil {
 		return nil
 	}
-	return urlParts(base.Parse(input))
+	return parts
 }
 
-func urlParts(u *whatwg.Url, err error) any {
+// parseAbsolute returns nil for an invalid URL.
+func parseAbsolute(input string) []string {
+	if parts := splitPlainURL(input); parts != nil {
+		return parts
+	}
+	return urlParts(whatwg.Parse(input))
+}
+
+func urlParts(u *whatwg.Url, err error) []string {
 	if err != nil {
 		return nil
 	}
@@ -92,13 +99,20 @@ func updateURL(a vm.Args) any {
 
 func parseQuery(a vm.Args) any {
 	pairs := []any{}
-	for pair := range strings.SplitSeq(strings.TrimPrefix(a.String(0), "?"), "&") {
-		if pair != "" {
-			name, value, _ := strings.Cut(pair, "=")
-			pairs = append(pairs, []string{unescapeForm(name), unescapeForm(value)})
-		}
+	for name, value := range queryPairs(a.String(0)) {
+		pairs = append(pairs, []string{name, value})
 	}
 	return pairs
+}
+
+func queryPairs(query string) iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		for pair := range strings.SplitSeq(strings.TrimPrefix(query, "?"), "&") {
+			if name, value, _ := strings.Cut(pair, "="); pair != "" && !yield(unescapeForm(name), unescapeForm(value)) {
+				return
+			}
+		}
+	}
 }
 
 // unescapeForm differs from url.QueryUnescape in that a stray % is no error.

@@ -1,5 +1,6 @@
 // Code generated from src/body.ts by go generate. DO NOT EDIT.
 (function (require) {
+var import_adoption = require("adoption");
 var import_body_read = require("body-read");
 var import_body_source = require("body-source");
 var import_host = require("host");
@@ -8,12 +9,13 @@ function listOf(message) {
   return message.list;
 }
 var messageOf;
-var Body = class {
+var Body = class extends import_adoption.Adoptable {
   #message;
   static {
     messageOf = (body) => body.#message;
   }
   constructor(message) {
+    super(message.standIn);
     this.#message = message;
   }
   get body() {

@@ -23,7 +23,10 @@ var PluralRules = class {
   }
 };
 function callable(type) {
-  return new Proxy(type, { apply: (target, _, args) => Reflect.construct(target, args) });
+  function create(locales, options) {
+    return Reflect.construct(type, [locales, options], new.target ?? type);
+  }
+  return Object.defineProperties(create, { name: { value: type.name }, prototype: { value: type.prototype } });
 }
 var Intl = {
   Collator: callable(import_intl_collator.Collator),

@@ -1,18 +1,14 @@
 // Code generated from src/marks.ts by go generate. DO NOT EDIT.
 (function (require) {
-var Target = class {
-  constructor(object) {
-    return object;
-  }
-};
-var Data = class extends Target {
+var import_adoption = require("adoption");
+var Data = class extends import_adoption.Adoptable {
   // biome-ignore lint/correctness/noUnusedPrivateClassMembers: only its presence counts
   #data = true;
   static has(object) {
     return #data in object;
   }
 };
-var Explained = class extends Target {
+var Explained = class extends import_adoption.Adoptable {
   #origin;
   constructor(error, origin) {
     super(error);

@@ -62,8 +62,13 @@ var Request = class _Request extends import_body.Body {
 function incomingRequest(method, url, incoming, source) {
   return new Request({ method, url, incoming, source }, ADOPT);
 }
+function adoptStandIn(standIn, method, url, incoming, source) {
+  new Request({ method, url, incoming, source, standIn }, ADOPT);
+  return Request.prototype;
+}
 return ({
   Request,
+  adoptStandIn,
   incomingRequest
 });
 })

@@ -77,8 +77,8 @@ var Response = class _Response extends import_body.Body {
   }
   clone() {
     const message = (0, import_body.messageOf)(this);
-    const source = (0, import_body_source.split)(message);
-    return adoptResponse({ ...message, source, list: [...message.list], stream: void 0, headers: void 0 });
+    const { status, statusText, type, url, redirected } = message;
+    return adoptResponse({ status, statusText, type, url, redirected, list: [...message.list], source: (0, import_body_source.split)(message) });
   }
   get [Symbol.toStringTag]() {
     return "Response";
@@ -86,6 +86,10 @@ var Response = class _Response extends import_body.Body {
 };
 function adoptResponse(message) {
   return new Response(message, ADOPT);
+}
+function adoptStandIn(standIn, status, list, source) {
+  adoptResponse({ status, statusText: "", list, source, standIn });
+  return Response.prototype;
 }
 function sendResponse(response) {
   const message = (0, import_body.messageOf)(response);
@@ -99,6 +103,7 @@ function sendBody(status, headers, body) {
 return ({
   Response,
   adoptResponse,
+  adoptStandIn,
   isNullBodyStatus,
   sendBody,
   sendResponse

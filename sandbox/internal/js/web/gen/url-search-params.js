@@ -1,10 +1,11 @@
 // Code generated from src/url-search-params.ts by go generate. DO NOT EDIT.
 (function (require) {
+var import_adoption = require("adoption");
 var import_host = require("host");
 var import_pairs = require("pairs");
 var text = (value) => `${value}`.toWellFormed();
 var bindParams;
-var URLSearchParams = class {
+var URLSearchParams = class extends import_adoption.Adoptable {
   #list;
   #onChange;
   static {
@@ -14,7 +15,9 @@ var URLSearchParams = class {
     };
   }
   constructor(init = void 0) {
-    if (init === void 0 || init === null) this.#list = [];
+    const standIn = init instanceof import_adoption.Adoption ? init.standIn : void 0;
+    super(standIn);
+    if (init === void 0 || init === null || standIn) this.#list = [];
     else if (typeof init !== "object") this.#list = (0, import_host.parseQuery)(`${init}`);
     else this.#list = (0, import_pairs.entriesOf)(init).map(([name, value]) => [text(name), text(value)]);
   }
@@ -75,8 +78,13 @@ var URLSearchParams = class {
     return "URLSearchParams";
   }
 };
+function adoptStandIn(standIn) {
+  new URLSearchParams(new import_adoption.Adoption(standIn, void 0));
+  return URLSearchParams.prototype;
+}
 return ({
   URLSearchParams,
+  adoptStandIn,
   bindParams
 });
 })

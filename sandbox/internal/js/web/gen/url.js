@@ -1,5 +1,6 @@
 // Code generated from src/url.ts by go generate. DO NOT EDIT.
 (function (require) {
+var import_adoption = require("adoption");
 var import_host = require("host");
 var import_url_search_params = require("url-search-params");
 function parse(input, base) {
@@ -10,13 +11,17 @@ function mustParse(input, base) {
   if (parts) return parts;
   throw Object.assign(new TypeError("Invalid URL"), { code: "ERR_INVALID_URL", input: `${input}` });
 }
-var URL = class _URL {
+var URL = class _URL extends import_adoption.Adoptable {
   #parts;
   #params;
   /** Whether the params have changed. They are written back when next needed, so that n appends cost n. */
   #stale = false;
   constructor(input, base = void 0) {
-    this.#parts = mustParse(input, base);
+    const adoption = input instanceof import_adoption.Adoption ? input : void 0;
+    super(adoption?.standIn);
+    this.#parts = adoption ? adoption.state[0] : mustParse(input, base);
+    this.#params = adoption?.state[1];
+    this.#bind();
   }
   static canParse(input, base) {
     return parse(input, base) !== void 0;
@@ -126,7 +131,12 @@ var URL = class _URL {
     return "URL";
   }
 };
+function adoptStandIn(standIn, parts, params) {
+  new URL(new import_adoption.Adoption(standIn, [parts, params]));
+  return URL.prototype;
+}
 return ({
-  URL
+  URL,
+  adoptStandIn
 });
 })

@@ -1,4 +1,5 @@
 // https://fetch.spec.whatwg.org/#body-mixin. Every fetch handler loads this, so it only delegates.
+import { Adoptable } from "./adoption";
 import type { Blob } from "./blob";
 import { readBlob, readBytes, readForm, readJSON, readText } from "./body-read";
 import { isUsed, streamOf } from "./body-source";
@@ -22,6 +23,8 @@ export interface Message {
   list?: Pair[];
   incoming?: Handle;
   headers?: Headers;
+  /** The object that has stood in for this request or response, and is now to be it. */
+  standIn?: object;
 }
 
 export function listOf(message: Message): Pair[] {
@@ -31,7 +34,7 @@ export function listOf(message: Message): Pair[] {
 
 export let messageOf: <M extends Message>(body: Body<M>) => M;
 
-export class Body<M extends Message> {
+export class Body<M extends Message> extends Adoptable {
   #message: M;
 
   static {
@@ -39,6 +42,7 @@ export class Body<M extends Message> {
   }
 
   constructor(message: M) {
+    super(message.standIn);
     this.#message = message;
   }
 

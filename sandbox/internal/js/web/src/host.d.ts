@@ -21,7 +21,6 @@ export function environment(): Record<string, unknown>;
 /** These two give the tenant's frames, each after a newline. */
 export function callStack(): string;
 export function stackOf(error: Error): string;
-export function requestHeaders(request: Handle): Pair[];
 export type ReplyHead = [status: number, statusText: string, headers: Pair[], url: string, redirected: boolean];
 export function startCall(
   owner: Handle | undefined,
@@ -41,6 +40,9 @@ export function respond(status: number, headers: Pair[], body: Data | null): voi
 export function beginStream(status: number, headers: Pair[]): void;
 export function writeChunk(chunk: Data): void;
 export function relay(call: Handle, resolve: () => void, reject: Reject): void;
+
+// light.go
+export function requestHeaders(request: Handle): Pair[];
 
 // objects.go
 export function classOf(object: object): string;

@@ -27,8 +27,11 @@ class PluralRules {
 }
 
 /** These three may be called without new. */
-function callable<T extends new (...args: never[]) => object>(type: T): T {
-  return new Proxy(type, { apply: (target, _, args) => Reflect.construct(target, args) });
+function callable(type: new (locales?: unknown, options?: Options) => object): unknown {
+  function create(locales?: unknown, options?: Options): object {
+    return Reflect.construct(type, [locales, options], new.target ?? type);
+  }
+  return Object.defineProperties(create, { name: { value: type.name }, prototype: { value: type.prototype } });
 }
 
 export const Intl = {

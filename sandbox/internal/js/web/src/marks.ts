@@ -1,16 +1,9 @@
 // Marks that Paddock puts on the guest's objects. They are private fields, so the guest can neither
 // see nor copy them, and they keep nothing alive.
+import { Adoptable } from "./adoption";
 import type { Handle } from "./host";
 
-/** A base class that returns its argument makes a subclass add its fields to that object. */
-class Target {
-  constructor(object: object) {
-    // biome-ignore lint/correctness/noConstructorReturn: see above
-    return object;
-  }
-}
-
-class Data extends Target {
+class Data extends Adoptable {
   // biome-ignore lint/correctness/noUnusedPrivateClassMembers: only its presence counts
   #data = true;
 
@@ -19,7 +12,7 @@ class Data extends Target {
   }
 }
 
-class Explained extends Target {
+class Explained extends Adoptable {
   #origin: Handle;
 
   constructor(error: object, origin: Handle) {

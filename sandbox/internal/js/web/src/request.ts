@@ -90,3 +90,8 @@ export class Request extends Body<RequestMessage> {
 export function incomingRequest(method: string, url: string, incoming: Handle, source: Bytes | null): Request {
   return new Request({ method, url, incoming, source }, ADOPT);
 }
+
+export function adoptStandIn(standIn: object, method: string, url: string, incoming: Handle, source: Bytes | null) {
+  new Request({ method, url, incoming, source, standIn }, ADOPT);
+  return Request.prototype;
+}

@@ -109,8 +109,8 @@ export class Response extends Body<ResponseMessage> {
 
   clone(): Response {
     const message = messageOf(this);
-    const source = split(message);
-    return adoptResponse({ ...message, source, list: [...message.list], stream: undefined, headers: undefined });
+    const { status, statusText, type, url, redirected } = message;
+    return adoptResponse({ status, statusText, type, url, redirected, list: [...message.list], source: split(message) });
   }
 
   get [Symbol.toStringTag](): string {
@@ -120,6 +120,11 @@ export class Response extends Body<ResponseMessage> {
 
 export function adoptResponse(message: ResponseMessage): Response {
   return new Response(message, ADOPT);
+}
+
+export function adoptStandIn(standIn: object, status: number, list: Pair[], source: string): object {
+  adoptResponse({ status, statusText: "", list, source, standIn });
+  return Response.prototype;
 }
 
 /** Sends the handler's answer. It returns a promise if the body is still on its way. */

@@ -1,4 +1,5 @@
 // https://url.spec.whatwg.org/#interface-urlsearchparams
+import { Adoptable, Adoption } from "./adoption";
 import { encodeQuery, type Pair, parseQuery } from "./host";
 import {
   entriesOf,
@@ -18,7 +19,7 @@ const text = (value: unknown): string => `${value}`.toWellFormed();
 /** Makes params the view of a URL's query. */
 export let bindParams: (params: URLSearchParams, search: string, onChange: () => void) => void;
 
-export class URLSearchParams {
+export class URLSearchParams extends Adoptable {
   #list: Pair[];
   #onChange?: () => void;
 
@@ -30,7 +31,9 @@ export class URLSearchParams {
   }
 
   constructor(init: unknown = undefined) {
-    if (init === undefined || init === null) this.#list = [];
+    const standIn = init instanceof Adoption ? init.standIn : undefined;
+    super(standIn);
+    if (init === undefined || init === null || standIn) this.#list = [];
     else if (typeof init !== "object") this.#list = parseQuery(`${init}`);
     else this.#list = entriesOf(init).map(([name, value]) => [text(name), text(value)]);
   }
@@ -105,4 +108,9 @@ export class URLSearchParams {
   get [Symbol.toStringTag](): string {
     return "URLSearchParams";
   }
+}
+
+export function adoptStandIn(standIn: object): object {
+  new URLSearchParams(new Adoption(standIn, undefined));
+  return URLSearchParams.prototype;
 }

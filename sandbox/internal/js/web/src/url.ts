@@ -1,4 +1,5 @@
 // https://url.spec.whatwg.org/#url-class
+import { Adoptable, Adoption } from "./adoption";
 import { parseURL, type URLParts, updateURL } from "./host";
 import { bindParams, URLSearchParams } from "./url-search-params";
 
@@ -12,14 +13,18 @@ function mustParse(input: unknown, base?: unknown): URLParts {
   throw Object.assign(new TypeError("Invalid URL"), { code: "ERR_INVALID_URL", input: `${input}` });
 }
 
-export class URL {
+export class URL extends Adoptable {
   #parts: URLParts;
   #params?: URLSearchParams;
   /** Whether the params have changed. They are written back when next needed, so that n appends cost n. */
   #stale = false;
 
   constructor(input: unknown, base: unknown = undefined) {
-    this.#parts = mustParse(input, base);
+    const adoption = input instanceof Adoption ? (input as Adoption<[URLParts, URLSearchParams?]>) : undefined;
+    super(adoption?.standIn);
+    this.#parts = adoption ? adoption.state[0] : mustParse(input, base);
+    this.#params = adoption?.state[1];
+    this.#bind();
   }
 
   static canParse(input: unknown, base?: unknown): boolean {
@@ -139,4 +144,9 @@ export class URL {
   get [Symbol.toStringTag](): string {
     return "URL";
   }
+}
+
+export function adoptStandIn(standIn: object, parts: URLParts, params?: URLSearchParams): object {
+  new URL(new Adoption(standIn, [parts, params]));
+  return URL.prototype;
 }
