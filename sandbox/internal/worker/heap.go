@@ -124,9 +124,12 @@ func (h *heap) end() (peak int64, bloated bool) {
 	now := h.read()
 	h.judge(now)
 	h.exceed = nil
-	// A short run sees no collection, and what it allocated is the best guess there is.
-	unseen := min(now.allocated-h.started.allocated-h.exempt, headroom, h.cap/2)
-	return max(h.peak, h.held+max(unseen, 0)), now.mapped-h.baseMapped > bloat
+	var guess int64
+	if now.cycles-h.started.cycles < 2 {
+		// Collections saw little of so short a run. What it allocated is the best guess there is.
+		guess = max(0, min(now.allocated-h.started.allocated-h.exempt, headroom, h.cap/2))
+	}
+	return max(h.peak, h.held+guess), now.mapped-h.baseMapped > bloat
 }
 
 // hold counts memory outside the Go heap.
