@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"buf.build/go/protovalidate"
 	"connectrpc.com/connect"
 	"connectrpc.com/grpchealth"
 	"connectrpc.com/grpcreflect"
@@ -49,10 +48,9 @@ type Config struct {
 
 // API is an [http.Handler].
 type API struct {
-	config    Config
-	handler   http.Handler
-	validator protovalidate.Validator
-	errors    *connect.ErrorWriter
+	config  Config
+	handler http.Handler
+	errors  *connect.ErrorWriter
 	// procedures holds the handler of each, by its path.
 	procedures map[string]http.Handler
 
@@ -67,11 +65,7 @@ type service struct{ *API }
 
 // New returns the API.
 func New(config Config) (*API, error) {
-	validator, err := protovalidate.New()
-	if err != nil {
-		return nil, err
-	}
-	a := &API{config: config, validator: validator, errors: connect.NewErrorWriter(), procedures: map[string]http.Handler{}}
+	a := &API{config: config, errors: connect.NewErrorWriter(), procedures: map[string]http.Handler{}}
 
 	mux := http.NewServeMux()
 	var transcoded []*vanguard.Service

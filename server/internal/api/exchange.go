@@ -40,9 +40,12 @@ type exchange struct {
 	named  string
 	tenant *catalog.Tenant
 
-	problem    *pb.Problem
-	heldStatus int
-	heldBody   []byte
+	problem *pb.Problem
+	// The error that was held back, with the problem at that moment: after its own error the
+	// transcoder goes on to call the procedure with an empty request, which only fails again.
+	heldProblem *pb.Problem
+	heldStatus  int
+	heldBody    []byte
 }
 
 type exchangeKey struct{}
@@ -80,10 +83,11 @@ func (e *exchange) serve(r *http.Request, next http.Handler) {
 	r.Body = requestBody{content, r.Body, e}
 	next.ServeHTTP(e, r)
 	if e.heldStatus != 0 {
-		if e.problem == nil {
-			e.describe(e.heldFailure(r))
+		if e.heldProblem == nil {
+			e.refuse(r, e.heldFailure(r))
+		} else {
+			problem.Write(e.ResponseWriter, e.heldProblem)
 		}
-		problem.Write(e.ResponseWriter, e.problem)
 	}
 }
 
@@ -177,7 +181,7 @@ func errDraining() error {
 
 func (e *exchange) WriteHeader(status int) {
 	if e.plain && status >= http.StatusBadRequest {
-		e.heldStatus = status
+		e.heldStatus, e.heldProblem = status, e.problem
 		return
 	}
 	e.ResponseWriter.WriteHeader(status)

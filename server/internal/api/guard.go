@@ -130,7 +130,7 @@ func (g guard) admit(ctx context.Context, procedure string, request proto.Messag
 	if err := e.caller.Check(action, e.named); err != nil {
 		return err
 	}
-	if err := g.validate(request); err != nil {
+	if err := validateFields(request); err != nil {
 		return err
 	}
 	if !hasTenant || procedure == rpc.TenantServicePutTenantProcedure {
@@ -144,8 +144,8 @@ func (g guard) admit(ctx context.Context, procedure string, request proto.Messag
 	return err
 }
 
-func (g guard) validate(request proto.Message) error {
-	err := g.validator.Validate(request)
+func validateFields(request proto.Message) error {
+	err := protovalidate.Validate(request)
 	invalid, ok := errors.AsType[*protovalidate.ValidationError](err)
 	if !ok {
 		return err

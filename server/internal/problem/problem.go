@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -38,10 +39,10 @@ func New(f *sandbox.Failure, tenant, traceID string) *pb.Problem {
 		Status:     uint32(f.HTTPStatus()),
 		Code:       string(f.Code),
 		Detail:     Cut(f.Detail, maxLoggedText),
-		Capability: Cut(f.Capability, maxNameBytes),
+		Capability: name(f.Capability),
 		Limit:      f.Limit,
 		Retryable:  new(f.RetryAfter > 0),
-		Tenant:     Cut(tenant, maxNameBytes),
+		Tenant:     name(tenant),
 		TraceId:    traceID,
 		Hint:       Cut(f.Hint, maxLoggedText),
 	}
@@ -53,17 +54,27 @@ func New(f *sandbox.Failure, tenant, traceID string) *pb.Problem {
 	}
 	for _, frame := range f.Stack[:min(len(f.Stack), maxFrames)] {
 		p.Stack = append(p.Stack, &pb.StackFrame{
-			Function: Cut(frame.Function, maxNameBytes),
-			File:     Cut(frame.File, maxNameBytes),
+			Function: name(frame.Function),
+			File:     name(frame.File),
 			Line:     uint32(frame.Line),
 			Column:   uint32(frame.Column),
 			Repeats:  uint32(frame.Repeats),
 		})
 	}
 	for _, field := range f.Fields {
-		p.Errors = append(p.Errors, &pb.FieldError{Path: Cut(field.Path, maxNameBytes), Error: Cut(field.Message, 2*maxNameBytes)})
+		p.Errors = append(p.Errors, &pb.FieldError{Path: name(field.Path), Error: Cut(field.Message, 2*maxNameBytes)})
 	}
 	return p
+}
+
+// name bounds a name also as JSON, in which a control character would take six bytes.
+func name(text string) string {
+	return Cut(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text), maxNameBytes)
 }
 
 // ForCaller returns a copy that fits in gRPC's trailers. What shows the tenant's code is left out
@@ -74,6 +85,7 @@ func ForCaller(full *pb.Problem, mayReadLogs bool) *pb.Problem {
 		p.Hint, p.Stack, p.Usage = "", nil, nil
 	}
 	p.Detail, p.Hint = Cut(p.Detail, maxWireText), Cut(p.Hint, maxWireText)
+	const shortest = 64
 	// JSON is the larger encoding, so it is the one to fit.
 	for len(encode(p)) > maxWireBytes {
 		switch {
@@ -81,8 +93,10 @@ func ForCaller(full *pb.Problem, mayReadLogs bool) *pb.Problem {
 			p.Stack = p.Stack[:len(p.Stack)*3/4]
 		case len(p.Errors) > 1:
 			p.Errors = p.Errors[:len(p.Errors)*3/4]
-		case len(p.Detail)+len(p.Hint) > 2*len(ellipsis):
-			p.Detail, p.Hint = Cut(p.Detail, len(p.Detail)/2), Cut(p.Hint, len(p.Hint)/2)
+		case len(p.Hint) > max(len(p.Detail), shortest):
+			p.Hint = Cut(p.Hint, len(p.Hint)/2)
+		case len(p.Detail) > shortest:
+			p.Detail = Cut(p.Detail, len(p.Detail)/2)
 		default:
 			return p
 		}

@@ -93,7 +93,7 @@ func (s *Store) AppendLogs(ctx context.Context, logs []Log, stats map[StatsKey]*
 			}
 			usage[tenant] = total
 		}
-		insert := insertEach
+		insert := insertValues
 		if s.Shared() {
 			insert = insertArrays
 		}
@@ -105,16 +105,25 @@ func (s *Store) AppendLogs(ctx context.Context, logs []Log, stats map[StatsKey]*
 }
 
 // Both inserts skip a row that is there already, as after a commit whose answer was lost.
-func insertEach(q session, rows []logRow) error {
-	statement, err := q.db.PrepareContext(q.ctx, `INSERT OR IGNORE INTO logs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = statement.Close() }() // the transaction's end tells all
-	for i := range rows {
-		r := &rows[i]
-		// No context: the driver would start a goroutine for each row to watch it.
-		if _, err := statement.Exec(r.tenant, r.time, r.span, r.trace, r.size, r.severity, r.source, r.service, r.code, r.body, r.rest); err != nil {
+func insertValues(q session, rows []logRow) error {
+	// Within one statement SQLite keeps its place at the end of each tree. Longer ones gain no more.
+	const perStatement = 16
+	const row = `, (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+	var statement *sql.Stmt // closed by the end of the transaction
+	var args []any
+	for chunk := range slices.Chunk(rows, perStatement) {
+		var err error
+		if statement == nil || len(chunk) < perStatement {
+			if statement, err = q.db.PrepareContext(q.ctx, `INSERT OR IGNORE INTO logs VALUES`+strings.Repeat(row, len(chunk))[1:]); err != nil {
+				return err
+			}
+		}
+		args = args[:0]
+		for _, r := range chunk {
+			args = append(args, r.tenant, r.time, r.span, r.trace, r.size, r.severity, r.source, r.service, r.code, r.body, r.rest)
+		}
+		// No context: the driver would start a goroutine for each statement to watch it.
+		if _, err := statement.Exec(args...); err != nil {
 			return err
 		}
 	}

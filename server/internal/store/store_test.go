@@ -17,6 +17,7 @@ import (
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/pgtest"
+	"github.com/paddock-sandbox/paddock/server/internal/trace"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -304,5 +305,25 @@ func BenchmarkLogsByTrace(b *testing.B) {
 				require.Len(b, page.Records, 1)
 			}
 		})
+	}
+}
+
+// BenchmarkAppendLogs gives the cost of one closing record, in a batch.
+func BenchmarkAppendLogs(b *testing.B) {
+	s, err := OpenSQLite(b.Context(), b.TempDir())
+	require.NoError(b, err)
+	b.Cleanup(func() { require.NoError(b, s.Close()) })
+	batch := lines(1<<46, 600)
+	for i := range batch {
+		r := batch[i].Record
+		r.Source, r.Ref, r.Usage = "invocation", "code:h@"+r.TraceId, &pb.Usage{WallClockMs: 0.1, CpuMs: 0.1, MemoryBytes: 1e5}
+	}
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		l := &batch[i%len(batch)]
+		if l.Time, l.Record.TraceId = time.Now().UnixNano(), trace.Continue("").ID; i%len(batch) == 0 {
+			_, err := s.AppendLogs(b.Context(), batch, nil)
+			require.NoError(b, err)
+		}
 	}
 }

@@ -30,7 +30,7 @@ func Continue(traceparent string) Context {
 	}
 	// An id starts with the time, so that the log's index on it grows at one end.
 	var id [16]byte
-	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixMilli())<<16|rand.Uint64()>>48)
+	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixNano()))
 	binary.BigEndian.PutUint64(id[8:], rand.Uint64())
 	return Context{ID: hex.EncodeToString(id[:])}
 }

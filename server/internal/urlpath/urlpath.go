@@ -83,8 +83,8 @@ func resolve(path string) (resolved string, climbed bool) {
 // only a careless handler would decode: with backslashes, escaped slashes or double escapes.
 func Below(base, path string) (string, bool) {
 	const decodings = 3
-	path = respell(path)
-	normal, climbed := resolve(path)
+	normal, climbed := resolve(respell(path))
+	path = normal
 	for range decodings {
 		path, _ = url.PathUnescape(respell(path)) // respell leaves no bad escape
 		_, above := resolve(strings.ReplaceAll(path, `\`, "/"))

@@ -1,0 +1,81 @@
+package telemetry_test
+
+import (
+	"encoding/hex"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	logspb "go.opentelemetry.io/proto/otlp/logs/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/paddock-sandbox/paddock/server/internal/nodetest"
+)
+
+func TestMetrics(t *testing.T) {
+	n := nodetest.Start(t)
+	acme := n.PutTenant("acme", "")
+	acme.Mount("h", `(msg, ctx) => msg.body && ctx.request("none", {url: "/"})`, "")
+	acme.Answer("/h", "")
+	acme.Failure("/h", "x")
+
+	metrics := n.REST("GET", "/metrics", "").OK()
+	for _, line := range []string{
+		`paddock_invocations_total{code="ok",tenant="acme"} 1`, `paddock_invocations_total{code="capability_denied",tenant="acme"} 1`,
+		`paddock_outbound_calls_total{code="capability_denied",tenant="acme"} 1`, "paddock_invocation_duration_seconds_count 2", "paddock_database_up 1",
+	} {
+		assert.Contains(t, metrics, line+"\n")
+	}
+	for line := range strings.Lines(metrics) {
+		assert.Regexp(t, "^(# |paddock_)", line)
+	}
+	acme.REST("DELETE", "T", "").OK()
+	assert.NotContains(t, n.REST("GET", "/metrics", "").OK(), "acme")
+}
+
+func TestOTLP(t *testing.T) {
+	var mu sync.Mutex
+	traces, logs := &tracepb.TracesData{}, &logspb.LogsData{}
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		assert.NoError(t, err)
+		mu.Lock()
+		defer mu.Unlock()
+		assert.NoError(t, proto.UnmarshalOptions{Merge: true}.Unmarshal(body, map[string]proto.Message{"/v1/traces": traces, "/v1/logs": logs}[r.URL.Path]))
+	}))
+	t.Cleanup(receiver.Close)
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", receiver.URL)
+	t.Setenv("OTEL_SERVICE_NAME", "edge")
+
+	n := nodetest.Start(t)
+	n.Mount("h", `(_, ctx) => { console.warn("careful"); ctx.request("none", {url: "/"}) }`, `{"access": "public"}`)
+	const traceID, parent = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
+	p := n.Gateway("GET", "/h", "", "Traceparent", "00-"+traceID+"-"+parent+"-01").Problem(403, "capability_denied")
+	root := n.Failure("/h", "")
+	require.NoError(t, n.Stop())
+
+	mu.Lock()
+	defer mu.Unlock()
+	assert.Contains(t, traces.ResourceSpans[0].Resource.String(), `"edge"`)
+	var spans []*tracepb.Span
+	for _, batch := range traces.ResourceSpans {
+		spans = append(spans, batch.ScopeSpans[0].Spans...)
+	}
+	require.Len(t, spans, 4)
+	ids := func(s *tracepb.Span) []string {
+		return []string{hex.EncodeToString(s.TraceId), hex.EncodeToString(s.SpanId), hex.EncodeToString(s.ParentSpanId)}
+	}
+	assert.Equal(t, p.SpanId, ids(spans[0])[2], "the call is a child of the invocation")
+	assert.Equal(t, []string{traceID, p.SpanId, parent}, ids(spans[1]))
+	assert.Equal(t, []string{root.TraceId, root.SpanId, ""}, ids(spans[3]))
+	assert.Equal(t, tracepb.Status_STATUS_CODE_ERROR, spans[1].Status.Code)
+
+	line := logs.ResourceLogs[0].ScopeLogs[0].LogRecords[0]
+	assert.Equal(t, []string{"careful", "warn", traceID}, []string{line.Body.GetStringValue(), line.SeverityText, hex.EncodeToString(line.TraceId)})
+}
