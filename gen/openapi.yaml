@@ -516,7 +516,7 @@ paths:
                     format: date-time
                 - name: pageSize
                   in: query
-                  description: 'The most records to return: 100 unless set. A page also ends at 3 MiB.'
+                  description: 'The most records to return: 100 unless set. A page also ends at 32 MiB.'
                   schema:
                     type: integer
                     format: uint32

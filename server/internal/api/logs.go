@@ -4,13 +4,19 @@ import (
 	"context"
 
 	"connectrpc.com/connect"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
 )
 
 func (s service) GetLogs(ctx context.Context, in *pb.GetLogsRequest) (*pb.GetLogsResponse, error) {
-	return s.config.Log.Page(ctx, exchangeOf(ctx).tenant.ID, in)
+	e := exchangeOf(ctx)
+	page, err := s.config.Log.Page(ctx, e.tenant.ID, in)
+	if err != nil {
+		return nil, err
+	}
+	return page, e.hold.Grow(int64(proto.Size(page)))
 }
 
 func (s service) GetStats(ctx context.Context, in *pb.GetStatsRequest) (*pb.GetStatsResponse, error) {

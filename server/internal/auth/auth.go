@@ -74,7 +74,7 @@ func (c Caller) Check(action Action, tenant string) error {
 	case action == Operate:
 		return sandbox.Failf(sandbox.CodeForbidden, "only the operator may do this")
 	case !c.reaches(action, tenant):
-		return sandbox.Failf(sandbox.CodeForbidden, "the token belongs to tenant %q, not %q", c.Tenant, tenant)
+		return sandbox.Failf(sandbox.CodeForbidden, "the token belongs to another tenant than %q", tenant)
 	}
 	return sandbox.Failf(sandbox.CodeForbidden, "the token's role is %s, and this needs one of: %s", c.Role, strings.Join(rolesFor[action], ", "))
 }

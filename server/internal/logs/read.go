@@ -17,9 +17,12 @@ import (
 
 const (
 	defaultPageSize = 100
+	maxPageBytes    = 32 << 20
 
-	maxTails      = 32
-	tailPageSize  = 1000
+	maxTails     = 32
+	tailPageSize = 1000
+	// tailPageBytes keeps a message under the 4 MiB that gRPC clients take by default.
+	tailPageBytes = 3 << 20
 	tailInterval  = 100 * time.Millisecond
 	tailHeartbeat = 15 * time.Second
 	// sharedTailLag is how long other nodes get to store a record before a tail moves past its time.
@@ -42,7 +45,7 @@ func (l *Log) catchUp(ctx context.Context) { _, _ = l.Flush(ctx) }
 // Page gives the newest records that match.
 func (l *Log) Page(ctx context.Context, tenant int64, request *pb.GetLogsRequest) (*pb.GetLogsResponse, error) {
 	query := store.LogQuery{
-		Tenant: tenant, Filter: request, Newest: true, Limit: int(cmp.Or(request.PageSize, defaultPageSize)),
+		Tenant: tenant, Filter: request, Newest: true, Limit: int(cmp.Or(request.PageSize, defaultPageSize)), Bytes: maxPageBytes,
 		After: at(max(l.horizon(), nanos(request.Since))), Before: at(math.MaxInt64),
 	}
 	if request.Until != nil {
@@ -126,7 +129,7 @@ func (l *Log) startTail(ctx context.Context, tenant int64, request *pb.TailLogsR
 		return end, nil, err
 	}
 	page, err := l.config.Store.Logs(ctx, store.LogQuery{
-		Tenant: tenant, Filter: request, After: at(l.horizon()), Before: end, Newest: true, Limit: int(request.Backlog),
+		Tenant: tenant, Filter: request, After: at(l.horizon()), Before: end, Newest: true, Limit: int(request.Backlog), Bytes: tailPageBytes,
 	})
 	return end, page.Records, err
 }
@@ -137,7 +140,9 @@ func (l *Log) after(ctx context.Context, tenant int64, filter store.LogFilter, c
 	if err != nil || end.Time <= cursor.Time {
 		return store.LogPage{}, cursor, err
 	}
-	page, err := l.config.Store.Logs(ctx, store.LogQuery{Tenant: tenant, Filter: filter, After: cursor, Before: end, Limit: tailPageSize})
+	page, err := l.config.Store.Logs(ctx, store.LogQuery{
+		Tenant: tenant, Filter: filter, After: cursor, Before: end, Limit: tailPageSize, Bytes: tailPageBytes,
+	})
 	if page.More {
 		end = page.Edge
 	}

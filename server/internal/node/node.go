@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox"
@@ -39,8 +40,9 @@ type Node struct {
 	ports  []*port
 	failed chan error
 	// closers undo the start, last first.
-	closers []func() error
-	closing sync.Once
+	closers  []func() error
+	closing  sync.Once
+	draining atomic.Bool
 }
 
 // Start returns once the node is serving. ctx bounds the start alone.

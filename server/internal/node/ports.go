@@ -23,7 +23,7 @@ import (
 type port struct {
 	listener net.Listener
 	server   *http.Server
-	// fresh holds the connections whose first request has not been answered or read.
+	// fresh holds the connections whose first request has not been read.
 	fresh sync.Map
 }
 
@@ -108,7 +108,13 @@ func (p *port) hasFresh() bool {
 }
 
 func (n *Node) serve(p *port, handler http.Handler) {
-	p.server.Handler = handler
+	p.server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Closing a kept connection while it is idle would race with the client's next request.
+		if n.draining.Load() {
+			w.Header().Set("Connection", "close")
+		}
+		handler.ServeHTTP(w, r)
+	})
 	go func() {
 		var err error
 		if p.server.TLSConfig != nil {
@@ -124,17 +130,15 @@ func (n *Node) serve(p *port, handler http.Handler) {
 
 func (n *Node) drain(ctx context.Context) {
 	n.api.Drain()
-	for _, p := range n.ports {
-		p.server.SetKeepAlivesEnabled(false)
-	}
+	n.draining.Store(true)
 	pause(ctx, n.config.DrainDelay)
 	n.api.EndTails()
 
 	ctx, cancel := context.WithTimeout(ctx, n.config.DrainTimeout)
 	defer cancel()
-	var draining sync.WaitGroup
+	var ports sync.WaitGroup
 	for _, p := range n.ports {
-		draining.Go(func() {
+		ports.Go(func() {
 			// Shutdown drops a request that it finds unread, so accepted connections get a moment first.
 			_ = p.listener.Close()
 			for tries := 0; tries < 50 && (tries == 0 || p.hasFresh()); tries++ {
@@ -143,7 +147,7 @@ func (n *Node) drain(ctx context.Context) {
 			_ = p.server.Shutdown(ctx) // closePorts ends what is left
 		})
 	}
-	draining.Wait()
+	ports.Wait()
 }
 
 func (n *Node) closePorts() {

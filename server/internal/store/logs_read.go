@@ -15,9 +15,6 @@ import (
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 )
 
-// maxPageBytes keeps a page under the 4 MiB that gRPC clients take by default.
-const maxPageBytes = 3 << 20
-
 // LogFilter is the filters that GetLogs and TailLogs share. An empty one matches all.
 type LogFilter interface {
 	GetTraceId() string
@@ -39,7 +36,9 @@ type LogQuery struct {
 	After, Before Position
 	// Newest takes the page from the end of the range instead of its start.
 	Newest bool
-	Limit  int
+	// A page ends at Limit records, or before the one that would take it past Bytes.
+	Limit int
+	Bytes int64
 }
 
 // LogPage is records in time order.
@@ -61,7 +60,7 @@ func (s *Store) Logs(ctx context.Context, query LogQuery) (LogPage, error) {
 			if err := rows.Scan(&r.time, &r.span, &r.trace, &r.size, &r.severity, &r.source, &r.service, &r.body, &r.rest); err != nil {
 				return err
 			}
-			if bytes += r.size; len(page.Records) == query.Limit || bytes > maxPageBytes && len(page.Records) > 0 {
+			if bytes += r.size; len(page.Records) == query.Limit || bytes > query.Bytes && len(page.Records) > 0 {
 				page.More = true
 				return errEnough
 			}

@@ -185,7 +185,7 @@ func lines(tenant int64, count int) []Log {
 }
 
 func everything(tenant int64, filter *pb.GetLogsRequest) LogQuery {
-	return LogQuery{Tenant: tenant, Filter: filter, Before: Position{Time: math.MaxInt64}, Limit: 10000, Newest: true}
+	return LogQuery{Tenant: tenant, Filter: filter, Before: Position{Time: math.MaxInt64}, Limit: 10000, Bytes: 1 << 20, Newest: true}
 }
 
 func bodies(t *testing.T, s *Store, query LogQuery) (found []string) {

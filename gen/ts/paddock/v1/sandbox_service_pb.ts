@@ -381,7 +381,7 @@ export type GetLogsRequest = Message<"paddock.v1.GetLogsRequest"> & {
   until?: Timestamp | undefined;
 
   /**
-   * The most records to return: 100 unless set. A page also ends at 3 MiB.
+   * The most records to return: 100 unless set. A page also ends at 32 MiB.
    *
    * @generated from field: uint32 page_size = 11;
    */
