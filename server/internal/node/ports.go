@@ -139,6 +139,9 @@ func (n *Node) drain(ctx context.Context) {
 	var ports sync.WaitGroup
 	for _, p := range n.ports {
 		ports.Go(func() {
+			if n.config.DrainDelay > 0 && holdOffConnections(p.listener) == nil {
+				pause(ctx, 100*time.Millisecond)
+			}
 			// Shutdown drops a request that it finds unread, so accepted connections get a moment first.
 			_ = p.listener.Close()
 			for tries := 0; tries < 50 && (tries == 0 || p.hasFresh()); tries++ {

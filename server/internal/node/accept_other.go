@@ -1,0 +1,11 @@
+//go:build !linux
+
+package node
+
+import (
+	"errors"
+	"net"
+)
+
+// holdOffConnections needs Linux's socket filters.
+func holdOffConnections(net.Listener) error { return errors.ErrUnsupported }
