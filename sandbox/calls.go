@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -34,6 +34,7 @@ type call struct {
 	target string
 	// busy says that a question is pending. Its goroutine alone may touch reply and delivered.
 	busy      bool
+	abandoned bool
 	reply     *Reply
 	delivered int64
 }
@@ -59,22 +60,38 @@ func (c *calls) close(kill bool) {
 	}
 }
 
-// answer runs work aside and sends its answer. A call's id must be open and not busy.
-func (c *calls) answer(id uint32, target string, work func() (*wire.Answer, []byte, error)) error {
+type work func() (*wire.Answer, []byte, error)
+
+// safely keeps a Host's panic, which no caller's recover would see, from ending the server.
+func (w work) safely() (answer *wire.Answer, body []byte, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = AsFailure(fmt.Errorf("the host panicked: %v\n%s", r, debug.Stack()))
+		}
+	}()
+	return w()
+}
+
+// answer does work aside and sends its answer. call is busy until then, and is nil for state.
+func (c *calls) answer(id uint32, call *call, do work) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// Twice the worker's bound, since an answer is counted until a moment after it is sent.
 	if c.pending++; c.pending > 2*wire.MaxPending {
 		return fmt.Errorf("%w: too many questions at once", errUnasked)
 	}
-	c.history.waitingFor = target
+	if c.history.waitingFor = stateTarget; call != nil {
+		c.history.waitingFor = call.target
+	}
 	c.running.Go(func() {
-		answer, body, err := work()
+		answer, body, err := do.safely()
 		if err != nil {
 			answer, body = c.explain(err), nil
 		}
 		answer.ID = id
-		c.settle(id, err != nil || answer.End)
+		if call != nil {
+			c.settle(id, call, err != nil || answer.End)
+		}
 		_ = c.send(answer, body) // a worker that is gone is noticed by the reader
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -104,15 +121,15 @@ func (c *calls) explain(err error) *wire.Answer {
 }
 
 // settle marks a call's question as answered.
-func (c *calls) settle(id uint32, over bool) {
+func (c *calls) settle(id uint32, call *call, over bool) {
 	c.mu.Lock()
-	call := c.open[id]
-	if call != nil {
-		call.busy, over = false, over || call.ctx.Err() != nil && c.hostCtx.Err() == nil
+	call.busy, over = false, over || call.abandoned
+	if over {
+		delete(c.open, id)
 	}
 	c.mu.Unlock()
-	if call != nil && over {
-		c.abandon(id)
+	if over {
+		call.end()
 	}
 }
 
@@ -123,13 +140,20 @@ func (c *calls) abandon(id uint32) {
 	idle := call != nil && !call.busy
 	if idle {
 		delete(c.open, id)
-	}
-	if call != nil {
+	} else if call != nil {
+		call.abandoned = true
 		call.cancel()
 	}
 	c.mu.Unlock()
-	if idle && call.reply != nil && call.reply.Body != nil {
-		_ = call.reply.Body.Close()
+	if idle {
+		call.end()
+	}
+}
+
+func (c *call) end() {
+	c.cancel()
+	if c.reply != nil && c.reply.Body != nil {
+		_ = c.reply.Body.Close()
 	}
 }
 
@@ -159,7 +183,7 @@ func (c *calls) start(m *wire.Start, size int64) error {
 		request.Body, err = c.worker.In.Body()
 	}
 	if err == nil {
-		err = c.answer(m.ID, call.target, func() (*wire.Answer, []byte, error) {
+		err = c.answer(m.ID, call, func() (*wire.Answer, []byte, error) {
 			defer hold.Release()
 			if refused != nil {
 				return nil, nil, refused
@@ -211,94 +235,4 @@ func (c *calls) request(call *call, request *Call) (*wire.Answer, []byte, error)
 		return nil, nil, fmt.Errorf("the reply's headers are %d bytes (at most %d)", size, wire.MaxHeaderBytes)
 	}
 	return &wire.Answer{Reply: head}, nil, nil
-}
-
-func (c *calls) read(m *wire.Read) error {
-	c.mu.Lock()
-	call := c.open[m.ID]
-	readable := call != nil && !call.busy
-	if readable {
-		call.busy = true
-	}
-	c.mu.Unlock()
-	if !readable {
-		return fmt.Errorf("%w: call %d has no body to read", errUnasked, m.ID)
-	}
-	return c.answer(m.ID, call.target, func() (*wire.Answer, []byte, error) {
-		if call.reply.Body == nil {
-			return &wire.Answer{End: true}, nil, nil
-		}
-		// Not every body heeds its context.
-		defer context.AfterFunc(call.ctx, func() { _ = call.reply.Body.Close() })()
-		if m.All {
-			return c.readAll(m.ID, call)
-		}
-		chunk := make([]byte, chunkFor(call))
-		n, err := io.ReadAtLeast(call.reply.Body, chunk, 1)
-		call.delivered += int64(n)
-		if errors.Is(err, io.EOF) {
-			return &wire.Answer{End: true}, nil, nil
-		}
-		return &wire.Answer{}, chunk[:n], err
-	})
-}
-
-// chunkFor leaves room for one byte more than is due, so that a read can tell the end.
-func chunkFor(call *call) int64 {
-	if left := call.reply.Size - call.delivered; left >= 0 {
-		return min(left+1, wire.ChunkBytes)
-	}
-	return wire.ChunkBytes
-}
-
-// readAll passes the rest of a body on as it arrives, so that only the worker holds it whole.
-func (c *calls) readAll(id uint32, call *call) (*wire.Answer, []byte, error) {
-	const what = "a reply's body"
-	if left := call.reply.Size - call.delivered; left > c.inv.Limits.BodyBytes {
-		return nil, nil, c.bodyExceeded(what, left)
-	}
-	chunk, filled, total := make([]byte, chunkFor(call)), 0, int64(0)
-	for {
-		n, err := call.reply.Body.Read(chunk[filled:])
-		filled, total = filled+n, total+int64(n)
-		switch {
-		case total > c.inv.Limits.BodyBytes:
-			return nil, nil, c.bodyExceeded(what, total)
-		case errors.Is(err, io.EOF):
-			c.mu.Lock()
-			c.largestBody = max(c.largestBody, total)
-			c.mu.Unlock()
-			return &wire.Answer{End: true}, chunk[:filled], nil
-		case err == nil && filled == len(chunk):
-			err, filled = c.send(&wire.Answer{ID: id, More: true}, chunk), 0
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-}
-
-// refusals keeps the failures that a handler was given, so that an uncaught one is reported as
-// the server made it. Only the first and the latest few are kept: a loop can provoke any number.
-type refusals struct {
-	byID map[uint32]*Failure
-	last uint32
-}
-
-const refusalsKept = 1024
-
-func (r *refusals) add(f *Failure) uint32 {
-	if r.byID == nil {
-		r.byID = map[uint32]*Failure{}
-	}
-	// Past the budget every call gets the same refusal, which is kept once.
-	if previous := r.byID[r.last]; previous != nil && f.Limit == LimitOutboundCalls && previous.Detail == f.Detail {
-		return r.last
-	}
-	r.last++
-	r.byID[r.last] = f
-	if r.last > 2*refusalsKept {
-		delete(r.byID, r.last-refusalsKept)
-	}
-	return r.last
 }

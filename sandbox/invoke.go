@@ -48,8 +48,10 @@ func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *wire.Reques
 		return Result{}, failure
 	}
 	program := inv.Program
-	heavy := program.slowLoad.Load() || program.slowRun.Load()
-	w, failure := s.acquire(ctx, pool.Want{Tenant: program.tenant, ReuseKey: order.ReuseKey, Heavy: heavy})
+	w, failure := s.acquire(ctx, pool.Want{
+		Tenant: program.tenant, Program: program.id, ReuseKey: order.ReuseKey,
+		MemoryBytes: inv.Limits.MemoryBytes, LoadBytes: program.loadBytes(), Heavy: program.slowLoad.Load() || program.slowRun.Load(),
+	})
 	if failure != nil {
 		return Result{}, failure
 	}
@@ -78,7 +80,9 @@ func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *wire.Reques
 	usage := session.usage(&end, now, failure)
 	if failure != nil {
 		failure.RetryAfter = 0
-		if failure.Code == CodeInternal {
+		if failure.Limit == LimitWallClock || failure.Limit == LimitCPU {
+			outcome = pool.Breached // also if the worker thought itself in time
+		} else if failure.Code == CodeInternal {
 			outcome = pool.Spent
 		}
 		return Result{Usage: usage, Started: true}, failure

@@ -50,6 +50,25 @@ func TestOneTenantCannotTakeEveryWorker(t *testing.T) {
 	assert.Equal(t, "fine", answer(t, s, invocation(other, "/")))
 }
 
+func TestALargeWorkerCountsAsSeveral(t *testing.T) {
+	s := newSandbox(t, Config{MaxWorkers: 8})
+	large := invocation(compileJS(t, s, "acme", answersFine), "/")
+	large.Limits.MemoryBytes = 2 << 30
+	assert.Equal(t, "fine", answer(t, s, large), "a tenant may always have one")
+	occupy(t, s, "acme", 1)
+	assert.Equal(t, LimitNodeCapacity, failure(t, s, large).Limit)
+	assert.Equal(t, "fine", answer(t, s, invocation(large.Program, "/")))
+}
+
+func TestAHostsPanicCostsOneInvocation(t *testing.T) {
+	s := newSandbox(t, Config{})
+	inv := invocation(compileJS(t, s, "acme", callsNested), "/")
+	inv.Host = &testHost{nested: func(context.Context, *Call) (*Reply, error) { panic("a bug") }}
+	f := failure(t, s, inv)
+	assert.Equal(t, CodeInternal, f.Code)
+	assert.ErrorContains(t, f.Cause, "a bug")
+}
+
 func TestIdleWorkersGiveWayAndRetire(t *testing.T) {
 	s := newSandbox(t, Config{MaxWorkers: 3})
 	for i := range 12 {

@@ -40,8 +40,19 @@ func (p *Program) Size() int64 { return int64(len(p.artifact)) }
 // A worker keeps this much loaded beside the program in hand.
 const (
 	loadedPrograms = 16
-	loadedBytes    = 16 << 20
+	loadedBytes    = 256 << 20
 )
+
+// buildBytes is the memory for parsing a source. It grows with the source, as honest work does.
+func buildBytes(size int64) int64 { return min(128<<20+128*size, 2<<30) }
+
+// loadBytes is the memory for loading. A script is parsed again, but native code is only copied.
+func (p *Program) loadBytes() int64 {
+	if p.engine == EngineWasm {
+		return buildBytes(p.Size() / 16)
+	}
+	return buildBytes(p.Size())
+}
 
 // heavyLoad is the CPU time that loading may take before it counts as heavy work.
 const heavyLoad = 500 * time.Millisecond
@@ -59,11 +70,11 @@ func (s *Sandbox) Compile(ctx context.Context, source Source) (*Program, error) 
 	case len(source.Filename) > 1<<10:
 		return nil, tooLarge("filename_bytes", "the file name", int64(len(source.Filename)), 1<<10)
 	}
-	w, failure := s.acquire(ctx, pool.Want{Tenant: source.Tenant})
+	w, failure := s.acquire(ctx, pool.Want{Tenant: source.Tenant, MemoryBytes: buildBytes(size)})
 	if failure != nil {
 		return nil, failure
 	}
-	job := buildJob(ctx, size, heavyRun)
+	job := buildJob(ctx, size, buildBytes(size), heavyRun)
 	request := &wire.Compile{Engine: string(source.Engine), Filename: source.Filename, MemoryBytes: job.MemoryBytes}
 	built := build(w, job, request, source.Bytes, 16*size+8<<20)
 	s.pool.Release(w, built.outcome)
@@ -75,13 +86,13 @@ func (s *Sandbox) Compile(ctx context.Context, source Source) (*Program, error) 
 
 // load makes sure that a worker has the program. The time is not the handler's.
 func load(ctx context.Context, w *pool.Worker, p *Program) *Failure {
-	entry := pool.Loaded{ID: p.id, Size: p.Size()}
-	if i := slices.Index(w.Loaded, entry); i >= 0 {
+	if i := w.IndexOf(p.id); i >= 0 {
+		entry := w.Loaded[i]
 		w.Loaded = append(slices.Delete(w.Loaded, i, i+1), entry)
 		return nil
 	}
 	// A caller who hangs up must not waste a load that the next one would only start again.
-	job := buildJob(context.WithoutCancel(ctx), p.Size(), heavyLoad)
+	job := buildJob(context.WithoutCancel(ctx), p.Size(), p.loadBytes(), heavyLoad)
 	request := &wire.Load{Engine: string(p.engine), Program: p.id, MemoryBytes: job.MemoryBytes}
 	var total int64
 	for _, loaded := range w.Loaded {
@@ -91,18 +102,20 @@ func load(ctx context.Context, w *pool.Worker, p *Program) *Failure {
 		request.Unload = append(request.Unload, w.Loaded[0].ID)
 		total, w.Loaded = total-w.Loaded[0].Size, w.Loaded[1:]
 	}
+	before := w.Base
 	built := build(w, job, request, p.artifact, 0)
 	p.slowLoad.Store(built.cpu >= heavyLoad)
-	w.Loaded, w.Base = append(w.Loaded, entry), w.Footprint()
+	w.Base = w.Footprint()
+	w.Loaded = append(w.Loaded, pool.Loaded{ID: p.id, Size: max(w.Base.Resident-before.Resident, 2*p.Size())})
 	return built.failure
 }
 
-// buildJob is the budget for compiling or loading. It grows with the input, as honest work does.
-func buildJob(ctx context.Context, size int64, demoteAfter time.Duration) *pool.Job {
+// buildJob is the budget for compiling or loading.
+func buildJob(ctx context.Context, size, memory int64, demoteAfter time.Duration) *pool.Job {
 	return &pool.Job{
 		Context: ctx, DemoteAfter: demoteAfter,
 		Deadline:    time.Now().Add(30*time.Second + time.Duration(size>>20)*4*time.Second),
-		MemoryBytes: min(128<<20+128*size, 2<<30),
+		MemoryBytes: memory,
 	}
 }
 

@@ -56,9 +56,15 @@ var misdeeds = map[string]func(rogue){
 			r.say(&wire.Log{Severity: "info", Line: strings.Repeat("x", 1000)})
 		}
 	},
-	"makes up a severity":  func(r rogue) { r.say(&wire.Log{Severity: "fatal"}) },
-	"reads no call":        func(r rogue) { r.say(&wire.Read{ID: 7}) },
-	"starts a call twice":  func(r rogue) { r.say(&wire.Start{ID: 1, Call: fetchCall}, &wire.Start{ID: 1, Call: fetchCall}) },
+	"makes up a severity": func(r rogue) { r.say(&wire.Log{Severity: "fatal"}) },
+	"reads no call":       func(r rogue) { r.say(&wire.Read{ID: 7}) },
+	"starts a call twice": func(r rogue) { r.say(&wire.Start{ID: 1, Call: fetchCall}, &wire.Start{ID: 1, Call: fetchCall}) },
+	"reads a call through its state's id": func(r rogue) {
+		slow := wire.Call{Grant: "fetch", URL: "http://slow.test/"}
+		r.say(&wire.State{ID: 1}, &wire.Start{ID: 1, Call: slow})
+		time.Sleep(100 * time.Millisecond)
+		r.say(&wire.Read{ID: 1})
+	},
 	"makes up a verb":      func(r rogue) { r.say(&wire.State{ID: 1, Op: wire.StateOp{Verb: 99}}) },
 	"forges a refusal":     func(r rogue) { r.end(&wire.Fault{Kind: wire.FaultRefused, Refusal: 1}) },
 	"lies about the clock": func(r rogue) { r.end(&wire.Fault{Kind: wire.FaultWallClock}) },

@@ -73,6 +73,7 @@ func start(config Config, workerArgv ...string) (*Sandbox, error) {
 	workers, err := pool.New(pool.Config{
 		Argv:        workerArgv,
 		MaxWorkers:  cmp.Or(config.MaxWorkers, int(max(2, memory*3/4/perWorker))),
+		WorkerBytes: perWorker,
 		IdleTimeout: cmp.Or(config.IdleTimeout, time.Minute),
 	})
 	if err != nil {

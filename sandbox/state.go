@@ -9,14 +9,11 @@ import (
 const stateTarget = "ctx.state"
 
 func (c *calls) state(m *wire.State) error {
-	c.mu.Lock()
-	clash := c.open[m.ID] != nil
-	c.mu.Unlock()
 	// The engines wait for each operation, so a worker has no reason to have many megabytes pending.
-	if clash || m.Op.Verb > wire.StateList || !c.stateBusy.CompareAndSwap(false, true) {
+	if m.Op.Verb > wire.StateList || !c.stateBusy.CompareAndSwap(false, true) {
 		return fmt.Errorf("%w: a state operation that is unknown or out of turn", errUnasked)
 	}
-	return c.answer(m.ID, stateTarget, func() (*wire.Answer, []byte, error) {
+	return c.answer(m.ID, nil, func() (*wire.Answer, []byte, error) {
 		defer c.stateBusy.Store(false)
 		result, err := c.applyState(m)
 		if err != nil {

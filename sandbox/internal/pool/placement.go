@@ -77,11 +77,28 @@ func (p *Pool) place(t *tenant, want Want, since, now time.Time) *Worker {
 	}
 	penalized := now.Sub(t.breachedAt) < penalty
 	heavy := want.Heavy || penalized
-	w := t.takeIdle(want.ReuseKey, heavy, t.workers >= min(keptModules, p.Share()) || p.total >= p.MaxWorkers)
-	if w == nil && (t.hot < p.cores || now.Sub(since) >= patience) {
+	w := t.bestIdle(want, heavy, t.places >= min(keptModules, p.Share()) || p.total >= p.MaxWorkers)
+	if w == nil && t.hot >= p.cores && now.Sub(since) < patience {
+		return nil
+	}
+	places, others := p.placesFor(w, want), t.places
+	if w != nil {
+		others -= w.places
+	}
+	// A tenant may always have one worker, however large.
+	if others > 0 && others+places > p.Share() && (w == nil || places > w.places) {
+		if i := slices.IndexFunc(t.idle, func(idle *Worker) bool { return idle != w }); i >= 0 {
+			p.retire(t.take(i))
+		}
+		return nil
+	}
+	if w != nil {
+		t.take(slices.Index(t.idle, w))
+	} else {
 		w = p.grow(t, penalized)
 	}
 	if w != nil {
+		t.resize(w, places)
 		w.reuseKey, w.penalized, w.generation = want.ReuseKey, penalized, t.generation
 		p.lent[w] = struct{}{}
 		w.hot = true
@@ -90,45 +107,56 @@ func (p *Pool) place(t *tenant, want Want, since, now time.Time) *Worker {
 	return w
 }
 
-// takeIdle prefers the module kept for key, then a worker of the right priority, then the most
-// recently used. It takes one that keeps another module only if it may evict.
-func (t *tenant) takeIdle(key string, heavy, mayEvict bool) *Worker {
-	best, bestScore := -1, 0
-	for i, w := range slices.Backward(t.idle) {
-		kept := key != "" && w.reuseKey == key
+// placesFor is how much of a share a worker takes with a job. w is nil for a new one.
+func (p *Pool) placesFor(w *Worker, want Want) int {
+	bytes := want.MemoryBytes
+	if w == nil || w.IndexOf(want.Program) < 0 {
+		bytes = max(bytes, want.LoadBytes)
+	}
+	if w != nil {
+		bytes += w.Base.Resident
+	}
+	return max(1, int(bytes/p.WorkerBytes))
+}
+
+func (t *tenant) resize(w *Worker, places int) {
+	t.places += places - w.places
+	w.places = places
+}
+
+// bestIdle prefers the module kept for the key, then a worker that keeps none, that has the
+// program, that has the right priority, and that was used last. It chooses one that keeps another
+// module only if it may evict.
+func (t *tenant) bestIdle(want Want, heavy, mayEvict bool) (best *Worker) {
+	bestScore := -1
+	for _, w := range slices.Backward(t.idle) {
+		kept := want.ReuseKey != "" && w.reuseKey == want.ReuseKey
 		if w.demoted && !heavy || w.reuseKey != "" && !kept && !mayEvict {
 			continue
 		}
-		score := 1
-		if kept {
-			score += 4
-		} else if w.reuseKey == "" {
-			score += 2
-		}
-		if w.demoted == heavy {
-			score++
+		score := 0
+		for _, merit := range [...]bool{kept, w.reuseKey == "", w.IndexOf(want.Program) >= 0, w.demoted == heavy} {
+			if score *= 2; merit {
+				score++
+			}
 		}
 		if score > bestScore {
-			best, bestScore = i, score
+			best, bestScore = w, score
 		}
 	}
-	if best < 0 {
-		return nil
-	}
-	w := t.idle[best]
-	t.idle = slices.Delete(t.idle, best, best+1)
+	return best
+}
+
+func (t *tenant) take(i int) *Worker {
+	w := t.idle[i]
+	t.idle = slices.Delete(t.idle, i, i+1)
 	return w
 }
 
-// grow gives a tenant one more worker, if the cap and its share allow.
+// grow gives a tenant one more worker, if the cap allows.
 func (p *Pool) grow(t *tenant, penalized bool) *Worker {
 	w := &Worker{pool: p}
 	switch room := p.total < p.MaxWorkers; {
-	case t.workers >= p.Share():
-		if len(t.idle) == 0 {
-			return nil
-		}
-		w.replaces = t.takeOldest()
 	// A penalized tenant starts its own worker, demoted from the first instruction.
 	case len(p.spares) > 0 && (!penalized || !room):
 		w, p.spares = p.spares[len(p.spares)-1], p.spares[:len(p.spares)-1]
@@ -140,17 +168,12 @@ func (p *Pool) grow(t *tenant, penalized bool) *Worker {
 		if victim == nil {
 			return nil
 		}
-		w.replaces = victim.takeOldest()
+		w.replaces = victim.take(0)
+		victim.workers--
+		victim.resize(w.replaces, 0)
 	}
 	w.tenant = t
 	t.workers++
-	return w
-}
-
-func (t *tenant) takeOldest() *Worker {
-	w := t.idle[0]
-	t.idle = slices.Delete(t.idle, 0, 1)
-	t.workers--
 	return w
 }
 

@@ -25,8 +25,11 @@ var (
 // Config sets up a pool.
 type Config struct {
 	// Argv makes this program a worker.
-	Argv        []string
-	MaxWorkers  int
+	Argv       []string
+	MaxWorkers int
+	// WorkerBytes is the memory that one of MaxWorkers stands for. A worker that may grow to
+	// several times this takes as many places of its tenant's share.
+	WorkerBytes int64
 	IdleTimeout time.Duration
 }
 
@@ -61,7 +64,9 @@ type tenant struct {
 	waiters []*waiter
 	// workers counts all of the tenant's, and hot those that are likely to be free in a moment.
 	workers, hot int
-	breachedAt   time.Time
+	// places is how much of its share they take.
+	places     int
+	breachedAt time.Time
 	// generation rises when the tenant is forgotten, which retires the workers that are lent.
 	generation int
 }
@@ -87,8 +92,11 @@ func New(config Config) (*Pool, error) {
 // Want describes the worker that a caller needs.
 type Want struct {
 	Tenant string
-	// ReuseKey prefers the worker that last had the same key.
+	// ReuseKey prefers the worker that last had the same key, and Program one that has it loaded.
 	ReuseKey string
+	Program  uint64
+	// MemoryBytes is what the job may take, and LoadBytes what loading its program may.
+	MemoryBytes, LoadBytes int64
 	// Heavy work would be demoted anyway, and so may have a worker that already is.
 	Heavy bool
 }
@@ -176,6 +184,7 @@ func (p *Pool) Release(w *Worker, outcome Outcome) {
 		p.retire(w)
 	} else {
 		w.idleSince = now
+		t.resize(w, p.placesFor(w, Want{}))
 		t.idle = append(t.idle, w)
 	}
 	p.serve(now)
@@ -193,6 +202,7 @@ func (p *Pool) retire(w *Worker) {
 		p.total--
 		if w.tenant != nil {
 			w.tenant.workers--
+			w.tenant.resize(w, 0)
 		}
 		p.serve(time.Now())
 		p.keepSpares()

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -21,6 +22,7 @@ type Worker struct {
 	// These are under the pool's lock.
 	tenant     *tenant
 	generation int
+	places     int
 	reuseKey   string
 	idleSince  time.Time
 	hot        bool
@@ -37,6 +39,11 @@ type Worker struct {
 type Loaded struct {
 	ID   uint64
 	Size int64
+}
+
+// IndexOf finds a program in Loaded, or returns -1.
+func (w *Worker) IndexOf(program uint64) int {
+	return slices.IndexFunc(w.Loaded, func(l Loaded) bool { return l.ID == program })
 }
 
 func (w *Worker) start() (missing []string, err error) {

@@ -77,6 +77,7 @@ func Start(argv []string, onEnd func()) (_ *Process, err error) {
 	if err != nil {
 		return nil, err
 	}
+	p.tune()
 	go func(stderr *os.File) {
 		p.lastWords, _ = io.ReadAll(io.LimitReader(stderr, lastWordsMax))
 		// Nothing but a crash writes this much.

@@ -23,6 +23,11 @@ func attributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
+// tune has the kernel pick a worker, and not the server, if the machine runs out of memory.
+func (p *Process) tune() {
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", p.os.Pid), []byte("1000"), 0)
+}
+
 // CPU is the processor time that the process has used.
 func (p *Process) CPU() time.Duration {
 	const schedulerClock = 2 // as clock_getcpuclockid(3) composes it

@@ -23,6 +23,8 @@ func executable() (string, error) { return os.Executable() }
 
 func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
+func (p *Process) tune() {}
+
 // CPU is unknown here.
 func (p *Process) CPU() time.Duration { return 0 }
 

@@ -26,8 +26,8 @@ const (
 	restAfter = 2 * time.Second
 )
 
-// A worker starts from init, not from main, so that it skips the start-up work of the packages
-// that only a server needs, and so that no program or test can forget to call it.
+// A worker starts from init, not from main: a program or a test that forgot the call would start
+// itself for ever.
 func init() {
 	if len(os.Args) > 0 && os.Args[0] == Name {
 		// This goroutine is locked to its thread until main, which makes each wake-up dear.
