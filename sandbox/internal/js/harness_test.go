@@ -33,7 +33,7 @@ type world struct {
 	mu     sync.Mutex
 	logs   []string
 	calls  []*sandbox.Call
-	routes map[string]func(context.Context, *sandbox.Call) (*sandbox.Reply, error)
+	routes map[string]func(context.Context) *sandbox.Reply
 }
 
 func (w *world) Log(severity sandbox.Severity, line string) {
@@ -55,7 +55,7 @@ func (w *world) Request(ctx context.Context, call *sandbox.Call) (*sandbox.Reply
 	w.mu.Unlock()
 	path := strings.TrimPrefix(call.URL, "http://up.test")
 	if route := w.routes[path]; route != nil {
-		return route(ctx, call)
+		return route(ctx), nil
 	}
 	switch path {
 	case "/echo":

@@ -95,7 +95,7 @@ func (r *run) evaluate() {
 	r.evaluating = false
 }
 
-var linkMethods = []string{"exports", "builtin", "thrown", "regexp"}
+var linkMethods = []string{"exports", "builtin", "thrown", "rename", "regexp"}
 
 // newLink makes the object that bundle.Link describes.
 func (in *instance) newLink() goja.Value {
@@ -105,6 +105,8 @@ func (in *instance) newLink() goja.Value {
 			return in.vm.Func(method, in.takeExports)
 		case "builtin":
 			return in.vm.Func("require", in.builtin)
+		case "rename":
+			return in.vm.Func(method, renameClass)
 		case "thrown":
 			return in.vm.Func("throw", func(a vm.Args) any { in.run.noteThrown(a.Argument(0)); return a.Argument(0) })
 		}
@@ -124,6 +126,14 @@ func (in *instance) takeExports(a vm.Args) any {
 	}
 	if named := a.Argument(1); in.handler.function == nil && vm.IsFunction(named) {
 		in.handler = handler{function: named}
+	}
+	return nil
+}
+
+func renameClass(a vm.Args) any {
+	class := a.Argument(0).ToObject(a.VM.Runtime)
+	if !vm.IsFunction(class.Get("name")) { // a static method of that name
+		vm.Check(class.DefineDataProperty("name", a.Argument(1), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
 	}
 	return nil
 }

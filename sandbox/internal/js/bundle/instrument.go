@@ -9,9 +9,7 @@ import (
 	"github.com/dop251/goja/unistring"
 )
 
-// instrument routes two things through Link. A thrown value that is no Error has no stack, and
-// goja forgets where an async function threw it. And compiling regular expressions is most of the
-// cost of evaluating some packages, so fresh instances share the compiled form.
+// instrument makes a few changes to a script's syntax tree, which keep its text and its places as they are.
 func instrument(tree *ast.Program) { walk(reflect.ValueOf(tree.Body)) }
 
 func walk(node reflect.Value) {
@@ -26,6 +24,9 @@ func walk(node reflect.Value) {
 		}
 	case reflect.Pointer:
 		walk(node.Elem())
+		if binding, ok := node.Interface().(*ast.Binding); ok && binding != nil {
+			restoreClassName(binding)
+		}
 	case reflect.Slice:
 		// A function's declaration list repeats nodes of its body.
 		if node.Type() != reflect.TypeFor[[]*ast.VariableDeclaration]() {
@@ -48,6 +49,7 @@ func walk(node reflect.Value) {
 func rewrite(node any) ast.Expression {
 	switch node := node.(type) {
 	case *ast.ThrowStatement:
+		// A value that is no Error has no stack, and goja forgets where an async function threw it.
 		if _, made := node.Argument.(*ast.NewExpression); !made {
 			node.Argument = callLink("thrown", node.Throw, node.Argument)
 		}
@@ -58,11 +60,25 @@ func rewrite(node any) ast.Expression {
 	case *ast.DoWhileStatement:
 		node.Body = placeLoop(node.Do, node.Test, node.Body)
 	case *ast.NewExpression:
+		// Compiling patterns is much of the cost of evaluating some packages, so instances share it.
 		if callee, ok := node.Callee.(*ast.Identifier); ok && callee.Name == "RegExp" {
 			return callLink("regexp", node.New, slices.Concat([]ast.Expression{callee}, node.ArgumentList)...)
 		}
 	}
 	return nil
+}
+
+// restoreClassName undoes esbuild's `var A = class _A`, which it writes for a class that mentions
+// itself. Errors often take their name from their class.
+func restoreClassName(binding *ast.Binding) {
+	target, isName := binding.Target.(*ast.Identifier)
+	class, isClass := binding.Initializer.(*ast.ClassLiteral)
+	if isName && isClass && class.Name != nil && class.Name.Name.String() == "_"+target.Name.String() {
+		at := class.Class
+		rename := &ast.ExpressionStatement{Expression: callLink("rename", at, &ast.ThisExpression{Idx: at}, &ast.StringLiteral{Idx: at, Value: target.Name})}
+		block := &ast.ClassStaticBlock{Static: at, Block: &ast.BlockStatement{LeftBrace: at, List: []ast.Statement{rename}, RightBrace: at}}
+		class.Body = slices.Insert(class.Body, 0, ast.ClassElement(block))
+	}
 }
 
 // placeLoop gives an endless loop a place of its own. goja records none for constants and jumps,

@@ -4,9 +4,9 @@ var import_dom_exception = require("dom-exception");
 var import_events = require("events");
 var import_host = require("host");
 var import_idl = require("idl");
-var abort;
-var onAbort;
-var AbortSignal = class _AbortSignal extends import_events.EventTarget {
+let abort;
+let onAbort;
+class AbortSignal extends import_events.EventTarget {
   #reason;
   #algorithms = /* @__PURE__ */ new Set();
   #dependents = [];
@@ -39,7 +39,7 @@ var AbortSignal = class _AbortSignal extends import_events.EventTarget {
     super();
   }
   static abort(reason) {
-    const signal = new _AbortSignal(import_idl.INTERNAL);
+    const signal = new AbortSignal(import_idl.INTERNAL);
     abort(signal, reason);
     return signal;
   }
@@ -47,13 +47,13 @@ var AbortSignal = class _AbortSignal extends import_events.EventTarget {
     if (!(milliseconds >= 0 && milliseconds <= Number.MAX_SAFE_INTEGER)) {
       throw new TypeError("AbortSignal.timeout takes a number of milliseconds");
     }
-    const signal = new _AbortSignal(import_idl.INTERNAL);
+    const signal = new AbortSignal(import_idl.INTERNAL);
     const reason = new import_dom_exception.DOMException("The operation was aborted due to timeout", "TimeoutError");
     (0, import_host.setTimeout)(() => abort(signal, reason), Math.min(milliseconds, 2 ** 31 - 1));
     return signal;
   }
   static any(signals) {
-    const signal = new _AbortSignal(import_idl.INTERNAL);
+    const signal = new AbortSignal(import_idl.INTERNAL);
     const sources = [...signals];
     signal.#reason = sources.find((source) => source.#reason !== void 0)?.reason;
     if (!signal.aborted) for (const source of sources) source.#dependents.push(signal);
@@ -78,8 +78,8 @@ var AbortSignal = class _AbortSignal extends import_events.EventTarget {
   get [Symbol.toStringTag]() {
     return "AbortSignal";
   }
-};
-var AbortController = class {
+}
+class AbortController {
   #signal = new AbortSignal(import_idl.INTERNAL);
   get signal() {
     return this.#signal;
@@ -90,7 +90,7 @@ var AbortController = class {
   get [Symbol.toStringTag]() {
     return "AbortController";
   }
-};
+}
 return ({
   AbortController,
   AbortSignal,

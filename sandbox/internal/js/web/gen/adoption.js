@@ -4,15 +4,15 @@ function adopt(object) {
   return object;
 }
 adopt.prototype = Object.prototype;
-var Adoptable = adopt;
-var Adoption = class {
+const Adoptable = adopt;
+class Adoption {
   constructor(standIn, state) {
     this.standIn = standIn;
     this.state = state;
   }
   standIn;
   state;
-};
+}
 function adoptClass(standIn, target, type) {
   Object.defineProperties(target, Object.getOwnPropertyDescriptors(type));
   Object.defineProperty(type.prototype, "constructor", { value: standIn });
@@ -21,7 +21,7 @@ function adoptClass(standIn, target, type) {
 function hasInstance(value) {
   return Object.prototype.isPrototypeOf.call(this.prototype, value);
 }
-var { get, construct } = Reflect;
+const { get, construct } = Reflect;
 return ({
   Adoptable,
   Adoption,

@@ -3,19 +3,19 @@
 var import_body_source = require("body-source");
 var import_host = require("host");
 var import_idl = require("idl");
-var bytesOfBlob;
-var adoptBlob;
+let bytesOfBlob;
+let adoptBlob;
 function partBytes(part) {
   if (part instanceof Blob) return bytesOfBlob(part);
   return (0, import_idl.isBufferSource)(part) ? (0, import_idl.viewOf)(part) : (0, import_host.toBytes)(`${part}`, "utf8");
 }
-var Blob = class _Blob {
+class Blob {
   #bytes;
   #type;
   static {
     bytesOfBlob = (blob) => blob.#bytes;
     adoptBlob = (bytes, type) => {
-      const blob = new _Blob([], { type });
+      const blob = new Blob([], { type });
       blob.#bytes = bytes;
       return blob;
     };
@@ -52,8 +52,8 @@ var Blob = class _Blob {
   get [Symbol.toStringTag]() {
     return "Blob";
   }
-};
-var File = class extends Blob {
+}
+class File extends Blob {
   #name;
   #lastModified;
   constructor(parts, name, options) {
@@ -71,7 +71,7 @@ var File = class extends Blob {
   get [Symbol.toStringTag]() {
     return "File";
   }
-};
+}
 return ({
   Blob,
   File,

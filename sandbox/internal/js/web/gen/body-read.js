@@ -42,7 +42,7 @@ async function readText(message) {
 async function readJSON(message) {
   return (0, import_marks.parseData)(await readText(message));
 }
-var typeOf = (message) => (0, import_header_list.getHeader)((0, import_body.listOf)(message), "content-type") ?? "";
+const typeOf = (message) => (0, import_header_list.getHeader)((0, import_body.listOf)(message), "content-type") ?? "";
 async function readBlob(message) {
   return (0, import_blob.adoptBlob)(await readBytes(message), typeOf(message).replaceAll("; ", ";"));
 }

@@ -5,9 +5,9 @@ var import_form_data = require("form-data");
 var import_host = require("host");
 var import_idl = require("idl");
 var import_readable_stream = require("readable-stream");
-var CHUNK_SIZE = 64 * 1024;
-var BORROW_SIZE = 8 * 1024 * 1024;
-var borrowed;
+const CHUNK_SIZE = 64 * 1024;
+const BORROW_SIZE = 8 * 1024 * 1024;
+let borrowed;
 function copyOrBorrow(bytes) {
   if (bytes.length < BORROW_SIZE) return bytes.slice();
   const view = bytes.subarray();
@@ -18,7 +18,7 @@ function copyOrBorrow(bytes) {
 function exclusive(bytes) {
   return borrowed?.has(bytes) ? bytes.slice() : bytes;
 }
-var tagOf = (value) => value[Symbol.toStringTag];
+const tagOf = (value) => value[Symbol.toStringTag];
 function isStream(value) {
   return tagOf(value) === "ReadableStream";
 }

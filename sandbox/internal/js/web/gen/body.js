@@ -8,8 +8,8 @@ function listOf(message) {
   message.list ??= message.incoming ? (0, import_host.requestHeaders)(message.incoming) : [];
   return message.list;
 }
-var messageOf;
-var Body = class extends import_adoption.Adoptable {
+let messageOf;
+class Body extends import_adoption.Adoptable {
   #message;
   static {
     messageOf = (body) => body.#message;
@@ -42,7 +42,7 @@ var Body = class extends import_adoption.Adoptable {
   text() {
     return (0, import_body_read.readText)(this.#message);
   }
-};
+}
 return ({
   Body,
   listOf,

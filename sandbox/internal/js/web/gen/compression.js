@@ -3,8 +3,8 @@
 var import_host = require("host");
 var import_idl = require("idl");
 var import_transform_stream = require("transform-stream");
-var OUTPUT = { highWaterMark: 64 * 1024, size: (chunk) => chunk.length };
-var CompressionStream = class extends import_transform_stream.GenericTransformStream {
+const OUTPUT = { highWaterMark: 64 * 1024, size: (chunk) => chunk.length };
+class CompressionStream extends import_transform_stream.GenericTransformStream {
   constructor(format) {
     const compressor = (0, import_host.newCompressor)(`${format}`);
     const emit = (bytes, controller) => {
@@ -21,8 +21,8 @@ var CompressionStream = class extends import_transform_stream.GenericTransformSt
   get [Symbol.toStringTag]() {
     return "CompressionStream";
   }
-};
-var DecompressionStream = class extends import_transform_stream.GenericTransformStream {
+}
+class DecompressionStream extends import_transform_stream.GenericTransformStream {
   constructor(format) {
     const decompressor = (0, import_host.newDecompressor)(`${format}`);
     const inflate = async (input, controller) => {
@@ -44,7 +44,7 @@ var DecompressionStream = class extends import_transform_stream.GenericTransform
   get [Symbol.toStringTag]() {
     return "DecompressionStream";
   }
-};
+}
 return ({
   CompressionStream,
   DecompressionStream

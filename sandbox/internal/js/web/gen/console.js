@@ -4,9 +4,9 @@ var import_format = require("format");
 var import_host = require("host");
 var import_inspect = require("inspect");
 var import_table = require("table");
-var indent = "";
-var counts;
-var timers;
+let indent = "";
+let counts;
+let timers;
 function print(severity, args) {
   if ((0, import_host.logsFull)()) {
     (0, import_host.log)(severity, "");
@@ -25,7 +25,7 @@ function timeLog(label = "default", ...rest) {
   if (start === void 0) print("warn", [`No such label '${label}' for console.timeLog()`]);
   else print("info", ["%s: %sms", label, Number(((0, import_host.elapsed)() - start).toFixed(3)), ...rest]);
 }
-var console = {
+const console = {
   log: (...args) => print("info", args),
   info: (...args) => print("info", args),
   debug: (...args) => print("debug", args),

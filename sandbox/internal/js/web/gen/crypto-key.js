@@ -2,11 +2,11 @@
 (function (require) {
 var import_dom_exception = require("dom-exception");
 var import_idl = require("idl");
-var SIGNING = ["sign", "verify"];
-var ENCRYPTING = ["encrypt", "decrypt", "wrapKey", "unwrapKey"];
-var DERIVING = ["deriveKey", "deriveBits"];
-var PUBLIC_USAGES = ["verify", "encrypt", "wrapKey"];
-var USAGES = {
+const SIGNING = ["sign", "verify"];
+const ENCRYPTING = ["encrypt", "decrypt", "wrapKey", "unwrapKey"];
+const DERIVING = ["deriveKey", "deriveBits"];
+const PUBLIC_USAGES = ["verify", "encrypt", "wrapKey"];
+const USAGES = {
   HMAC: SIGNING,
   "AES-GCM": ENCRYPTING,
   "AES-CBC": ENCRYPTING,
@@ -57,15 +57,15 @@ function newCryptoKey(key) {
   if (key.usages.length === 0 && key.type !== "public") fail("SyntaxError", `A ${key.type} key needs a usage`);
   return new CryptoKey(import_idl.INTERNAL, { ...key, usages: [...new Set(key.usages)] });
 }
-var keyOf;
-var CryptoKey = class _CryptoKey {
+let keyOf;
+class CryptoKey {
   #key;
   /** Copies, so that changing them changes nothing. */
   #algorithm;
   #usages;
   static {
     keyOf = (key) => {
-      if (!(key instanceof _CryptoKey)) throw new TypeError("The key must be a CryptoKey");
+      if (!(key instanceof CryptoKey)) throw new TypeError("The key must be a CryptoKey");
       return key.#key;
     };
   }
@@ -91,7 +91,7 @@ var CryptoKey = class _CryptoKey {
   get [Symbol.toStringTag]() {
     return "CryptoKey";
   }
-};
+}
 return ({
   CryptoKey,
   checkUsages,

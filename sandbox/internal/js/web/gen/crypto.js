@@ -4,7 +4,7 @@ var import_dom_exception = require("dom-exception");
 var import_host = require("host");
 var import_idl = require("idl");
 var import_subtle = require("subtle");
-var Crypto = class {
+class Crypto {
   #subtle;
   constructor(key = void 0) {
     (0, import_idl.requireInternal)(key);
@@ -16,7 +16,8 @@ var Crypto = class {
   getRandomValues(target) {
     const type = ArrayBuffer.isView(target) ? `${Reflect.get(target, Symbol.toStringTag)}` : "";
     if (!type.includes("nt")) throw new import_dom_exception.DOMException("The array must be of integers", "TypeMismatchError");
-    if (target.byteLength > 65536) throw new import_dom_exception.DOMException("At most 65,536 bytes can be asked for", "QuotaExceededError");
+    if (target.byteLength > 65536)
+      throw new import_dom_exception.DOMException("At most 65,536 bytes can be asked for", "QuotaExceededError");
     (0, import_host.fillRandom)(target);
     return target;
   }
@@ -31,8 +32,8 @@ var Crypto = class {
   get [Symbol.toStringTag]() {
     return "Crypto";
   }
-};
-var crypto = new Crypto(import_idl.INTERNAL);
+}
+const crypto = new Crypto(import_idl.INTERNAL);
 return ({
   Crypto,
   crypto

@@ -1,6 +1,6 @@
 // Code generated from src/dom-exception.ts by go generate. DO NOT EDIT.
 (function (require) {
-var LEGACY_CODES = {
+const LEGACY_CODES = {
   IndexSizeError: 1,
   HierarchyRequestError: 3,
   WrongDocumentError: 4,
@@ -24,7 +24,7 @@ var LEGACY_CODES = {
   InvalidNodeTypeError: 24,
   DataCloneError: 25
 };
-var DOMException = class extends Error {
+class DOMException extends Error {
   #name;
   constructor(message = "", name = "Error") {
     const options = typeof name === "object" && name !== null ? name : { name };
@@ -40,7 +40,7 @@ var DOMException = class extends Error {
   get [Symbol.toStringTag]() {
     return "DOMException";
   }
-};
+}
 for (const [name, value] of Object.entries(LEGACY_CODES)) {
   const words = name.replace("InUse", "Inuse").replace(/Error$/, "Err");
   const constant = words.replace(/(?<!^)[A-Z](?=[a-z])/g, "_$&").toUpperCase();

@@ -4,7 +4,7 @@ var import_encoding = require("encoding");
 var import_host = require("host");
 var import_idl = require("idl");
 var import_transform_stream = require("transform-stream");
-var TextEncoderStream = class extends import_transform_stream.GenericTransformStream {
+class TextEncoderStream extends import_transform_stream.GenericTransformStream {
   constructor() {
     let leadingSurrogate = "";
     super({
@@ -26,8 +26,8 @@ var TextEncoderStream = class extends import_transform_stream.GenericTransformSt
   get [Symbol.toStringTag]() {
     return "TextEncoderStream";
   }
-};
-var TextDecoderStream = class extends import_transform_stream.GenericTransformStream {
+}
+class TextDecoderStream extends import_transform_stream.GenericTransformStream {
   #decoder;
   constructor(label = "utf-8", options = void 0) {
     const decoder = new import_encoding.TextDecoder(label, options);
@@ -55,7 +55,7 @@ var TextDecoderStream = class extends import_transform_stream.GenericTransformSt
   get [Symbol.toStringTag]() {
     return "TextDecoderStream";
   }
-};
+}
 return ({
   TextDecoderStream,
   TextEncoderStream

@@ -1,7 +1,7 @@
 // Code generated from src/encoding.ts by go generate. DO NOT EDIT.
 (function (require) {
 var import_host = require("host");
-var TextEncoder = class {
+class TextEncoder {
   get encoding() {
     return "utf-8";
   }
@@ -16,8 +16,8 @@ var TextEncoder = class {
   get [Symbol.toStringTag]() {
     return "TextEncoder";
   }
-};
-var TextDecoder = class {
+}
+class TextDecoder {
   #decoder;
   #encoding;
   #fatal;
@@ -54,7 +54,7 @@ var TextDecoder = class {
   get [Symbol.toStringTag]() {
     return "TextDecoder";
   }
-};
+}
 return ({
   TextDecoder,
   TextEncoder

@@ -2,8 +2,8 @@
 (function (require) {
 var import_dom_exception = require("dom-exception");
 var import_host = require("host");
-var dispatchOf;
-var Event = class _Event {
+let dispatchOf;
+class Event {
   static NONE = 0;
   static CAPTURING_PHASE = 1;
   static AT_TARGET = 2;
@@ -46,7 +46,7 @@ var Event = class _Event {
     return this.#dispatch.current;
   }
   get eventPhase() {
-    return this.#dispatch.current ? _Event.AT_TARGET : _Event.NONE;
+    return this.#dispatch.current ? Event.AT_TARGET : Event.NONE;
   }
   get cancelBubble() {
     return this.#dispatch.stopped;
@@ -69,8 +69,8 @@ var Event = class _Event {
   get [Symbol.toStringTag]() {
     return "Event";
   }
-};
-var CustomEvent = class extends Event {
+}
+class CustomEvent extends Event {
   #detail;
   constructor(type, init) {
     super(type, init);
@@ -82,9 +82,9 @@ var CustomEvent = class extends Event {
   get [Symbol.toStringTag]() {
     return "CustomEvent";
   }
-};
-var optionsOf = (options) => typeof options === "object" && options !== null ? options : { capture: options };
-var EventTarget = class {
+}
+const optionsOf = (options) => typeof options === "object" && options !== null ? options : { capture: options };
+class EventTarget {
   #listeners = /* @__PURE__ */ new Set();
   #find(type, callback, capture) {
     for (const listener of this.#listeners) {
@@ -130,7 +130,7 @@ var EventTarget = class {
   get [Symbol.toStringTag]() {
     return "EventTarget";
   }
-};
+}
 return ({
   CustomEvent,
   Event,

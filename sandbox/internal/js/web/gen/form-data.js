@@ -13,7 +13,7 @@ function newEntry(name, value, filename) {
   if (value instanceof import_blob.File) return [key, filename === void 0 ? value : new import_blob.File([value], filename, value)];
   return [key, new import_blob.File([value], filename ?? "blob", value)];
 }
-var FormData = class {
+class FormData {
   #list = [];
   constructor(form = void 0) {
     if (form !== void 0) throw new TypeError("FormData takes no argument: there are no form elements here");
@@ -54,10 +54,10 @@ var FormData = class {
   get [Symbol.toStringTag]() {
     return "FormData";
   }
-};
-var withCRLF = (text) => text.replaceAll("\r\n", "\n").replaceAll("\r", "\n").replaceAll("\n", "\r\n");
-var escapeName = (name) => name.replace(/["\r\n]/g, (character) => encodeURIComponent(character));
-var unescapeName = (name) => name.replace(/%(22|0D|0A)/gi, (code) => decodeURIComponent(code));
+}
+const withCRLF = (text) => text.replaceAll("\r\n", "\n").replaceAll("\r", "\n").replaceAll("\n", "\r\n");
+const escapeName = (name) => name.replace(/["\r\n]/g, (character) => encodeURIComponent(character));
+const unescapeName = (name) => name.replace(/%(22|0D|0A)/gi, (code) => decodeURIComponent(code));
 function encodeMultipart(form) {
   const random = new Uint8Array(16);
   (0, import_host.fillRandom)(random);

@@ -2,14 +2,14 @@
 (function (require) {
 var import_header_list = require("header-list");
 var import_pairs = require("pairs");
-var headersOver;
-var Headers = class _Headers {
+let headersOver;
+class Headers {
   #list;
   #immutable = false;
   #sorted;
   static {
     headersOver = (list, immutable) => {
-      const headers = new _Headers();
+      const headers = new Headers();
       headers.#list = list;
       headers.#immutable = immutable;
       return headers;
@@ -67,7 +67,7 @@ var Headers = class _Headers {
   get [Symbol.toStringTag]() {
     return "Headers";
   }
-};
+}
 return ({
   Headers,
   headersOver

@@ -1,6 +1,6 @@
 // Code generated from src/idl.ts by go generate. DO NOT EDIT.
 (function (require) {
-var INTERNAL = /* @__PURE__ */ Symbol("internal");
+const INTERNAL = /* @__PURE__ */ Symbol("internal");
 function requireInternal(key) {
   if (key !== INTERNAL) throw new TypeError("Illegal constructor");
 }
@@ -29,7 +29,7 @@ function handled(promise) {
   promise.catch(ignore);
   return promise;
 }
-var Signal = class _Signal {
+class Signal {
   pending = true;
   #parts = Promise.withResolvers();
   promise = handled(this.#parts.promise);
@@ -40,12 +40,12 @@ var Signal = class _Signal {
   }
   /** Returns a signal that is rejected: this one, or a new one if this was already settled. */
   reject(reason) {
-    if (!this.pending) return new _Signal().reject(reason);
+    if (!this.pending) return new Signal().reject(reason);
     this.pending = false;
     this.#parts.reject(reason);
     return this;
   }
-};
+}
 function promising(object, name) {
   const method = Reflect.get(object, name);
   if (method === void 0) return () => Promise.resolve();

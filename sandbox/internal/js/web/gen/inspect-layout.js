@@ -1,6 +1,6 @@
 // Code generated from src/inspect-layout.ts by go generate. DO NOT EDIT.
 (function (require) {
-var ESCAPES = { "\n": "n", "	": "t", "\r": "r", "\b": "b", "\f": "f", "\\": "\\" };
+const ESCAPES = { "\n": "n", "	": "t", "\r": "r", "\b": "b", "\f": "f", "\\": "\\" };
 function quote(text) {
   const mark = ["'", '"', "`"].find((candidate) => !text.includes(candidate)) ?? "'";
   const escaped = text.replace(/[^ -&(-[\]-~\u00a0-\uffff]/g, (character) => {

@@ -1,9 +1,9 @@
 // Code generated from src/inspect-shapes.ts by go generate. DO NOT EDIT.
 (function (require) {
 var import_host = require("host");
-var MAX_ITEMS = 100;
-var MAX_LENGTH_WITH_KEYS = 1e4;
-var GETTERS = {
+const MAX_ITEMS = 100;
+const MAX_LENGTH_WITH_KEYS = 1e4;
+const GETTERS = {
   URL: "href origin protocol username password host hostname port pathname search searchParams hash",
   Request: "method url headers redirect bodyUsed",
   Response: "status statusText headers bodyUsed ok redirected type url",
@@ -35,7 +35,10 @@ function shapeOf(value, kind, context) {
   if (typeof value === "function") return { ...shape, base: functionTitle(value, className) };
   if (value instanceof Map) return braced(`(${value.size})`, value.size ? pairs(value, value.size, arrow) : void 0);
   if (value instanceof Set) {
-    return braced(`(${value.size})`, value.size ? () => firstItems(value, value.size, (v) => context.show(v)) : void 0);
+    return braced(
+      `(${value.size})`,
+      value.size ? () => firstItems(value, value.size, (v) => context.show(v)) : void 0
+    );
   }
   if (value instanceof WeakMap || value instanceof WeakSet) return braced("", () => ["<items unknown>"]);
   if (kind === "Error") return errorShape(value, shape, context);
@@ -59,7 +62,10 @@ function shapeOf(value, kind, context) {
   if (tag === "URLSearchParams" || tag === "Headers" || tag === "FormData") {
     const entries = [...value];
     const named = (key) => `${/^[a-z_]\w*$/i.test(String(key)) ? key : context.show(key)}:`;
-    return braced("", entries.length ? pairs(entries, entries.length, tag === "URLSearchParams" ? arrow : named) : void 0);
+    return braced(
+      "",
+      entries.length ? pairs(entries, entries.length, tag === "URLSearchParams" ? arrow : named) : void 0
+    );
   }
   if (Object.hasOwn(GETTERS, tag)) shape.keys.unshift(...GETTERS[tag].split(" "));
   return className === "Object" && !tag ? shape : braced("");

@@ -3,9 +3,9 @@
 var import_host = require("host");
 var import_inspect_layout = require("inspect-layout");
 var import_inspect_shapes = require("inspect-shapes");
-var MAX_STRING = 1e4;
-var MAX_OUTPUT = 256 * 1024;
-var CUSTOM = /* @__PURE__ */ Symbol.for("nodejs.util.inspect.custom");
+const MAX_STRING = 1e4;
+const MAX_OUTPUT = 256 * 1024;
+const CUSTOM = /* @__PURE__ */ Symbol.for("nodejs.util.inspect.custom");
 function inspect(value, options = {}) {
   const context = {
     depth: options.depth === null ? Number.POSITIVE_INFINITY : options.depth ?? 2,

@@ -2,7 +2,7 @@
 (function (require) {
 var import_host = require("host");
 var import_intl_locale = require("intl-locale");
-var Collator = class {
+class Collator {
   #resolved;
   #compare;
   constructor(locales, options = {}) {
@@ -20,7 +20,7 @@ var Collator = class {
   resolvedOptions() {
     return { ...this.#resolved };
   }
-};
+}
 return ({
   Collator
 });

@@ -1,9 +1,11 @@
 // Code generated from src/intl-date-patterns.ts by go generate. DO NOT EDIT.
 (function (require) {
 var import_intl_locale = require("intl-locale");
-var MONTHS = "January February March April May June July August September October November December".split(" ");
-var WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
-var NUMERIC = {
+const MONTHS = "January February March April May June July August September October November December".split(
+  " "
+);
+const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
+const NUMERIC = {
   "en-US": ["month day year", "/", ", "],
   "en-GB": ["0day 0month year", "/", ", "],
   "en-CA": ["year 0month 0day", "-", ", "],
@@ -18,7 +20,7 @@ var NUMERIC = {
   sv: ["year 0month 0day", "-", " "],
   zh: ["year month day", "/", " "]
 };
-var inWords = ({ month }) => month !== void 0 && month !== "numeric" && month !== "2-digit";
+const inWords = ({ month }) => month !== void 0 && month !== "numeric" && month !== "2-digit";
 function supportedLocale(locale, fields) {
   const hasWords = inWords(fields) || fields.weekday || fields.era;
   const known = locale in NUMERIC || (0, import_intl_locale.languageOf)(locale) in NUMERIC;

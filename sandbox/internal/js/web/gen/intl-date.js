@@ -3,20 +3,20 @@
 var import_host = require("host");
 var import_intl_date_patterns = require("intl-date-patterns");
 var import_intl_locale = require("intl-locale");
-var DIGITS = ["numeric", "2-digit"];
-var WORDS = ["long", "short", "narrow"];
-var DATE_FIELDS = { weekday: WORDS, era: ["short"], year: DIGITS, month: [...DIGITS, ...WORDS], day: DIGITS };
-var TIME_FIELDS = { hour: DIGITS, minute: DIGITS, second: DIGITS };
-var ZONE_FIELD = { timeZoneName: ["short", "shortOffset", "longOffset"] };
-var DATE = { year: "numeric", month: "numeric", day: "numeric" };
-var TIME = { hour: "numeric", minute: "2-digit", second: "2-digit" };
-var DATE_STYLES = {
+const DIGITS = ["numeric", "2-digit"];
+const WORDS = ["long", "short", "narrow"];
+const DATE_FIELDS = { weekday: WORDS, era: ["short"], year: DIGITS, month: [...DIGITS, ...WORDS], day: DIGITS };
+const TIME_FIELDS = { hour: DIGITS, minute: DIGITS, second: DIGITS };
+const ZONE_FIELD = { timeZoneName: ["short", "shortOffset", "longOffset"] };
+const DATE = { year: "numeric", month: "numeric", day: "numeric" };
+const TIME = { hour: "numeric", minute: "2-digit", second: "2-digit" };
+const DATE_STYLES = {
   full: { ...DATE, weekday: "long", month: "long" },
   long: { ...DATE, month: "long" },
   medium: { ...DATE, month: "short" },
   short: DATE
 };
-var TIME_STYLES = {
+const TIME_STYLES = {
   long: { ...TIME, timeZoneName: "short" },
   medium: TIME,
   short: { hour: "numeric", minute: "2-digit" }
@@ -35,7 +35,7 @@ function fieldsOf(options, locale) {
   const fields = readFields(options, { ...DATE_FIELDS, ...TIME_FIELDS });
   return { ...Object.keys(fields).length > 0 ? fields : DATE, ...readFields(options, ZONE_FIELD) };
 }
-var DateTimeFormat = class {
+class DateTimeFormat {
   #resolved;
   #fields;
   #zone;
@@ -114,7 +114,7 @@ var DateTimeFormat = class {
     const [hh, mm] = [`${Math.floor(minutes / 60)}`, `:${`${minutes % 60}`.padStart(2, "0")}`];
     return `GMT${offset < 0 ? "-" : "+"}${style === "longOffset" ? hh.padStart(2, "0") + mm : hh + mm.replace(":00", "")}`;
   }
-};
+}
 function formatDate(date, locales, given, defaults) {
   const options = given ?? {};
   if (Number.isNaN(date.getTime())) return "Invalid Date";

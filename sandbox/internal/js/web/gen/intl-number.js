@@ -2,11 +2,11 @@
 (function (require) {
 var import_host = require("host");
 var import_intl_locale = require("intl-locale");
-var SYMBOL_AFTER = "bg ca cs da de el es et fi fr hr hu is it lt lv nb no pl pt-PT ro ru sk sl sr sv uk vi";
-var SYMBOL_APART = "de-AT de-CH es-AR es-CO id nl pt";
-var SYMBOL_BEFORE = "es-MX es-US";
-var GROUPS_FROM_FIVE_DIGITS = "bg es es-ES et lv pl pl-PL pt-PT";
-var NO_BREAK_SPACE = "\xA0";
+const SYMBOL_AFTER = "bg ca cs da de el es et fi fr hr hu is it lt lv nb no pl pt-PT ro ru sk sl sr sv uk vi";
+const SYMBOL_APART = "de-AT de-CH es-AR es-CO id nl pt";
+const SYMBOL_BEFORE = "es-MX es-US";
+const GROUPS_FROM_FIVE_DIGITS = "bg es es-ES et lv pl pl-PL pt-PT";
+const NO_BREAK_SPACE = "\xA0";
 function symbolsOf(locale) {
   const [sample, percent] = (0, import_host.numberSamples)(locale);
   const runs = sample.match(/\p{Nd}+/gu) ?? [];
@@ -35,7 +35,7 @@ function round(decimal, kept) {
   const raised = `${BigInt(head || "0") + 1n}`;
   return { digits: raised, point: point + raised.length - head.length };
 }
-var NumberFormat = class {
+class NumberFormat {
   #options;
   #symbols;
   #currency = "";
@@ -88,12 +88,14 @@ var NumberFormat = class {
     const negative = value < 0 || Object.is(value, -0);
     let parts = [Number.isNaN(value) ? { type: "nan", value: "NaN" } : { type: "infinity", value: "\u221E" }];
     let zero = Number.isNaN(value);
-    if (typeof value === "bigint" || Number.isFinite(value)) [parts, zero] = this.#digitParts(negative ? -value : value);
+    if (typeof value === "bigint" || Number.isFinite(value))
+      [parts, zero] = this.#digitParts(negative ? -value : value);
     const { signDisplay, style } = this.#options;
     const signed = signDisplay === "always" || signDisplay === "auto" || signDisplay !== "never" && !zero;
     const sign = [];
     if (signed && negative) sign.push({ type: "minusSign", value: this.#symbols.minus });
-    else if (signed && (signDisplay === "always" || signDisplay === "exceptZero")) sign.push({ type: "plusSign", value: "+" });
+    else if (signed && (signDisplay === "always" || signDisplay === "exceptZero"))
+      sign.push({ type: "plusSign", value: "+" });
     if (style === "currency") return [...sign, ...this.#withCurrency(parts)];
     if (style !== "percent") return [...sign, ...parts];
     const [before, after] = this.#symbols.percent.map(
@@ -154,7 +156,7 @@ var NumberFormat = class {
     if (placement === SYMBOL_AFTER) return [...parts, space, symbol];
     return placement === SYMBOL_APART || /\p{L}$/u.test(symbol.value) ? [symbol, space, ...parts] : [symbol, ...parts];
   }
-};
+}
 return ({
   NumberFormat
 });

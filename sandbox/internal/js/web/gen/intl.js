@@ -5,7 +5,7 @@ var import_intl_collator = require("intl-collator");
 var import_intl_date = require("intl-date");
 var import_intl_locale = require("intl-locale");
 var import_intl_number = require("intl-number");
-var PluralRules = class {
+class PluralRules {
   #locale;
   #type;
   constructor(locales, options = {}) {
@@ -21,14 +21,14 @@ var PluralRules = class {
   resolvedOptions() {
     return { locale: this.#locale, type: this.#type };
   }
-};
+}
 function callable(type) {
   function create(locales, options) {
     return Reflect.construct(type, [locales, options], new.target ?? type);
   }
   return Object.defineProperties(create, { name: { value: type.name }, prototype: { value: type.prototype } });
 }
-var Intl = {
+const Intl = {
   Collator: callable(import_intl_collator.Collator),
   DateTimeFormat: callable(import_intl_date.DateTimeFormat),
   NumberFormat: callable(import_intl_number.NumberFormat),

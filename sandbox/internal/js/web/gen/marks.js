@@ -1,14 +1,13 @@
 // Code generated from src/marks.ts by go generate. DO NOT EDIT.
 (function (require) {
 var import_adoption = require("adoption");
-var Data = class extends import_adoption.Adoptable {
-  // biome-ignore lint/correctness/noUnusedPrivateClassMembers: only its presence counts
+class Data extends import_adoption.Adoptable {
   #data = true;
   static has(object) {
     return #data in object;
   }
-};
-var Explained = class extends import_adoption.Adoptable {
+}
+class Explained extends import_adoption.Adoptable {
   #origin;
   constructor(error, origin) {
     super(error);
@@ -17,9 +16,9 @@ var Explained = class extends import_adoption.Adoptable {
   static originOf(error) {
     return #origin in error ? error.#origin : void 0;
   }
-};
-var isData = Data.has;
-var originOf = Explained.originOf;
+}
+const isData = Data.has;
+const originOf = Explained.originOf;
 function setOrigin(error, origin) {
   new Explained(error, origin);
 }

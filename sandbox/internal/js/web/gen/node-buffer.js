@@ -4,7 +4,7 @@ var import_base64 = require("base64");
 var import_blob = require("blob");
 var import_host = require("host");
 var import_node_buffer_numbers = require("node-buffer-numbers");
-var CODECS = /* @__PURE__ */ new Map([
+const CODECS = /* @__PURE__ */ new Map([
   ["utf8", "utf8"],
   ["utf16le", "utf16le"],
   ["ucs2", "utf16le"],
@@ -15,7 +15,7 @@ var CODECS = /* @__PURE__ */ new Map([
   ["base64", "base64"],
   ["base64url", "base64url"]
 ]);
-var findCodec = (name) => CODECS.get(name.toLowerCase().replace("-", ""));
+const findCodec = (name) => CODECS.get(name.toLowerCase().replace("-", ""));
 function codecOf(encoding) {
   const codec = encoding ? findCodec(`${encoding}`) : "utf8";
   if (!codec) throw Object.assign(new TypeError(`Unknown encoding: ${encoding}`), { code: "ERR_UNKNOWN_ENCODING" });
@@ -34,7 +34,7 @@ function search(haystack, value, from2, encoding, last) {
   const found = (0, import_host.indexOfBytes)(haystack.subarray(offset), needle, false);
   return found < 0 ? -1 : found + offset;
 }
-var NodeBuffer = class extends Uint8Array {
+class NodeBuffer extends Uint8Array {
   toString(encoding, start = 0, end = this.length) {
     return (0, import_host.toText)(this.subarray(Math.max(start, 0), Math.max(end, 0)), codecOf(encoding));
   }
@@ -55,7 +55,10 @@ var NodeBuffer = class extends Uint8Array {
   /** Takes (value, start?, end?, encoding?). */
   fill(value, ...rest) {
     const [start = 0, end = this.length] = rest.filter((argument) => typeof argument !== "string");
-    const pattern = bytesOf(value, rest.find((argument) => typeof argument === "string"));
+    const pattern = bytesOf(
+      value,
+      rest.find((argument) => typeof argument === "string")
+    );
     if (pattern.length <= 1) return super.fill(pattern[0] ?? 0, start, end);
     const target = this.subarray(start, end);
     target.set(pattern.subarray(0, target.length));
@@ -90,7 +93,7 @@ var NodeBuffer = class extends Uint8Array {
     const more = this.length - 50;
     return `<Buffer ${shown}${more > 0 ? ` ... ${more} more byte${more > 1 ? "s" : ""}` : ""}>`;
   }
-};
+}
 (0, import_node_buffer_numbers.addNumberMethods)(NodeBuffer.prototype);
 function compare(a, b) {
   if (!(a instanceof Uint8Array && b instanceof Uint8Array)) throw new TypeError("Only buffers can be compared");
@@ -125,7 +128,7 @@ function byteLength(value, encoding) {
 function construct(value, encodingOrOffset, length) {
   return typeof value === "number" ? alloc(value) : from(value, encodingOrOffset, length);
 }
-var Buffer = Object.assign(construct, {
+const Buffer = Object.assign(construct, {
   prototype: NodeBuffer.prototype,
   from,
   of: (...bytes) => new NodeBuffer(bytes),
@@ -140,7 +143,7 @@ var Buffer = Object.assign(construct, {
 });
 Object.defineProperties(Buffer, { name: { value: "Buffer" }, [Symbol.species]: { value: NodeBuffer } });
 Object.defineProperty(NodeBuffer.prototype, "constructor", { value: Buffer });
-var exported = {
+const exported = {
   Buffer,
   get Blob() {
     return import_blob.Blob;

@@ -4,11 +4,11 @@ var import_crypto = require("crypto");
 var import_host = require("host");
 var import_idl = require("idl");
 var import_node_buffer = require("node-buffer");
-var HASHES = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3-256", "sha3-384", "sha3-512"];
+const HASHES = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3-256", "sha3-384", "sha3-512"];
 function bytesOf(data, encoding) {
   return typeof data === "string" ? import_node_buffer.Buffer.from(data, encoding) : (0, import_idl.viewOf)(data, "Data that is no string");
 }
-var Hash = class {
+class Hash {
   #state;
   constructor(algorithm, key) {
     const name = `${algorithm}`.toLowerCase().replace(/^(rsa-)?sha-?/, "sha");
@@ -28,7 +28,7 @@ var Hash = class {
     this.#state = void 0;
     return encoding && encoding !== "buffer" ? sum.toString(encoding) : sum;
   }
-};
+}
 function deliver(result, callback) {
   if (typeof callback !== "function") return result;
   (0, import_host.nextTick)(() => callback(null, result));
@@ -55,7 +55,7 @@ function timingSafeEqual(a, b) {
   if (first.length !== second.length) throw new RangeError("Input buffers must have the same byte length");
   return (0, import_host.sameBytes)(first, second);
 }
-var exported = {
+const exported = {
   createHash: (algorithm) => new Hash(algorithm),
   createHmac: (algorithm, key) => new Hash(algorithm, bytesOf(key)),
   hash: (algorithm, data, encoding = "hex") => new Hash(algorithm).update(data).digest(encoding),

@@ -30,9 +30,9 @@ function valuesOf(list, name) {
 function* iterate(list, pick) {
   for (let i = 0; i < list().length; i++) yield pick(list()[i]);
 }
-var pickEntry = ([name, value]) => [name, value];
-var pickName = (entry) => entry[0];
-var pickValue = (entry) => entry[1];
+const pickEntry = ([name, value]) => [name, value];
+const pickName = (entry) => entry[0];
+const pickValue = (entry) => entry[1];
 function visit(owner, each, self) {
   if (typeof each !== "function") throw new TypeError("forEach takes a function");
   for (const [name, value] of owner) each.call(self, value, name, owner);

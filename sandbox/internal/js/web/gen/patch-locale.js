@@ -3,20 +3,20 @@
 var import_intl_collator = require("intl-collator");
 var import_intl_date = require("intl-date");
 var import_intl_number = require("intl-number");
-var lastCollator;
-var numbers = {
+let lastCollator;
+const numbers = {
   toLocaleString(locales, options) {
     return new import_intl_number.NumberFormat(locales, options).format(this.valueOf());
   }
 };
-var strings = {
+const strings = {
   localeCompare(other, locales, options) {
     const key = `${locales}/${options?.numeric}/${options?.sensitivity}`;
     if (lastCollator?.key !== key) lastCollator = { key, collator: new import_intl_collator.Collator(locales, options) };
     return lastCollator.collator.compare(this, other);
   }
 };
-var dates = {
+const dates = {
   toLocaleString(locales, options) {
     return (0, import_intl_date.formatDate)(this, locales, options, "both");
   },

@@ -1,6 +1,6 @@
 // Code generated from src/queuing.ts by go generate. DO NOT EDIT.
 (function (require) {
-var Queue = class {
+class Queue {
   #items = [];
   #head = 0;
   get length() {
@@ -28,8 +28,8 @@ var Queue = class {
     this.#head = 0;
     return items;
   }
-};
-var Chunks = class {
+}
+class Chunks {
   #queue = new Queue();
   #total = 0;
   #highWaterMark;
@@ -68,8 +68,8 @@ var Chunks = class {
     this.#queue.clear();
     this.#total = 0;
   }
-};
-var FixedMark = class {
+}
+class FixedMark {
   #highWaterMark;
   constructor(init) {
     if (init?.highWaterMark === void 0) throw new TypeError("A queuing strategy needs a highWaterMark");
@@ -78,17 +78,17 @@ var FixedMark = class {
   get highWaterMark() {
     return this.#highWaterMark;
   }
-};
-var ByteLengthQueuingStrategy = class extends FixedMark {
+}
+class ByteLengthQueuingStrategy extends FixedMark {
   size(chunk) {
     return chunk.byteLength;
   }
-};
-var CountQueuingStrategy = class extends FixedMark {
+}
+class CountQueuingStrategy extends FixedMark {
   size() {
     return 1;
   }
-};
+}
 return ({
   ByteLengthQueuingStrategy,
   Chunks,

@@ -4,7 +4,7 @@ var import_idl = require("idl");
 var import_iteration = require("iteration");
 var import_pipe = require("pipe");
 var import_readable = require("readable");
-var readableOf;
+let readableOf;
 function newReadable(source, strategy = { highWaterMark: 0 }) {
   return new ReadableStream(new import_readable.Readable(source, strategy, 0));
 }
@@ -18,7 +18,7 @@ function adapt(underlying, strategy) {
   const controller = new ReadableStreamDefaultController(import_idl.INTERNAL, readable);
   return readable;
 }
-var ReadableStream = class _ReadableStream {
+class ReadableStream {
   #readable;
   static {
     readableOf = (stream) => stream.#readable;
@@ -43,7 +43,7 @@ var ReadableStream = class _ReadableStream {
   }
   pipeThrough(pair, options) {
     const { readable, writable } = pair;
-    if (!(readable instanceof _ReadableStream)) throw new TypeError("pipeThrough takes { readable, writable }");
+    if (!(readable instanceof ReadableStream)) throw new TypeError("pipeThrough takes { readable, writable }");
     (0, import_idl.handled)((0, import_pipe.pipe)(this.#readable, writable, options));
     return readable;
   }
@@ -66,8 +66,8 @@ var ReadableStream = class _ReadableStream {
   get [Symbol.toStringTag]() {
     return "ReadableStream";
   }
-};
-var ReadableStreamDefaultReader = class {
+}
+class ReadableStreamDefaultReader {
   #readable;
   #lock;
   constructor(stream) {
@@ -97,8 +97,8 @@ var ReadableStreamDefaultReader = class {
   get [Symbol.toStringTag]() {
     return "ReadableStreamDefaultReader";
   }
-};
-var ReadableStreamDefaultController = class {
+}
+class ReadableStreamDefaultController {
   #readable;
   constructor(key, readable) {
     (0, import_idl.requireInternal)(key);
@@ -121,7 +121,7 @@ var ReadableStreamDefaultController = class {
   get [Symbol.toStringTag]() {
     return "ReadableStreamDefaultController";
   }
-};
+}
 return ({
   ReadableStream,
   ReadableStreamDefaultController,

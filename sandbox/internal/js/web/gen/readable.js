@@ -2,7 +2,7 @@
 (function (require) {
 var import_idl = require("idl");
 var import_queuing = require("queuing");
-var Readable = class {
+class Readable {
   state = "readable";
   storedError;
   disturbed = false;
@@ -138,7 +138,7 @@ var Readable = class {
     this.#disturb();
     this.close();
   }
-};
+}
 return ({
   Readable
 });

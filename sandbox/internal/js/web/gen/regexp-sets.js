@@ -1,6 +1,6 @@
 // Code generated from src/regexp-sets.ts by go generate. DO NOT EDIT.
 (function (require) {
-var TOKEN = /\\[pPqu]\{[^}]*\}|\\u[\da-fA-F]{4}|\\x[\da-fA-F]{2}|\\c[a-zA-Z]|\\.|\[\^|--|&&|./gsu;
+const TOKEN = /\\[pPqu]\{[^}]*\}|\\u[\da-fA-F]{4}|\\x[\da-fA-F]{2}|\\c[a-zA-Z]|\\.|\[\^|--|&&|./gsu;
 function lowerSets(pattern) {
   const tokens = [...pattern.match(TOKEN) ?? []].reverse();
   let lowered = "";

@@ -2,7 +2,7 @@
 (function (require) {
 var import_host = require("host");
 var import_regexp_sets = require("regexp-sets");
-var ExtendedRegExp = class extends RegExp {
+class ExtendedRegExp extends RegExp {
   #source;
   #lowered;
   #extraFlags;
@@ -38,7 +38,7 @@ var ExtendedRegExp = class extends RegExp {
     const spans = groups.map(([, span]) => span);
     return Object.assign(match, { indices: Object.assign(spans, { groups: named }) });
   }
-};
+}
 function newRegExp(pattern, flags) {
   return new ExtendedRegExp(pattern, flags);
 }

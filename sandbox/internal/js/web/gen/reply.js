@@ -3,7 +3,7 @@
 var import_abort = require("abort");
 var import_host = require("host");
 var import_readable_stream = require("readable-stream");
-var Reply = class {
+class Reply {
   #call;
   #signal;
   #forget;
@@ -42,7 +42,9 @@ var Reply = class {
     (0, import_host.cancelCall)(this.#call);
   }
   async readAll() {
-    const [bytes] = await this.#wait((resolve, reject) => (0, import_host.readCall)(this.#call, true, resolve, reject));
+    const [bytes] = await this.#wait(
+      (resolve, reject) => (0, import_host.readCall)(this.#call, true, resolve, reject)
+    );
     this.#end();
     return bytes;
   }
@@ -68,7 +70,7 @@ var Reply = class {
       readable.close();
     }
   }
-};
+}
 return ({
   Reply
 });

@@ -6,7 +6,7 @@ var import_body_source = require("body-source");
 var import_header_list = require("header-list");
 var import_host = require("host");
 var import_request = require("request");
-var OPTIONS = ["redirect", "cache", "credentials", "integrity", "keepalive", "mode", "referrer", "referrerPolicy"];
+const OPTIONS = ["redirect", "cache", "credentials", "integrity", "keepalive", "mode", "referrer", "referrerPolicy"];
 function newRequestMessage(input, given) {
   const init = given ?? {};
   if (typeof init !== "object") throw new TypeError("A request's options must be an object");

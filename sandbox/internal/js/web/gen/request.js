@@ -5,8 +5,8 @@ var import_body = require("body");
 var import_body_source = require("body-source");
 var import_headers = require("headers");
 var import_request_init = require("request-init");
-var ADOPT = {};
-var Request = class _Request extends import_body.Body {
+const ADOPT = {};
+class Request extends import_body.Body {
   constructor(input, init = void 0) {
     super(init === ADOPT ? input : (0, import_request_init.newRequestMessage)(input, init));
   }
@@ -53,12 +53,12 @@ var Request = class _Request extends import_body.Body {
   clone() {
     const message = (0, import_body.messageOf)(this);
     const { method, url, options, signal } = message;
-    return new _Request({ method, url, options, signal, list: [...(0, import_body.listOf)(message)], source: (0, import_body_source.split)(message) }, ADOPT);
+    return new Request({ method, url, options, signal, list: [...(0, import_body.listOf)(message)], source: (0, import_body_source.split)(message) }, ADOPT);
   }
   get [Symbol.toStringTag]() {
     return "Request";
   }
-};
+}
 function incomingRequest(method, url, incoming, source) {
   return new Request({ method, url, incoming, source }, ADOPT);
 }

@@ -7,7 +7,7 @@ var import_header_list = require("header-list");
 var import_headers = require("headers");
 var import_host = require("host");
 var import_url = require("url");
-var ADOPT = {};
+const ADOPT = {};
 function isNullBodyStatus(status) {
   return status === 204 || status === 205 || status === 304;
 }
@@ -15,12 +15,14 @@ function newMessage(body, init, textType) {
   const message = { status: 200, statusText: "", list: [], source: null };
   if (init !== void 0 && init !== null) applyInit(message, init);
   if (body === void 0 || body === null) return message;
-  if (isNullBodyStatus(message.status)) throw new TypeError(`A response with status ${message.status} cannot have a body`);
+  if (isNullBodyStatus(message.status))
+    throw new TypeError(`A response with status ${message.status} cannot have a body`);
   let type = textType;
   if (typeof body === "string") message.source = body;
   else [message.source, type] = (0, import_body_source.extract)(body);
   const { list } = message;
-  if (type && (list.length === 0 || (0, import_header_list.getHeader)(list, "content-type") === null)) list[list.length] = ["content-type", type];
+  if (type && (list.length === 0 || (0, import_header_list.getHeader)(list, "content-type") === null))
+    list[list.length] = ["content-type", type];
   return message;
 }
 function applyInit(message, init) {
@@ -34,14 +36,14 @@ function applyInit(message, init) {
   }
   if (headers !== void 0) message.list = (0, import_header_list.headerList)(headers);
 }
-var Response = class _Response extends import_body.Body {
+class Response extends import_body.Body {
   constructor(body = void 0, init = void 0) {
     super(init === ADOPT ? body : newMessage(body, init, "text/plain;charset=UTF-8"));
   }
   static json(value, init) {
     const text = JSON.stringify(value);
     if (text === void 0) throw new TypeError("The value cannot be written as JSON");
-    return new _Response(newMessage(text, init, "application/json"), ADOPT);
+    return new Response(newMessage(text, init, "application/json"), ADOPT);
   }
   static redirect(url, status = 302) {
     const list = [["location", new import_url.URL(url).href]];
@@ -78,12 +80,20 @@ var Response = class _Response extends import_body.Body {
   clone() {
     const message = (0, import_body.messageOf)(this);
     const { status, statusText, type, url, redirected } = message;
-    return adoptResponse({ status, statusText, type, url, redirected, list: [...message.list], source: (0, import_body_source.split)(message) });
+    return adoptResponse({
+      status,
+      statusText,
+      type,
+      url,
+      redirected,
+      list: [...message.list],
+      source: (0, import_body_source.split)(message)
+    });
   }
   get [Symbol.toStringTag]() {
     return "Response";
   }
-};
+}
 function adoptResponse(message) {
   return new Response(message, ADOPT);
 }

@@ -1,10 +1,10 @@
 // Code generated from src/scope.ts by go generate. DO NOT EDIT.
 (function (require) {
 var import_host = require("host");
-var self = globalThis;
-var global = globalThis;
-var navigator = { userAgent: "Paddock", hardwareConcurrency: 1, language: "en-US", languages: ["en-US"] };
-var performance = {
+const self = globalThis;
+const global = globalThis;
+const navigator = { userAgent: "Paddock", hardwareConcurrency: 1, language: "en-US", languages: ["en-US"] };
+const performance = {
   now: () => (0, import_host.elapsed)(),
   get timeOrigin() {
     return (0, import_host.timeOrigin)();

@@ -3,8 +3,8 @@
 var import_blob = require("blob");
 var import_dom_exception = require("dom-exception");
 var import_host = require("host");
-var ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
-var UNCLONEABLE = /^(Weak\w+|Promise|Generator|URL\w*|Headers|Request|Response|FormData|Abort\w+|\w+Stream|Event\w*)$/;
+const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
+const UNCLONEABLE = /^(Weak\w+|Promise|Generator|URL\w*|Headers|Request|Response|FormData|Abort\w+|\w+Stream|Event\w*)$/;
 function refuse(what) {
   throw new import_dom_exception.DOMException(`${what} could not be cloned.`, "DataCloneError");
 }

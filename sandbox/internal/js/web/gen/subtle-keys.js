@@ -3,10 +3,10 @@
 var import_crypto_key = require("crypto-key");
 var import_host = require("host");
 var import_idl = require("idl");
-var isAES = (name) => name.startsWith("AES");
-var isRSA = (name) => name.startsWith("RSA");
-var isKDF = (name) => name === "PBKDF2" || name === "HKDF";
-var isSecret = (name) => name === "HMAC" || isAES(name) || isKDF(name);
+const isAES = (name) => name.startsWith("AES");
+const isRSA = (name) => name.startsWith("RSA");
+const isKDF = (name) => name === "PBKDF2" || name === "HKDF";
+const isSecret = (name) => name === "HMAC" || isAES(name) || isKDF(name);
 function kindOf({ name, namedCurve }) {
   if (!name.startsWith("EC")) return isRSA(name) ? "RSA" : name;
   if (namedCurve === void 0) throw new TypeError("The algorithm's namedCurve is missing");
@@ -78,7 +78,11 @@ function importFrom(format, data, params, access) {
   }
   if (isSecret(params.name)) return secretKey(params, bytes, access);
   const kind = kindOf(params);
-  return asymmetricKey(params, (0, import_crypto_key.failingAs)("DataError", () => (0, import_host.importKey)(format, kind, bytes)), access);
+  return asymmetricKey(
+    params,
+    (0, import_crypto_key.failingAs)("DataError", () => (0, import_host.importKey)(format, kind, bytes)),
+    access
+  );
 }
 function importJWK(jwk, params, access) {
   if (typeof jwk !== "object" || jwk === null) throw new TypeError("A JWK must be an object");
@@ -96,7 +100,11 @@ function importJWK(jwk, params, access) {
     key = secretKey(params, (0, import_host.toBytes)(jwk.k, "base64url"), access);
   } else {
     const kind = kindOf(params);
-    key = asymmetricKey(params, (0, import_crypto_key.failingAs)("DataError", () => (0, import_host.importKey)("jwk", kind, JSON.stringify(jwk))), access);
+    key = asymmetricKey(
+      params,
+      (0, import_crypto_key.failingAs)("DataError", () => (0, import_host.importKey)("jwk", kind, JSON.stringify(jwk))),
+      access
+    );
   }
   const expected = jwkAlgorithm(key.algorithm);
   if (alg !== void 0 && expected && alg !== expected) (0, import_crypto_key.fail)("DataError", `The JWK is for ${alg}, not ${expected}`);
@@ -109,7 +117,11 @@ function exportTo(format, key) {
     const alg = jwkAlgorithm(key.algorithm);
     return { key_ops: [...key.usages], ext: true, ...members, ...alg && { alg } };
   }
-  const formats = { secret: ["raw"], private: ["pkcs8"], public: isRSA(key.algorithm.name) ? ["spki"] : ["spki", "raw"] };
+  const formats = {
+    secret: ["raw"],
+    private: ["pkcs8"],
+    public: isRSA(key.algorithm.name) ? ["spki"] : ["spki", "raw"]
+  };
   if (!formats[key.type].includes(format)) (0, import_crypto_key.fail)("InvalidAccessError", `This key cannot be exported as ${format}`);
   return (key.type === "secret" ? key.material.slice() : (0, import_host.exportKey)(format, key.material)).buffer;
 }

@@ -20,9 +20,9 @@ function integer(params, name) {
   if (!(value >= 0 && value < 2 ** 32)) throw new TypeError(`The algorithm's ${name} is missing or out of range`);
   return value;
 }
-var hashFor = (params, key) => params.name === "ECDSA" ? (0, import_crypto_key.hashOf)(params.hash) : key.algorithm.hash?.name ?? "";
-var saltFor = (params) => params.name === "RSA-PSS" ? integer(params, "saltLength") : void 0;
-var optionalBytes = (value) => value === void 0 ? "" : (0, import_idl.viewOf)(value);
+const hashFor = (params, key) => params.name === "ECDSA" ? (0, import_crypto_key.hashOf)(params.hash) : key.algorithm.hash?.name ?? "";
+const saltFor = (params) => params.name === "RSA-PSS" ? integer(params, "saltLength") : void 0;
+const optionalBytes = (value) => value === void 0 ? "" : (0, import_idl.viewOf)(value);
 function crypt(encrypt, [params, key], data) {
   let operation;
   if (params.name === "RSA-OAEP") {
@@ -54,11 +54,11 @@ function derive([params, key], bits) {
   const iterations = integer(params, "iterations") || (0, import_crypto_key.fail)("OperationError", "There must be at least one iteration");
   return bits === 0 ? new Uint8Array() : (0, import_host.pbkdf2)(hash, secret, salt, iterations, bits / 8);
 }
-var access = (extractable, usages) => ({
+const access = (extractable, usages) => ({
   extractable: Boolean(extractable),
   usages: [...usages]
 });
-var SubtleCrypto = class {
+class SubtleCrypto {
   constructor(key = void 0) {
     (0, import_idl.requireInternal)(key);
   }
@@ -113,7 +113,7 @@ var SubtleCrypto = class {
   get [Symbol.toStringTag]() {
     return "SubtleCrypto";
   }
-};
+}
 return ({
   SubtleCrypto
 });

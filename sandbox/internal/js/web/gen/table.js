@@ -1,7 +1,7 @@
 // Code generated from src/table.ts by go generate. DO NOT EDIT.
 (function (require) {
 var import_inspect = require("inspect");
-var MAX_ROWS = 1e3;
+const MAX_ROWS = 1e3;
 function formatTable(data, only) {
   const entries = (data instanceof Map || data instanceof Set ? [...data.entries()] : Object.entries(data)).slice(
     0,

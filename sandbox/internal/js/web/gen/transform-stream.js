@@ -5,7 +5,7 @@ var import_readable = require("readable");
 var import_readable_stream = require("readable-stream");
 var import_writable = require("writable");
 var import_writable_stream = require("writable-stream");
-var Transform = class {
+class Transform {
   readable;
   writable;
   controller = new TransformStreamDefaultController(import_idl.INTERNAL, this);
@@ -23,8 +23,14 @@ var Transform = class {
       {
         start,
         write: (chunk) => this.#write(() => transform(chunk, this.controller)),
-        close: () => this.#endInput(() => flush(this.controller), () => this.readable.close()),
-        abort: (reason) => this.#endInput(() => cancel(reason), () => this.readable.error(reason))
+        close: () => this.#endInput(
+          () => flush(this.controller),
+          () => this.readable.close()
+        ),
+        abort: (reason) => this.#endInput(
+          () => cancel(reason),
+          () => this.readable.error(reason)
+        )
       },
       input
     );
@@ -82,8 +88,8 @@ var Transform = class {
     );
     return this.#ending;
   }
-};
-var TransformStream = class {
+}
+class TransformStream {
   #readable;
   #writable;
   constructor(transformer = {}, writableStrategy, readableStrategy) {
@@ -102,9 +108,9 @@ var TransformStream = class {
   get [Symbol.toStringTag]() {
     return "TransformStream";
   }
-};
-var roomIn;
-var TransformStreamDefaultController = class {
+}
+let roomIn;
+class TransformStreamDefaultController {
   #transform;
   static {
     roomIn = (controller) => controller.#transform.room.promise;
@@ -129,8 +135,8 @@ var TransformStreamDefaultController = class {
   get [Symbol.toStringTag]() {
     return "TransformStreamDefaultController";
   }
-};
-var GenericTransformStream = class {
+}
+class GenericTransformStream {
   #stream;
   constructor(transformer, readableStrategy) {
     this.#stream = new TransformStream(transformer, void 0, readableStrategy);
@@ -141,7 +147,7 @@ var GenericTransformStream = class {
   get writable() {
     return this.#stream.writable;
   }
-};
+}
 return ({
   GenericTransformStream,
   TransformStream,

@@ -3,9 +3,9 @@
 var import_adoption = require("adoption");
 var import_host = require("host");
 var import_pairs = require("pairs");
-var text = (value) => `${value}`.toWellFormed();
-var bindParams;
-var URLSearchParams = class extends import_adoption.Adoptable {
+const text = (value) => `${value}`.toWellFormed();
+let bindParams;
+class URLSearchParams extends import_adoption.Adoptable {
   #list;
   #onChange;
   static {
@@ -77,7 +77,7 @@ var URLSearchParams = class extends import_adoption.Adoptable {
   get [Symbol.toStringTag]() {
     return "URLSearchParams";
   }
-};
+}
 function adoptStandIn(standIn) {
   new URLSearchParams(new import_adoption.Adoption(standIn, void 0));
   return URLSearchParams.prototype;

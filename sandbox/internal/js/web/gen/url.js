@@ -11,7 +11,7 @@ function mustParse(input, base) {
   if (parts) return parts;
   throw Object.assign(new TypeError("Invalid URL"), { code: "ERR_INVALID_URL", input: `${input}` });
 }
-var URL = class _URL extends import_adoption.Adoptable {
+class URL extends import_adoption.Adoptable {
   #parts;
   #params;
   /** Whether the params have changed. They are written back when next needed, so that n appends cost n. */
@@ -27,7 +27,7 @@ var URL = class _URL extends import_adoption.Adoptable {
     return parse(input, base) !== void 0;
   }
   static parse(input, base) {
-    return parse(input, base) ? new _URL(input, base) : null;
+    return parse(input, base) ? new URL(input, base) : null;
   }
   #href() {
     if (this.#stale) {
@@ -57,7 +57,7 @@ var URL = class _URL extends import_adoption.Adoptable {
   get origin() {
     const protocol = this.#parts[1];
     if (["http:", "https:", "ws:", "wss:", "ftp:"].includes(protocol)) return `${protocol}//${this.host}`;
-    const inner = protocol === "blob:" ? _URL.parse(this.#parts[6]) : null;
+    const inner = protocol === "blob:" ? URL.parse(this.#parts[6]) : null;
     return inner?.protocol === "http:" || inner?.protocol === "https:" ? inner.origin : "null";
   }
   get href() {
@@ -130,7 +130,7 @@ var URL = class _URL extends import_adoption.Adoptable {
   get [Symbol.toStringTag]() {
     return "URL";
   }
-};
+}
 function adoptStandIn(standIn, parts, params) {
   new URL(new import_adoption.Adoption(standIn, [parts, params]));
   return URL.prototype;

@@ -1,6 +1,6 @@
 // Code generated from src/weak-ref.ts by go generate. DO NOT EDIT.
 (function (require) {
-var WeakRef = class {
+class WeakRef {
   #target;
   constructor(target) {
     const isUnregisteredSymbol = typeof target === "symbol" && Symbol.keyFor(target) === void 0;
@@ -13,7 +13,7 @@ var WeakRef = class {
   get [Symbol.toStringTag]() {
     return "WeakRef";
   }
-};
+}
 return ({
   WeakRef
 });

@@ -3,7 +3,7 @@
 var import_abort = require("abort");
 var import_idl = require("idl");
 var import_writable = require("writable");
-var writableOf;
+let writableOf;
 function adapt(underlying, strategy) {
   const { type, start } = underlying;
   if (type !== void 0) throw new RangeError("A writable stream has no type");
@@ -15,8 +15,8 @@ function adapt(underlying, strategy) {
   const controller = new WritableStreamDefaultController(import_idl.INTERNAL, writable);
   return writable;
 }
-var refuse = (why) => Promise.reject(new TypeError(why));
-var WritableStream = class {
+const refuse = (why) => Promise.reject(new TypeError(why));
+class WritableStream {
   #writable;
   static {
     writableOf = (stream) => stream.#writable;
@@ -40,8 +40,8 @@ var WritableStream = class {
   get [Symbol.toStringTag]() {
     return "WritableStream";
   }
-};
-var WritableStreamDefaultWriter = class {
+}
+class WritableStreamDefaultWriter {
   #writable;
   #lock;
   constructor(stream) {
@@ -74,8 +74,8 @@ var WritableStreamDefaultWriter = class {
   get [Symbol.toStringTag]() {
     return "WritableStreamDefaultWriter";
   }
-};
-var WritableStreamDefaultController = class {
+}
+class WritableStreamDefaultController {
   #writable;
   constructor(key, writable) {
     (0, import_idl.requireInternal)(key);
@@ -93,7 +93,7 @@ var WritableStreamDefaultController = class {
   get [Symbol.toStringTag]() {
     return "WritableStreamDefaultController";
   }
-};
+}
 return ({
   WritableStream,
   WritableStreamDefaultController,

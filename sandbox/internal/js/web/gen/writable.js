@@ -2,7 +2,7 @@
 (function (require) {
 var import_idl = require("idl");
 var import_queuing = require("queuing");
-var Writable = class {
+class Writable {
   state = "writable";
   storedError;
   lock;
@@ -176,7 +176,7 @@ var Writable = class {
       rejectClosed();
     }
   }
-};
+}
 return ({
   Writable
 });

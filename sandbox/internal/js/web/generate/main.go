@@ -55,8 +55,6 @@ func generate() error {
 func compile(source string) (string, error) {
 	module := api.Build(api.BuildOptions{
 		EntryPoints: []string{source},
-		Bundle:      true,
-		External:    []string{"./*"},
 		Format:      api.FormatESModule,
 		Target:      api.ES2023,
 		Supported:   map[string]bool{"async-generator": false},

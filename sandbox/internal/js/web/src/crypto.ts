@@ -19,7 +19,8 @@ export class Crypto {
   getRandomValues<T extends ArrayBufferView>(target: T): T {
     const type = ArrayBuffer.isView(target) ? `${Reflect.get(target, Symbol.toStringTag)}` : "";
     if (!type.includes("nt")) throw new DOMException("The array must be of integers", "TypeMismatchError");
-    if (target.byteLength > 65536) throw new DOMException("At most 65,536 bytes can be asked for", "QuotaExceededError");
+    if (target.byteLength > 65536)
+      throw new DOMException("At most 65,536 bytes can be asked for", "QuotaExceededError");
     fillRandom(target);
     return target;
   }

@@ -23,7 +23,10 @@ export default suite({
     let reached = false;
     target.addEventListener("a", (e) => [e.preventDefault(), e.stopImmediatePropagation()]);
     target.addEventListener("a", () => (reached = true));
-    equal([target.dispatchEvent(event), reached, event.target === target, event.currentTarget], [false, false, true, null]);
+    equal(
+      [target.dispatchEvent(event), reached, event.target === target, event.currentTarget],
+      [false, false, true, null],
+    );
   },
   async signals() {
     const controller = new AbortController();
@@ -41,7 +44,10 @@ export default suite({
   DOMException() {
     const error = new DOMException("m", "AbortError");
     equal([error instanceof Error, `${error}`, error.code, DOMException.ABORT_ERR], [true, "AbortError: m", 20, 20]);
-    equal([DOMException.URL_MISMATCH_ERR, DOMException.INUSE_ATTRIBUTE_ERR, new DOMException().name], [21, 10, "Error"]);
+    equal(
+      [DOMException.URL_MISMATCH_ERR, DOMException.INUSE_ATTRIBUTE_ERR, new DOMException().name],
+      [21, 10, "Error"],
+    );
   },
   async "the order of tasks"() {
     const seen = [];

@@ -83,7 +83,8 @@ export class FormData {
   }
 }
 
-const withCRLF = (text: string): string => text.replaceAll("\r\n", "\n").replaceAll("\r", "\n").replaceAll("\n", "\r\n");
+const withCRLF = (text: string): string =>
+  text.replaceAll("\r\n", "\n").replaceAll("\r", "\n").replaceAll("\n", "\r\n");
 const escapeName = (name: string): string => name.replace(/["\r\n]/g, (character) => encodeURIComponent(character));
 const unescapeName = (name: string): string => name.replace(/%(22|0D|0A)/gi, (code) => decodeURIComponent(code));
 

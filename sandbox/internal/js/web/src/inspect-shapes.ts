@@ -46,7 +46,10 @@ export function shapeOf(value: object, kind: string, context: Context): Shape {
   if (typeof value === "function") return { ...shape, base: functionTitle(value, className) };
   if (value instanceof Map) return braced(`(${value.size})`, value.size ? pairs(value, value.size, arrow) : undefined);
   if (value instanceof Set) {
-    return braced(`(${value.size})`, value.size ? () => firstItems(value, value.size, (v) => context.show(v)) : undefined);
+    return braced(
+      `(${value.size})`,
+      value.size ? () => firstItems(value, value.size, (v) => context.show(v)) : undefined,
+    );
   }
   if (value instanceof WeakMap || value instanceof WeakSet) return braced("", () => ["<items unknown>"]);
   if (kind === "Error") return errorShape(value as Error, shape, context);
@@ -70,7 +73,10 @@ export function shapeOf(value: object, kind: string, context: Context): Shape {
   if (tag === "URLSearchParams" || tag === "Headers" || tag === "FormData") {
     const entries = [...(value as Pairs)];
     const named = (key: unknown) => `${/^[a-z_]\w*$/i.test(String(key)) ? key : context.show(key)}:`;
-    return braced("", entries.length ? pairs(entries, entries.length, tag === "URLSearchParams" ? arrow : named) : undefined);
+    return braced(
+      "",
+      entries.length ? pairs(entries, entries.length, tag === "URLSearchParams" ? arrow : named) : undefined,
+    );
   }
   if (Object.hasOwn(GETTERS, tag)) shape.keys.unshift(...GETTERS[tag].split(" "));
   return className === "Object" && !tag ? shape : braced("");

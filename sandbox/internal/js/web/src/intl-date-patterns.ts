@@ -3,7 +3,9 @@ import { languageOf } from "./intl-locale";
 
 export type Fields = Record<string, string | undefined>;
 
-export const MONTHS = "January February March April May June July August September October November December".split(" ");
+export const MONTHS = "January February March April May June July August September October November December".split(
+  " ",
+);
 export const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 
 /** A date in digits, the mark between its fields, and what comes before a time. */

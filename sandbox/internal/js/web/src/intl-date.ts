@@ -57,7 +57,8 @@ export class DateTimeFormat {
     const zone = loadZone(timeZone);
     if (!zone) throw new RangeError(`Invalid time zone specified: ${timeZone}`);
     this.#zone = zone;
-    const cycle = choice(options, "hourCycle", ["h11", "h12", "h23", "h24"]) ?? (usesTwelveHours(locale) ? "h12" : "h23");
+    const cycle =
+      choice(options, "hourCycle", ["h11", "h12", "h23", "h24"]) ?? (usesTwelveHours(locale) ? "h12" : "h23");
     this.#hourCycle = options.hour12 === undefined ? cycle : options.hour12 ? "h12" : "h23";
     const hour12 = this.#hourCycle < "h2";
     this.#fractionDigits = count(options, "fractionalSecondDigits", 1, 3) ?? 0;
@@ -119,7 +120,8 @@ export class DateTimeFormat {
 
   #zoneName(offset: number, abbreviation: string): string {
     const style = this.#fields.timeZoneName;
-    const american = /^America|^US|Honolulu/.test(`${this.#resolved.timeZone}`) && /^([ECMPAH]|AK)[SD]T$/.test(abbreviation);
+    const american =
+      /^America|^US|Honolulu/.test(`${this.#resolved.timeZone}`) && /^([ECMPAH]|AK)[SD]T$/.test(abbreviation);
     if (style === "short" && (american || abbreviation === "UTC")) return abbreviation;
     if (offset === 0) return "GMT";
     const minutes = Math.floor(Math.abs(offset) / 60);

@@ -126,13 +126,15 @@ export class NumberFormat {
     const negative = value < 0 || Object.is(value, -0);
     let parts = [Number.isNaN(value) ? { type: "nan", value: "NaN" } : { type: "infinity", value: "∞" }];
     let zero = Number.isNaN(value);
-    if (typeof value === "bigint" || Number.isFinite(value)) [parts, zero] = this.#digitParts(negative ? -value : value);
+    if (typeof value === "bigint" || Number.isFinite(value))
+      [parts, zero] = this.#digitParts(negative ? -value : value);
 
     const { signDisplay, style } = this.#options;
     const signed = signDisplay === "always" || signDisplay === "auto" || (signDisplay !== "never" && !zero);
     const sign: Part[] = [];
     if (signed && negative) sign.push({ type: "minusSign", value: this.#symbols.minus });
-    else if (signed && (signDisplay === "always" || signDisplay === "exceptZero")) sign.push({ type: "plusSign", value: "+" });
+    else if (signed && (signDisplay === "always" || signDisplay === "exceptZero"))
+      sign.push({ type: "plusSign", value: "+" });
     if (style === "currency") return [...sign, ...this.#withCurrency(parts)];
     if (style !== "percent") return [...sign, ...parts];
     const [before, after] = this.#symbols.percent.map((affix) =>
@@ -179,7 +181,8 @@ export class NumberFormat {
 
   #grouped(whole: string): Part[] {
     const { useGrouping, locale } = this.#options;
-    const fromFive = useGrouping === "min2" || (useGrouping === "auto" && GROUPS_FROM_FIVE_DIGITS.split(" ").includes(locale));
+    const fromFive =
+      useGrouping === "min2" || (useGrouping === "auto" && GROUPS_FROM_FIVE_DIGITS.split(" ").includes(locale));
     const parts: Part[] = [];
     let end = whole.length;
     if (useGrouping && end >= (fromFive ? 5 : 4)) {

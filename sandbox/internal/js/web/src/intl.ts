@@ -34,6 +34,7 @@ function callable(type: new (locales?: unknown, options?: Options) => object): u
   return Object.defineProperties(create, { name: { value: type.name }, prototype: { value: type.prototype } });
 }
 
+// biome-ignore lint/suspicious/noShadowRestrictedNames: this is that global
 export const Intl = {
   Collator: callable(Collator),
   DateTimeFormat: callable(DateTimeFormat),

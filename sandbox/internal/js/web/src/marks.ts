@@ -4,7 +4,6 @@ import { Adoptable } from "./adoption";
 import type { Handle } from "./host";
 
 class Data extends Adoptable {
-  // biome-ignore lint/correctness/noUnusedPrivateClassMembers: only its presence counts
   #data = true;
 
   static has(object: object): boolean {

@@ -66,7 +66,10 @@ class NodeBuffer extends Uint8Array {
   /** Takes (value, start?, end?, encoding?). */
   fill(value: Needle, ...rest: (string | number | undefined)[]): this {
     const [start = 0, end = this.length] = rest.filter((argument) => typeof argument !== "string");
-    const pattern = bytesOf(value, rest.find((argument) => typeof argument === "string"));
+    const pattern = bytesOf(
+      value,
+      rest.find((argument) => typeof argument === "string"),
+    );
     if (pattern.length <= 1) return super.fill(pattern[0] ?? 0, start, end);
     const target = this.subarray(start, end);
     target.set(pattern.subarray(0, target.length));

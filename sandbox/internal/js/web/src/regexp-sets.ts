@@ -36,7 +36,10 @@ function lowerOperand(tokens: string[]): string {
   if (token.startsWith("[")) return lowerClass(tokens, token === "[^");
   if (token.startsWith("\\q{")) {
     const strings = token.slice(3, -1).split("|");
-    return `(?:${strings.sort((a, b) => b.length - a.length).join("|").replace(/[.*+?^$]/g, "\\$&")})`;
+    return `(?:${strings
+      .sort((a, b) => b.length - a.length)
+      .join("|")
+      .replace(/[.*+?^$]/g, "\\$&")})`;
   }
   const first = token === "^" ? "\\^" : token;
   return tokens.at(-1) === "-" ? `[${first}${tokens.pop()}${tokens.pop()}]` : `[${first}]`;

@@ -53,7 +53,9 @@ export class Reply {
   }
 
   async readAll(): Promise<Bytes> {
-    const [bytes] = await this.#wait<[Bytes, boolean]>((resolve, reject) => readCall(this.#call, true, resolve, reject));
+    const [bytes] = await this.#wait<[Bytes, boolean]>((resolve, reject) =>
+      readCall(this.#call, true, resolve, reject),
+    );
     this.#end();
     return bytes;
   }

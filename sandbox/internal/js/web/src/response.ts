@@ -34,12 +34,14 @@ function newMessage(body: unknown, init: ResponseInit | undefined, textType: str
   const message: ResponseMessage = { status: 200, statusText: "", list: [], source: null };
   if (init !== undefined && init !== null) applyInit(message, init);
   if (body === undefined || body === null) return message;
-  if (isNullBodyStatus(message.status)) throw new TypeError(`A response with status ${message.status} cannot have a body`);
+  if (isNullBodyStatus(message.status))
+    throw new TypeError(`A response with status ${message.status} cannot have a body`);
   let type: string | undefined = textType;
   if (typeof body === "string") message.source = body;
   else [message.source, type] = extract(body);
   const { list } = message;
-  if (type && (list.length === 0 || getHeader(list, "content-type") === null)) list[list.length] = ["content-type", type];
+  if (type && (list.length === 0 || getHeader(list, "content-type") === null))
+    list[list.length] = ["content-type", type];
   return message;
 }
 
@@ -110,7 +112,15 @@ export class Response extends Body<ResponseMessage> {
   clone(): Response {
     const message = messageOf(this);
     const { status, statusText, type, url, redirected } = message;
-    return adoptResponse({ status, statusText, type, url, redirected, list: [...message.list], source: split(message) });
+    return adoptResponse({
+      status,
+      statusText,
+      type,
+      url,
+      redirected,
+      list: [...message.list],
+      source: split(message),
+    });
   }
 
   get [Symbol.toStringTag](): string {

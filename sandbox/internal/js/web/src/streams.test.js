@@ -5,7 +5,10 @@ const boom = new RangeError("boom");
 export default suite({
   async "a source is pulled up to its high water mark"() {
     let pulls = 0;
-    const stream = new ReadableStream({ pull: (c) => c.enqueue(++pulls) }, new CountQueuingStrategy({ highWaterMark: 3 }));
+    const stream = new ReadableStream(
+      { pull: (c) => c.enqueue(++pulls) },
+      new CountQueuingStrategy({ highWaterMark: 3 }),
+    );
     await sleep(1);
     equal(pulls, 3);
     equal(await stream.getReader().read(), { value: 1, done: false });
@@ -16,14 +19,27 @@ export default suite({
     const stream = new ReadableStream();
     const reader = stream.getReader();
     const pending = reader.read();
-    await fails("TypeError", () => stream.getReader(), () => stream.cancel(), () => stream.tee());
+    await fails(
+      "TypeError",
+      () => stream.getReader(),
+      () => stream.cancel(),
+      () => stream.tee(),
+    );
     reader.releaseLock();
-    await fails("TypeError", () => pending, () => reader.closed, () => reader.read());
+    await fails(
+      "TypeError",
+      () => pending,
+      () => reader.closed,
+      () => reader.read(),
+    );
     equal(stream.locked, false);
   },
   async "leaving a loop cancels"() {
     let cancelled = false;
-    const stream = new ReadableStream({ pull: (c) => c.enqueue(1), cancel: () => sleep(1).then(() => (cancelled = true)) });
+    const stream = new ReadableStream({
+      pull: (c) => c.enqueue(1),
+      cancel: () => sleep(1).then(() => (cancelled = true)),
+    });
     for await (const _ of stream) break;
     equal([cancelled, stream.locked], [true, false]);
   },
@@ -35,10 +51,17 @@ export default suite({
     }
     const reader = ReadableStream.from(count()).getReader();
     equal([(await reader.read()).value, (await reader.read()).value], [1, 2]);
-    await fails("RangeError", () => reader.read(), () => reader.closed);
+    await fails(
+      "RangeError",
+      () => reader.read(),
+      () => reader.closed,
+    );
   },
   async tee() {
-    equal(await Promise.all(streamOf(1, 2, 3).tee().map(collect)), [[1, 2, 3], [1, 2, 3]]);
+    equal(await Promise.all(streamOf(1, 2, 3).tee().map(collect)), [
+      [1, 2, 3],
+      [1, 2, 3],
+    ]);
     let reasons;
     const [a, b] = new ReadableStream({ cancel: (why) => (reasons = why) }).tee();
     await Promise.all([a.cancel("a"), b.cancel("b")]);
@@ -58,7 +81,12 @@ export default suite({
   },
   async "a sink that fails, and one that is aborted"() {
     const writer = new WritableStream({ write: () => Promise.reject(boom) }).getWriter();
-    await fails("RangeError", () => writer.write(1), () => writer.closed, () => writer.write(2));
+    await fails(
+      "RangeError",
+      () => writer.write(1),
+      () => writer.closed,
+      () => writer.write(2),
+    );
     const seen = [];
     const start = (c) => c.signal.addEventListener("abort", () => seen.push("signal"));
     await new WritableStream({ start, abort: (why) => seen.push(why) }).abort("why");
@@ -74,7 +102,10 @@ export default suite({
   },
   async "a pipe's options"() {
     const seen = [];
-    const sink = new WritableStream({ write: (chunk) => sleep(1).then(() => seen.push(chunk)), close: () => seen.push("end") });
+    const sink = new WritableStream({
+      write: (chunk) => sleep(1).then(() => seen.push(chunk)),
+      close: () => seen.push("end"),
+    });
     await streamOf(1, 2).pipeTo(sink, { preventClose: true });
     await streamOf(3).pipeTo(sink);
     equal(seen, [1, 2, 3, "end"]);
@@ -84,7 +115,9 @@ export default suite({
   },
   async "a pipeline pulls no faster than it is read"() {
     let pulls = 0;
-    const reader = new ReadableStream({ pull: (c) => c.enqueue(++pulls) }).pipeThrough(new TransformStream()).getReader();
+    const reader = new ReadableStream({ pull: (c) => c.enqueue(++pulls) })
+      .pipeThrough(new TransformStream())
+      .getReader();
     await reader.read();
     await sleep(5);
     equal(pulls <= 4, true);
@@ -98,7 +131,9 @@ export default suite({
     equal(await collect(streamOf(1, 2).pipeThrough(twice)), ["start", 2, 4, "end"]);
     const untilTwo = new TransformStream({ transform: (chunk, c) => (chunk === 2 ? c.terminate() : c.enqueue(chunk)) });
     equal(await collect(streamOf(1, 2, 3).pipeThrough(untilTwo)), [1]);
-    await fails("RangeError", () => collect(streamOf(1).pipeThrough(new TransformStream({ transform: () => Promise.reject(boom) }))));
+    await fails("RangeError", () =>
+      collect(streamOf(1).pipeThrough(new TransformStream({ transform: () => Promise.reject(boom) }))),
+    );
   },
   async "text split anywhere"() {
     const encoded = streamOf("a\ud83d", "\ude00", "\ud83d").pipeThrough(new TextEncoderStream());
@@ -109,11 +144,24 @@ export default suite({
   async compression() {
     const text = "é, again and ".repeat(20000);
     for (const format of ["gzip", "deflate", "deflate-raw"]) {
-      const packed = new Uint8Array(await new Response(new Blob([text]).stream().pipeThrough(new CompressionStream(format))).arrayBuffer());
-      const unpack = (...chunks) => new Response(streamOf(...chunks).pipeThrough(new DecompressionStream(format))).text();
+      const packed = new Uint8Array(
+        await new Response(new Blob([text]).stream().pipeThrough(new CompressionStream(format))).arrayBuffer(),
+      );
+      const unpack = (...chunks) =>
+        new Response(streamOf(...chunks).pipeThrough(new DecompressionStream(format))).text();
       equal([packed.length < 2000, (await unpack(packed.subarray(0, 3), packed.subarray(3))) === text], [true, true]);
-      equal(await unpack(packed.subarray(0, -5)).then(() => "passed", () => "failed"), "failed");
+      equal(
+        await unpack(packed.subarray(0, -5)).then(
+          () => "passed",
+          () => "failed",
+        ),
+        "failed",
+      );
     }
-    await fails("TypeError", () => new CompressionStream("zip"), () => new DecompressionStream("zip"));
+    await fails(
+      "TypeError",
+      () => new CompressionStream("zip"),
+      () => new DecompressionStream("zip"),
+    );
   },
 });

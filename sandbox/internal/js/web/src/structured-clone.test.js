@@ -3,7 +3,12 @@ import { bytes, equal, fails, suite } from "../testdata/harness.js";
 export default suite({
   "types, cycles and shared buffers survive"() {
     const data = bytes(1, 2);
-    const value = { set: new Set([1n]), views: [data, new DataView(data.buffer, 1)], error: new RangeError("m", { cause: 1 }), pattern: /a/gi };
+    const value = {
+      set: new Set([1n]),
+      views: [data, new DataView(data.buffer, 1)],
+      error: new RangeError("m", { cause: 1 }),
+      pattern: /a/gi,
+    };
     value.map = new Map([[value, Object("s")]]);
     const copy = structuredClone(value);
     data.fill(0);

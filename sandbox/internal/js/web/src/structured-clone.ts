@@ -4,7 +4,8 @@ import { DOMException } from "./dom-exception";
 import { classOf } from "./host";
 
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
-const UNCLONEABLE = /^(Weak\w+|Promise|Generator|URL\w*|Headers|Request|Response|FormData|Abort\w+|\w+Stream|Event\w*)$/;
+const UNCLONEABLE =
+  /^(Weak\w+|Promise|Generator|URL\w*|Headers|Request|Response|FormData|Abort\w+|\w+Stream|Event\w*)$/;
 
 type Copies = Map<object, unknown>;
 

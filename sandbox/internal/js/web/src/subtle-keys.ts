@@ -45,7 +45,9 @@ function kindOf({ name, namedCurve }: Params): string {
 export function secretLength({ name, length, hash }: Params): number {
   if (name === "HMAC") {
     if (length === undefined) return ["SHA-1", "SHA-256"].includes(hashOf(hash)) ? 512 : 1024;
-    return Number(length) > 0 && Number(length) % 8 === 0 ? Number(length) : fail("OperationError", "Invalid key length");
+    return Number(length) > 0 && Number(length) % 8 === 0
+      ? Number(length)
+      : fail("OperationError", "Invalid key length");
   }
   if (!isAES(name)) fail("NotSupportedError", `A key for ${name} cannot be made this way`);
   return [128, 192, 256].includes(length as number) ? Number(length) : fail("OperationError", "Invalid key length");
@@ -113,7 +115,11 @@ export function importFrom(format: string, data: unknown, params: Params, access
   }
   if (isSecret(params.name)) return secretKey(params, bytes, access);
   const kind = kindOf(params);
-  return asymmetricKey(params, failingAs("DataError", () => importKey(format, kind, bytes)), access);
+  return asymmetricKey(
+    params,
+    failingAs("DataError", () => importKey(format, kind, bytes)),
+    access,
+  );
 }
 
 function importJWK(jwk: JWK, params: Params, access: Access): CryptoKey {
@@ -132,7 +138,11 @@ function importJWK(jwk: JWK, params: Params, access: Access): CryptoKey {
     key = secretKey(params, toBytes(jwk.k, "base64url"), access);
   } else {
     const kind = kindOf(params);
-    key = asymmetricKey(params, failingAs("DataError", () => importKey("jwk", kind, JSON.stringify(jwk))), access);
+    key = asymmetricKey(
+      params,
+      failingAs("DataError", () => importKey("jwk", kind, JSON.stringify(jwk))),
+      access,
+    );
   }
   const expected = jwkAlgorithm(key.algorithm);
   if (alg !== undefined && expected && alg !== expected) fail("DataError", `The JWK is for ${alg}, not ${expected}`);
@@ -149,7 +159,11 @@ export function exportTo(format: string, key: Key): ArrayBuffer | JWK {
     const alg = jwkAlgorithm(key.algorithm);
     return { key_ops: [...key.usages], ext: true, ...members, ...(alg && { alg }) };
   }
-  const formats = { secret: ["raw"], private: ["pkcs8"], public: isRSA(key.algorithm.name) ? ["spki"] : ["spki", "raw"] };
+  const formats = {
+    secret: ["raw"],
+    private: ["pkcs8"],
+    public: isRSA(key.algorithm.name) ? ["spki"] : ["spki", "raw"],
+  };
   if (!formats[key.type].includes(format)) fail("InvalidAccessError", `This key cannot be exported as ${format}`);
   return (key.type === "secret" ? (key.material as Bytes).slice() : exportKey(format, key.material as Handle)).buffer;
 }

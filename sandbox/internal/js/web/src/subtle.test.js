@@ -17,16 +17,34 @@ export default suite({
     await fails("QuotaExceededError", () => crypto.getRandomValues(zeros(65537)));
   },
   async digests() {
-    const sums = await Promise.all(["sha-1", { name: hash }, "SHA-384", "SHA-512"].map((name) => subtle.digest(name, data)));
-    equal(sums.map((sum) => hex(sum).slice(0, 8)), ["a9993e36", "ba7816bf", "cb00753f", "ddaf35a1"]);
+    const sums = await Promise.all(
+      ["sha-1", { name: hash }, "SHA-384", "SHA-512"].map((name) => subtle.digest(name, data)),
+    );
+    equal(
+      sums.map((sum) => hex(sum).slice(0, 8)),
+      ["a9993e36", "ba7816bf", "cb00753f", "ddaf35a1"],
+    );
     await fails("NotSupportedError", () => subtle.digest("MD5", data));
     await fails("TypeError", () => subtle.digest(hash, "text"));
   },
   async HMAC() {
-    const key = await subtle.importKey("jwk", { kty: "oct", k: "a2V5" }, { name: "hmac", hash }, true, ["sign", "verify"]);
+    const key = await subtle.importKey("jwk", { kty: "oct", k: "a2V5" }, { name: "hmac", hash }, true, [
+      "sign",
+      "verify",
+    ]);
     const mac = await subtle.sign("HMAC", key, data);
-    equal([hex(mac).slice(0, 8), await subtle.verify("HMAC", key, mac, data), await subtle.verify("HMAC", key, zeros(0), data)], ["9c196e32", true, false]);
-    equal([key.algorithm.length, (await subtle.exportKey("jwk", key)).alg, await subtle.exportKey("raw", key)], [24, "HS256", utf8("key")]);
+    equal(
+      [
+        hex(mac).slice(0, 8),
+        await subtle.verify("HMAC", key, mac, data),
+        await subtle.verify("HMAC", key, zeros(0), data),
+      ],
+      ["9c196e32", true, false],
+    );
+    equal(
+      [key.algorithm.length, (await subtle.exportKey("jwk", key)).alg, await subtle.exportKey("raw", key)],
+      [24, "HS256", utf8("key")],
+    );
   },
   async AES() {
     for (const [params, want] of [
@@ -59,17 +77,39 @@ export default suite({
       { name: "Ed25519" },
     ]) {
       const pair = await subtle.generateKey(algorithm, true, ["sign", "verify"]);
-      const through = async (format, key) => subtle.importKey(format, await subtle.exportKey(format, key), algorithm, false, key.usages);
-      for (const [privately, publicly] of [["jwk", "spki"], ["pkcs8", "jwk"], ["jwk", algorithm.modulusLength ? "jwk" : "raw"]]) {
+      const through = async (format, key) =>
+        subtle.importKey(format, await subtle.exportKey(format, key), algorithm, false, key.usages);
+      for (const [privately, publicly] of [
+        ["jwk", "spki"],
+        ["pkcs8", "jwk"],
+        ["jwk", algorithm.modulusLength ? "jwk" : "raw"],
+      ]) {
         const signature = await subtle.sign(algorithm, await through(privately, pair.privateKey), data);
         const key = await through(publicly, pair.publicKey);
-        equal([await subtle.verify(algorithm, key, signature, data), await subtle.verify(algorithm, key, signature, zeros(1))], [true, false]);
+        equal(
+          [
+            await subtle.verify(algorithm, key, signature, data),
+            await subtle.verify(algorithm, key, signature, zeros(1)),
+          ],
+          [true, false],
+        );
       }
     }
   },
   async "a signature from RFC 8032"() {
-    const jwk = { kty: "OKP", crv: "Ed25519", d: "nWGxne_9WmC6hEr0kuwsxERJxWl7MmkZcDusAxyuf2A", x: "11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo" };
-    equal(hex(await subtle.sign("Ed25519", await subtle.importKey("jwk", jwk, "Ed25519", false, ["sign"]), zeros(0))).slice(0, 16), "e5564300c360ac72");
+    const jwk = {
+      kty: "OKP",
+      crv: "Ed25519",
+      d: "nWGxne_9WmC6hEr0kuwsxERJxWl7MmkZcDusAxyuf2A",
+      x: "11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo",
+    };
+    equal(
+      hex(await subtle.sign("Ed25519", await subtle.importKey("jwk", jwk, "Ed25519", false, ["sign"]), zeros(0))).slice(
+        0,
+        16,
+      ),
+      "e5564300c360ac72",
+    );
   },
   async "wrapping and agreement"() {
     const pair = await subtle.generateKey({ name: "RSA-OAEP", ...RSA }, false, ["wrapKey", "unwrapKey"]);
@@ -77,7 +117,9 @@ export default suite({
     const wrapped = await subtle.wrapKey("raw", key, pair.publicKey, "RSA-OAEP");
     const back = await subtle.unwrapKey("raw", wrapped, pair.privateKey, "RSA-OAEP", "AES-GCM", true, ["decrypt"]);
     equal(await subtle.exportKey("raw", back), await subtle.exportKey("raw", key));
-    const [a, b] = await Promise.all([1, 2].map(() => subtle.generateKey({ name: "ECDH", namedCurve: "P-384" }, false, ["deriveBits"])));
+    const [a, b] = await Promise.all(
+      [1, 2].map(() => subtle.generateKey({ name: "ECDH", namedCurve: "P-384" }, false, ["deriveBits"])),
+    );
     const agree = (mine, theirs) => subtle.deriveBits({ name: "ECDH", public: theirs.publicKey }, mine.privateKey, 256);
     equal(await agree(a, b), await agree(b, a));
   },
@@ -86,8 +128,20 @@ export default suite({
     const ec = { name: "ECDSA", namedCurve: "P-256" };
     await fails("InvalidAccessError", () => subtle.sign("HMAC", key, data));
     equal(await subtle.exportKey("raw", key).catch((error) => error.name.startsWith("InvalidAccess")), true);
-    await fails("SyntaxError", () => secret(zeros(16), "AES-GCM", "sign"), () => secret(zeros(16), "AES-GCM"));
-    await fails("DataError", () => secret(zeros(5), "AES-GCM", "encrypt"), () => secret(zeros(0), { name: "HMAC", hash }, "sign"));
-    await fails("DataError", () => subtle.importKey("spki", data, ec, true, []), () => subtle.importKey("jwk", { kty: "RSA" }, ec, true, []));
+    await fails(
+      "SyntaxError",
+      () => secret(zeros(16), "AES-GCM", "sign"),
+      () => secret(zeros(16), "AES-GCM"),
+    );
+    await fails(
+      "DataError",
+      () => secret(zeros(5), "AES-GCM", "encrypt"),
+      () => secret(zeros(0), { name: "HMAC", hash }, "sign"),
+    );
+    await fails(
+      "DataError",
+      () => subtle.importKey("spki", data, ec, true, []),
+      () => subtle.importKey("jwk", { kty: "RSA" }, ec, true, []),
+    );
   },
 });

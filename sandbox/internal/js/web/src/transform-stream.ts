@@ -35,8 +35,16 @@ class Transform {
       {
         start,
         write: (chunk) => this.#write(() => transform(chunk, this.controller)),
-        close: () => this.#endInput(() => flush(this.controller), () => this.readable.close()),
-        abort: (reason) => this.#endInput(() => cancel(reason), () => this.readable.error(reason)),
+        close: () =>
+          this.#endInput(
+            () => flush(this.controller),
+            () => this.readable.close(),
+          ),
+        abort: (reason) =>
+          this.#endInput(
+            () => cancel(reason),
+            () => this.readable.error(reason),
+          ),
       },
       input,
     );

@@ -10,7 +10,12 @@ export default suite({
     equal({ u: new URL("../x", new URL("http://h.test/a/b/c")) }, { u: "http://h.test/a/x" });
   },
   async "an invalid URL"() {
-    await fails("TypeError", () => new URL("/x"), () => new URL("http://a b/"), () => new URL("http://a.test", ""));
+    await fails(
+      "TypeError",
+      () => new URL("/x"),
+      () => new URL("http://a b/"),
+      () => new URL("http://a.test", ""),
+    );
     equal([URL.canParse("x", "http://h.test"), URL.canParse("x")], [true, false]);
   },
   setters() {

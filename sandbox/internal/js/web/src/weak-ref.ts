@@ -1,4 +1,5 @@
 // https://tc39.es/ecma262/#sec-weak-ref-objects, which leaves an engine free never to clear one.
+// biome-ignore lint/suspicious/noShadowRestrictedNames: this is that global
 export class WeakRef<T> {
   #target: T;
 

@@ -205,7 +205,10 @@ export class Writable {
     };
     const abort = this.#abortRequest;
     if (abort && !abort.wasErroring) {
-      this.#sink.abort(abort.reason).then(() => abort.resolve(), abort.reject).then(rejectClosed);
+      this.#sink
+        .abort(abort.reason)
+        .then(() => abort.resolve(), abort.reject)
+        .then(rejectClosed);
     } else {
       abort?.reject(this.storedError);
       rejectClosed();

@@ -1,0 +1,111 @@
+// Types for handlers. Import them with `import type`: the package has no code. Request, Response and
+// fetch are those of TypeScript's "WebWorker" library.
+
+/** A function handler: `export default (async (msg, ctx) => …) satisfies Handler`. */
+export type Handler<Body = unknown, Config = Values> = (
+  msg: Message<Body>,
+  ctx: Context<Config>,
+) => Answer | void | PromiseLike<Answer> | PromiseLike<void>;
+
+/** An object handler: `export default { handle(msg, ctx) { … } } satisfies HandleModule`. */
+export interface HandleModule<Body = unknown, Config = Values> {
+  handle: Handler<Body, Config>;
+}
+
+/** A handler as on Cloudflare Workers, Deno and Bun. `env` is the mount's config and secrets. */
+export interface FetchModule<Env = Values> {
+  fetch(request: Request, env: Env, ctx: Context): Response | PromiseLike<Response>;
+}
+
+export type Values = Record<string, unknown>;
+
+/** The caller's request. */
+export interface Message<Body = unknown> {
+  method: string;
+  /** The whole path and query. The header `x-paddock-base-path` holds the mount's path. */
+  url: string;
+  /** Names are in lower case. */
+  headers: Record<string, string | undefined>;
+  /**
+   * Parsed for a JSON media type, a string for other UTF-8, a Uint8Array otherwise, and null if there is none.
+   * Reading malformed JSON throws a refusal, which is a 400 if it is not caught.
+   */
+  body: Body;
+  /** The body exactly as it was sent. */
+  bytes: Uint8Array<ArrayBuffer>;
+  bodySize: number;
+  /** The content type in lower case, without parameters. */
+  mediaType: string | null;
+}
+
+/** A string is text, bytes are sent as they are, undefined is a 204, and what is no Response or envelope is JSON. */
+export type Answer = Response | Envelope | object | string | number | boolean | null | undefined;
+
+/** A header's value may be a list, which sends a line for each item. */
+export type HeaderValues = Record<string, string | number | readonly string[] | undefined> | Headers;
+
+/** An answer with its own status or headers. It needs `status` or `body`, and can have no other key. */
+export interface Envelope {
+  /** From 200 to 599. The default is 200. */
+  status?: number;
+  headers?: HeaderValues;
+  /** A string, bytes, a ReadableStream, Blob, FormData or URLSearchParams, or else a value to send as JSON. */
+  body?: unknown;
+  mediaType?: string | null;
+}
+
+export interface Context<Config = Values> {
+  config: Config;
+  secrets: Record<string, string>;
+  traceId: string;
+  state: State;
+  log(level: "debug" | "info" | "warn" | "error", ...values: unknown[]): void;
+  /** Calls out through a grant, and blocks until it has the whole reply. */
+  request<Body = unknown>(grant: string, call: Call): Reply<Body>;
+  /** A `fetch` that uses this grant. For a `prefix` grant, give it a path. */
+  fetcher(grant: string): typeof fetch;
+  /** Keeps the invocation going until the promise settles. */
+  waitUntil(promise: PromiseLike<unknown>): void;
+}
+
+export interface Call {
+  /** Absolute for an `httpOut` grant, and a path for a `prefix` grant. */
+  url: string | URL;
+  /** The default is GET, or POST with a body. */
+  method?: string;
+  headers?: HeaderValues;
+  /** As in an envelope, but not a stream. */
+  body?: unknown;
+  mediaType?: string | null;
+}
+
+export interface Reply<Body = unknown> {
+  status: number;
+  /** Only `set-cookie` is a list. */
+  headers: Record<string, string | string[] | undefined>;
+  /** Made as a message's is. Reading malformed JSON throws a SyntaxError. */
+  body: Body;
+  mediaType: string | null;
+}
+
+/** Durable strings of this mount, kept across redeploys. */
+export interface State {
+  get(key: string): string | null;
+  put(key: string, value: string): void;
+  delete(key: string): void;
+  /** Writes `next` only if the value is `expected`, and says whether it did. null stands for absent. */
+  swap(key: string, expected: string | null, next: string | null): boolean;
+  /** Gives keys in order. The cursor is null on the last page. */
+  list(options?: { prefix?: string; limit?: number; cursor?: string | null }): {
+    keys: string[];
+    cursor: string | null;
+  };
+}
+
+/** What the host throws when it refuses something. Uncaught, or as an error's `cause`, it stays that failure. */
+export interface Refusal extends Error {
+  code: string;
+  status: number;
+  capability?: string;
+  limit?: string;
+}

@@ -1,0 +1,21 @@
+// Checked by tsc alone.
+import type { FetchModule, HandleModule, Handler } from "./index.js";
+
+export const order: Handler<{ sku: string }, { currency: string }> = async (msg, ctx) => {
+  const stock = ctx.request<{ count: number }>("stock", { url: `/${msg.body.sku}` });
+  return { status: 201, body: { left: stock.body.count, currency: ctx.config.currency.toUpperCase() } };
+};
+
+export const counter: HandleModule = {
+  handle(_, ctx) {
+    ctx.state.swap("n", ctx.state.get("n"), "1");
+    // @ts-expect-error state holds strings
+    ctx.state.put("n", 1);
+    // @ts-expect-error there is no such level
+    ctx.log("fatal", "x");
+  },
+};
+
+export const proxy: FetchModule<{ UPSTREAM: string }> = {
+  fetch: (request, env, ctx) => ctx.fetcher("api")(env.UPSTREAM, request),
+};
