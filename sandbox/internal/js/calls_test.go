@@ -94,7 +94,11 @@ func TestLargestBodiesFitTheDefaultLimits(t *testing.T) {
 	} {
 		t.Run(c.handler, func(t *testing.T) {
 			inv, host := prepare(t, "export default "+c.handler)
-			host.route("/big", func(context.Context) *sandbox.Reply { return reply("text/plain", io.LimitReader(letters{}, size)) })
+			host.route("/big", func(context.Context) *sandbox.Reply {
+				big := reply("text/plain", io.LimitReader(letters{}, size))
+				big.Size = size
+				return big
+			})
 			assert.Equal(t, "100000000", string(succeed(t, post(inv, "text/plain", c.request)).Body))
 		})
 	}
