@@ -62,7 +62,7 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Code + ": " + r.Detail }
 
 // check turns what a host function returned into an error.
-func check(outcome int32) error {
+func check(outcome int32) error { //nolint:unparam // only the host of other systems never returns
 	switch outcome {
 	case -1:
 		return &Refusal{Detail: string(result(0)), Code: string(result(1))}

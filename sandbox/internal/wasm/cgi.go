@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/textproto"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -174,7 +175,7 @@ func parseHeader(block []byte) (status int, header []wire.Field, err error) {
 
 // parseFields reads "name: value" lines.
 func parseFields(block []byte) (fields []wire.Field, err error) {
-	ended := append(block[:len(block):len(block)], "\n\n"...)
+	ended := slices.Concat(block, []byte("\n\n"))
 	header, err := textproto.NewReader(bufio.NewReaderSize(bytes.NewReader(ended), 256)).ReadMIMEHeader()
 	for name, values := range header {
 		for _, value := range values {

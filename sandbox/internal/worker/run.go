@@ -121,11 +121,11 @@ func (r *run) stop(kind wire.FaultKind, observed int64) {
 // abandon reports the limit for an engine that will not stop.
 func (r *run) abandon() {
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	if !r.finished {
 		r.send(&wire.Done{Fault: r.verdict.Load(), Spent: true}, nil)
 		os.Exit(0)
 	}
+	r.mu.Unlock()
 }
 
 func (r *run) stopped() error {

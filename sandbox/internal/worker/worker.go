@@ -40,9 +40,9 @@ func init() {
 var engines = map[string]engine.Engine{}
 
 // register is called for a variable, not from init, so that it runs before the worker starts.
-func register(name string, e engine.Engine) engine.Engine {
+func register(name string, e engine.Engine) struct{} {
 	engines[name] = e
-	return e
+	return struct{}{}
 }
 
 // Has reports whether the named engine is in this build.

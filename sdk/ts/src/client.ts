@@ -63,7 +63,8 @@ export class Paddock {
   /** Stores a version of the named code. */
   deploy(name: string, file: Bundle, options?: CallOptions): Promise<DeployResponse> {
     const { filename, skipEvaluation } = file;
-    const bundle = "wasm" in file ? { case: "wasm" as const, value: file.wasm } : { case: "source" as const, value: file.source };
+    const bundle =
+      "wasm" in file ? { case: "wasm" as const, value: file.wasm } : { case: "source" as const, value: file.source };
     return this.sandbox.deploy({ name, bundle, filename, skipEvaluation }, options);
   }
 
@@ -81,7 +82,10 @@ export class Paddock {
   }
 
   /** Yields records as they are written, until the loop is left, the signal aborts or the connection ends. */
-  async *tail(filter: MessageInitShape<typeof TailLogsRequestSchema> = {}, options: CallOptions = {}): AsyncGenerator<LogRecord> {
+  async *tail(
+    filter: MessageInitShape<typeof TailLogsRequestSchema> = {},
+    options: CallOptions = {},
+  ): AsyncGenerator<LogRecord> {
     const left = new AbortController();
     const signal = AbortSignal.any([left.signal, ...(options.signal ? [options.signal] : [])]);
     try {

@@ -16,7 +16,12 @@ export interface Invocation {
   ref?: string;
 }
 
-export function toRequest({ json, body, headers: init, ...rest }: Invocation): MessageInitShape<typeof InvokeRequestSchema> {
+export function toRequest({
+  json,
+  body,
+  headers: init,
+  ...rest
+}: Invocation): MessageInitShape<typeof InvokeRequestSchema> {
   const headers = Object.fromEntries(new Headers(init));
   if (json !== undefined) {
     body = JSON.stringify(json);

@@ -36,7 +36,9 @@ export function withDefaults(inner: Transport, { token, tenant, attempts }: Defa
       const requests = (async function* () {
         for await (const message of input) yield named(method.input, message);
       })();
-      const response = await inner.stream(method, signal, timeoutMs, authorized(headers), requests, values).catch(rethrow);
+      const response = await inner
+        .stream(method, signal, timeoutMs, authorized(headers), requests, values)
+        .catch(rethrow);
       const message = (async function* () {
         try {
           yield* response.message;

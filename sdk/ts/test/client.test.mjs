@@ -28,7 +28,10 @@ test("the generated client deploys, invokes, reads logs and decodes a Problem", 
   const client = createClient(SandboxService, createGrpcWebTransport({ baseUrl: url }));
   const options = { headers: { authorization: `Bearer ${token}` } };
   const source = "export default (_, ctx) => { console.log('asking'); ctx.request('nope', { url: '/' }) }";
-  const { ref } = await client.deploy({ tenant: "default", name: "plain", bundle: { case: "source", value: source } }, options);
+  const { ref } = await client.deploy(
+    { tenant: "default", name: "plain", bundle: { case: "source", value: source } },
+    options,
+  );
   const error = await client.invoke({ tenant: "default", ref }, options).catch((error) => error);
   const [problem] = error.findDetails(ProblemSchema);
   assert.deepEqual([problem.code, problem.capability], ["capability_denied", "nope"]);
@@ -37,7 +40,10 @@ test("the generated client deploys, invokes, reads logs and decodes a Problem", 
 });
 
 test("bodies travel byte for byte", async () => {
-  await mount(paddock, "echo", (msg) => ({ body: msg.bytes, headers: { "set-cookie": ["a=1", "b=2"], "x-type": msg.mediaType || "none" } }));
+  await mount(paddock, "echo", (msg) => ({
+    body: msg.bytes,
+    headers: { "set-cookie": ["a=1", "b=2"], "x-type": msg.mediaType || "none" },
+  }));
   const json = await paddock.invoke({ url: "/echo", json: { b: 1, a: "é" } });
   assert.deepEqual([json.text(), json.json().a, json.headers["x-type"]], ['{"b":1,"a":"é"}', "é", "application/json"]);
   assert.deepEqual(json.setCookies, ["a=1", "b=2"]);
@@ -82,7 +88,10 @@ test("a tail follows the log, and fails with a Problem", async () => {
     await paddock.invoke({ url: "/tailed", body: "after" });
   }
   assert.deepEqual(lines, ["before", "after"]);
-  await assert.rejects(new Paddock({ url, token: "wrong" }).tail().next(), (error) => error.problem.code === "unauthorized");
+  await assert.rejects(
+    new Paddock({ url, token: "wrong" }).tail().next(),
+    (error) => error.problem.code === "unauthorized",
+  );
 });
 
 test("the packed package works outside the checkout, in Node and in a browser", async () => {

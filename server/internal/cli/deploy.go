@@ -26,7 +26,7 @@ type deployCommand struct {
 }
 
 func (d *deployCommand) Run(ctx context.Context) error {
-	if d.Mount == "" && d.mountFlags.given() {
+	if d.Mount == "" && d.given() {
 		return errors.New("--access, --allow, --config and --secret are settings of a mount: add --mount PATH")
 	}
 	built, err := bundle.Build(d.File)
@@ -55,7 +55,7 @@ func (d *deployCommand) deploy(ctx context.Context, c *client, built bundle.Bund
 		if mount, err = mountOn(ctx, c, d.Mount, name); err != nil {
 			return nil, nil, err
 		}
-		if err := d.mountFlags.apply(mount); err != nil {
+		if err := d.apply(mount); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -30,8 +30,8 @@ type shell struct {
 	stdin string
 }
 
-func newShell(t *testing.T, flags ...string) *shell {
-	n := nodetest.Start(t, flags...)
+func newShell(t *testing.T) *shell {
+	n := nodetest.Start(t)
 	return &shell{T: t, node: n, dir: t.TempDir(), env: []string{"PADDOCK_URL=" + n.APIURL, "PADDOCK_TOKEN=" + n.Token}}
 }
 

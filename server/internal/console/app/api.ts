@@ -33,7 +33,10 @@ export class Api {
     const items: T[] = [];
     let pageToken: string | undefined;
     do {
-      const page: Record<string, T[]> & { nextPageToken?: string } = await this.get(path, { pageSize: 1000, pageToken });
+      const page: Record<string, T[]> & { nextPageToken?: string } = await this.get(path, {
+        pageSize: 1000,
+        pageToken,
+      });
       items.push(...(page[field] ?? []));
       pageToken = page.nextPageToken;
     } while (pageToken);
@@ -49,7 +52,11 @@ export class Api {
     const json = new TextEncoder().encode(JSON.stringify({ ...filter, tenant: this.tenant }));
     const body = new Uint8Array([0, 0, 0, 0, 0, ...json]);
     new DataView(body.buffer).setUint32(1, json.length);
-    const response = await this.send("/paddock.v1.SandboxService/TailLogs", { method: "POST", body }, "application/connect+json");
+    const response = await this.send(
+      "/paddock.v1.SandboxService/TailLogs",
+      { method: "POST", body },
+      "application/connect+json",
+    );
     const reader = response.body?.getReader();
     let buffer = new Uint8Array();
     for (let part = await reader?.read(); part?.value; part = await reader?.read()) {
@@ -66,7 +73,11 @@ export class Api {
   }
 
   private send(url: string, init: RequestInit, type: string): Promise<Response> {
-    return fetch(url, { ...init, signal: this.signal, headers: { authorization: `Bearer ${this.token}`, "content-type": type } });
+    return fetch(url, {
+      ...init,
+      signal: this.signal,
+      headers: { authorization: `Bearer ${this.token}`, "content-type": type },
+    });
   }
 }
 

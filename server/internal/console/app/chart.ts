@@ -34,21 +34,34 @@ export function chart({ label, times, series, format, cap }: Chart): HTMLElement
         return svg("rect", { x: i + 0.12, width: 0.76, y, height, "data-tone": near ? "error" : tone }, title);
       });
   });
-  const rule = (y: number, kind: string): SVGElement => svg("line", { x1: 0, x2: times.length, y1: y, y2: y, class: kind });
+  const rule = (y: number, kind: string): SVGElement =>
+    svg("line", { x1: 0, x2: times.length, y1: y, y2: y, class: kind });
   const drawing = svg(
     "svg",
-    { viewBox: `0 0 ${times.length || 1} 100`, preserveAspectRatio: "none", role: "img", "aria-label": `${label}: at most ${format(peak)}` },
+    {
+      viewBox: `0 0 ${times.length || 1} 100`,
+      preserveAspectRatio: "none",
+      role: "img",
+      "aria-label": `${label}: at most ${format(peak)}`,
+    },
     ...[0, 50, 100].map((y) => rule(y, "grid")),
     ...bars,
     cap !== undefined && rule(100 - (100 * cap) / top, "cap"),
   );
   const long = Date.parse(times.at(-1) ?? "") - Date.parse(times[0]) > 12 * 3600e3;
-  const ends = [times[0], times.at(-1)].map((time) => h("span", {}, time && (long ? dateTime(time) : clock(time).slice(0, 5))));
+  const ends = [times[0], times.at(-1)].map((time) =>
+    h("span", {}, time && (long ? dateTime(time) : clock(time).slice(0, 5))),
+  );
   const legend = series.map(({ name, tone }) => h("span", { class: "key", "data-tone": tone }, name));
   return h(
     "figure",
     { class: "chart" },
-    h("figcaption", {}, h("span", {}, cap === undefined ? format(top) : `cap ${format(cap)}`), h("span", {}, ...legend)),
+    h(
+      "figcaption",
+      {},
+      h("span", {}, cap === undefined ? format(top) : `cap ${format(cap)}`),
+      h("span", {}, ...legend),
+    ),
     drawing,
     h("div", { class: "axis" }, ...ends),
   );

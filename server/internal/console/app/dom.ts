@@ -15,7 +15,11 @@ export function show(element: Element, ...children: Child[]): void {
   element.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
 }
 
-export function h<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, attributes: Attributes = {}, ...children: Child[]): HTMLElementTagNameMap[Tag] {
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
   return fill(document.createElement(tag), attributes, children);
 }
 
@@ -29,7 +33,11 @@ export function button(label: string, onClick: () => void, attributes: Attribute
   return element;
 }
 
-export function form(attributes: Attributes, onSubmit: (values: Record<string, string>) => void, ...children: Child[]): HTMLFormElement {
+export function form(
+  attributes: Attributes,
+  onSubmit: (values: Record<string, string>) => void,
+  ...children: Child[]
+): HTMLFormElement {
   const element = h("form", attributes, ...children);
   element.addEventListener("submit", (event) => {
     event.preventDefault();
@@ -45,7 +53,11 @@ export function field(label: string, control: HTMLElement, wide = false): HTMLEl
 
 /** The empty choice reads as "any". */
 export function select(name: string, choices: string[], chosen = ""): HTMLSelectElement {
-  return h("select", { name }, ...choices.map((value) => h("option", { value, selected: value === chosen }, value || "any")));
+  return h(
+    "select",
+    { name },
+    ...choices.map((value) => h("option", { value, selected: value === chosen }, value || "any")),
+  );
 }
 
 export function card(title: Child, ...children: Child[]): HTMLElement {
@@ -68,5 +80,9 @@ export function badge(text: string | undefined, tone = text): HTMLElement {
 
 export function traceLink(traceId = ""): HTMLElement {
   // Ids that the server makes start with the time, so it is the end that tells them apart.
-  return h("a", { class: "mono", href: `#/trace?${new URLSearchParams({ id: traceId })}`, title: traceId }, `…${traceId.slice(-8)}`);
+  return h(
+    "a",
+    { class: "mono", href: `#/trace?${new URLSearchParams({ id: traceId })}`, title: traceId },
+    `…${traceId.slice(-8)}`,
+  );
 }

@@ -20,7 +20,10 @@ export const shortRef = (ref = ""): string => ref.replace(/^code:(.*@.{8}).*/, "
 
 /** Spells out the characters that would hide or reorder a tenant's text. */
 export const visible = (text = ""): string =>
-  text.replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  text.replace(
+    /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 
 export interface Measure {
   label: string;

@@ -30,14 +30,21 @@ export async function invoke({ api, query, tenant }: Context): Promise<Child[]> 
       "div",
       { class: "filters" },
       field("Method", select("method", ["GET", "POST", "PUT", "PATCH", "DELETE"])),
-      field("Path and query", h("input", { name: "url", value: query.url ?? mounts[0]?.path ?? "/", list: "paths", class: "mono" }), true),
+      field(
+        "Path and query",
+        h("input", { name: "url", value: query.url ?? mounts[0]?.path ?? "/", list: "paths", class: "mono" }),
+        true,
+      ),
       h("button", { class: "primary" }, "Invoke"),
       h("datalist", { id: "paths" }, ...mounts.map((mount) => h("option", { value: mount.path }))),
     ),
     h(
       "div",
       { class: "grid two" },
-      field("Headers, one to a line", h("textarea", { name: "headers", rows: 4, class: "mono", placeholder: "x-note: hello" })),
+      field(
+        "Headers, one to a line",
+        h("textarea", { name: "headers", rows: 4, class: "mono", placeholder: "x-note: hello" }),
+      ),
       field("Body", h("textarea", { name: "body", rows: 4, class: "mono", placeholder: '{ "id": 7 }' })),
     ),
   );
@@ -57,7 +64,9 @@ function parseHeaders(text: string, body: string): Record<string, string> {
 
 function answerCard({ status = 0, headers = {}, setCookies = [], data = "" }: Answer): HTMLElement {
   const body = fromBase64(data);
-  const lines = [...Object.entries(headers), ...setCookies.map((cookie) => ["set-cookie", cookie])].map((line) => line.join(": "));
+  const lines = [...Object.entries(headers), ...setCookies.map((cookie) => ["set-cookie", cookie])].map((line) =>
+    line.join(": "),
+  );
   const text = new TextDecoder().decode(body.subarray(0, shownBytes)) + (body.length > shownBytes ? "…" : "");
   return card(
     h("span", {}, badge(String(status), status < 400 ? "ok" : "warn"), ` Answer, ${bytes(body.length)}`),

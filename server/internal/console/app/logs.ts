@@ -33,7 +33,14 @@ export async function logs({ api, query, reload }: Context): Promise<Child[]> {
   };
   follow()
     .catch((error) => show(trouble, alertOf(error)))
-    .then(() => show(status, badge("disconnected", "error"), " ", button("Reconnect", () => reload())));
+    .then(() =>
+      show(
+        status,
+        badge("disconnected", "error"),
+        " ",
+        button("Reconnect", () => reload()),
+      ),
+    );
 
   const filters = form(
     { class: "filters" },
@@ -56,5 +63,11 @@ export async function logs({ api, query, reload }: Context): Promise<Child[]> {
 }
 
 function recordRow({ time, severity, service, body, traceId }: LogRecord): HTMLElement {
-  return row(clock(time), badge(severity), service, h("span", { class: "text mono" }, visible(body)), traceLink(traceId));
+  return row(
+    clock(time),
+    badge(severity),
+    service,
+    h("span", { class: "text mono" }, visible(body)),
+    traceLink(traceId),
+  );
 }

@@ -26,8 +26,16 @@ function signIn(error?: unknown): void {
     render();
   };
   const help = h("p", { class: "empty" }, "The operator's token, or one from: paddock token create");
-  const fields = [error !== undefined && alertOf(error), field("Token", token), h("button", { class: "primary" }, "Sign in"), help];
-  show(document.body, h("main", { class: "sign-in" }, form({ class: "card stacked" }, submit, h("h1", {}, brand()), ...fields)));
+  const fields = [
+    error !== undefined && alertOf(error),
+    field("Token", token),
+    h("button", { class: "primary" }, "Sign in"),
+    help,
+  ];
+  show(
+    document.body,
+    h("main", { class: "sign-in" }, form({ class: "card stacked" }, submit, h("h1", {}, brand()), ...fields)),
+  );
   token.focus();
 }
 
@@ -47,14 +55,27 @@ async function render(): Promise<void> {
 async function renderFor(token: string, signal: AbortSignal): Promise<void> {
   const anyTenant = new Api(token, "", signal);
   const { role = "", tenant: own } = await anyTenant.get<{ role?: string; tenant?: string }>("/v1/whoami");
-  const names = own ? [own] : (await anyTenant.list<Tenant>("/v1/tenants", "tenants")).map((tenant) => tenant.name ?? "");
-  const api = new Api(token, [sessionStorage.getItem("tenant"), "default"].find((name) => names.includes(name ?? "")) ?? names[0], signal);
+  const names = own
+    ? [own]
+    : (await anyTenant.list<Tenant>("/v1/tenants", "tenants")).map((tenant) => tenant.name ?? "");
+  const api = new Api(
+    token,
+    [sessionStorage.getItem("tenant"), "default"].find((name) => names.includes(name ?? "")) ?? names[0],
+    signal,
+  );
 
-  const offered = Object.keys(pages).filter((name) => (role === "invoke" ? name === "invoke" : role !== "read" || name !== "invoke"));
+  const offered = Object.keys(pages).filter((name) =>
+    role === "invoke" ? name === "invoke" : role !== "read" || name !== "invoke",
+  );
   const [path, search] = location.hash.slice(2).split("?");
   const page = offered.includes(path) ? path : offered[0];
   const reload = (query?: Record<string, string>): void => {
-    if (query) history.pushState(null, "", `#/${page}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`);
+    if (query)
+      history.pushState(
+        null,
+        "",
+        `#/${page}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`,
+      );
     render();
   };
   let content: Child[];
@@ -79,11 +100,20 @@ async function renderFor(token: string, signal: AbortSignal): Promise<void> {
     leaving.abort();
     signIn();
   };
-  const session = [tenant?.breaker?.open && badge("breaker open", "error"), tenants, badge(role, "plain"), button("Sign out", signOut)];
+  const session = [
+    tenant?.breaker?.open && badge("breaker open", "error"),
+    tenants,
+    badge(role, "plain"),
+    button("Sign out", signOut),
+  ];
 
   // Drawing again must not lose a keyboard user's place.
   const focused = page === shownPage && document.activeElement?.getAttribute("name");
-  show(document.body, h("header", {}, brand(), h("nav", {}, ...links), h("div", { class: "session" }, ...session)), h("main", {}, ...content));
+  show(
+    document.body,
+    h("header", {}, brand(), h("nav", {}, ...links), h("div", { class: "session" }, ...session)),
+    h("main", {}, ...content),
+  );
   document.querySelector<HTMLElement>(focused ? `[name="${CSS.escape(focused)}"]` : "h1")?.focus();
   document.title = `${api.tenant}: ${page} · Paddock`;
   shownPage = page;

@@ -6,13 +6,19 @@ import type { Code, Mount } from "./types.ts";
 const shownVersions = 8;
 
 export async function mounts(context: Context): Promise<Child[]> {
-  const [all, versions] = await Promise.all([context.api.list<Mount>("mounts", "mounts"), context.api.list<Code>("code", "versions")]);
+  const [all, versions] = await Promise.all([
+    context.api.list<Mount>("mounts", "mounts"),
+    context.api.list<Code>("code", "versions"),
+  ]);
   const rows = versions.map((version) => row(...describe(version), version.mounts?.join(", ")));
   return [
     heading("Mounts"),
     !all.length && h("p", { class: "empty card" }, "Nothing is mounted. Try: paddock deploy hello.ts --mount /hello"),
     ...all.map((mount) => mountCard(context, mount, versions)),
-    card("All versions", table(["Version", "Engine", "Size", "Deployed", "Mounted at"], rows, "No code has been deployed.")),
+    card(
+      "All versions",
+      table(["Version", "Engine", "Size", "Deployed", "Mounted at"], rows, "No code has been deployed."),
+    ),
   ];
 }
 
@@ -35,7 +41,9 @@ function mountCard({ api, role, reload }: Context, mount: Mount, versions: Code[
     .filter((version) => siblings.includes(version) || version.ref === ref || version.ref === previousRef)
     .map((version) => {
       const label = version.ref === previousRef ? "Roll back" : "Switch to this";
-      const action = role !== "read" && button(label, () => rollBack(version.ref), { "aria-label": `${label}: ${name}, ${shortRef(version.ref)}` });
+      const action =
+        role !== "read" &&
+        button(label, () => rollBack(version.ref), { "aria-label": `${label}: ${name}, ${shortRef(version.ref)}` });
       return row(...describe(version), version.ref === ref ? badge("live", "ok") : action);
     });
   const facts = h(
@@ -48,7 +56,12 @@ function mountCard({ api, role, reload }: Context, mount: Mount, versions: Code[
     h("a", { href: `#/logs?${new URLSearchParams({ service: name })}` }, "Logs"),
     role !== "read" && h("a", { href: `#/invoke?${new URLSearchParams({ url: path })}` }, "Invoke"),
   );
-  const element = card(name, facts, outcome, table(["Version", "Engine", "Size", "Deployed", "State"], rows, "Its code has not been deployed yet."));
+  const element = card(
+    name,
+    facts,
+    outcome,
+    table(["Version", "Engine", "Size", "Deployed", "State"], rows, "Its code has not been deployed yet."),
+  );
   element.classList.add("mount");
   return element;
 }

@@ -5,7 +5,11 @@ import { alertOf, type Context, heading } from "./page.ts";
 import type { Bucket, Mount, Stats } from "./types.ts";
 
 const spans: Record<string, number> = { "15 minutes": 900, "1 hour": 3600, "24 hours": 86400, "7 days": 604800 };
-const codeTones: Record<string, string> = { limit_exceeded: "error", contract_violation: "warn", capability_denied: "violet" };
+const codeTones: Record<string, string> = {
+  limit_exceeded: "error",
+  contract_violation: "warn",
+  capability_denied: "violet",
+};
 
 const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0);
 const failuresOf = (bucket: Bucket): number => sum(Object.values(bucket.failures ?? {}));
@@ -47,7 +51,13 @@ export async function overview(context: Context): Promise<Child[]> {
   });
   const latest = failed.reverse().map(({ time, service, problem, traceId }) => {
     const detail = h("span", { class: "text" }, visible(problem?.detail));
-    return row(clock(time), service, badge(problem?.code, codeTones[problem?.code ?? ""] ?? "blue"), detail, traceLink(traceId));
+    return row(
+      clock(time),
+      service,
+      badge(problem?.code, codeTones[problem?.code ?? ""] ?? "blue"),
+      detail,
+      traceLink(traceId),
+    );
   });
   return [
     heading("Overview", filters),
@@ -56,17 +66,26 @@ export async function overview(context: Context): Promise<Child[]> {
       { class: "grid four" },
       tile("Requests", count(requests)),
       tile("Failed", count(failures), requests > 0 && h("small", {}, `${count((100 * failures) / requests)}%`)),
-      tile("Mean wall clock", requests ? millis(sum(buckets.map((bucket) => bucket.totalWallClockMs ?? 0)) / requests) : "–"),
+      tile(
+        "Mean wall clock",
+        requests ? millis(sum(buckets.map((bucket) => bucket.totalWallClockMs ?? 0)) / requests) : "–",
+      ),
       breaker(context),
     ),
     h(
       "div",
       { class: "grid two" },
-      card("Requests", chart({ label: "Requests", times, format: count, series: [answered, series("failed", "error", failuresOf)] })),
+      card(
+        "Requests",
+        chart({ label: "Requests", times, format: count, series: [answered, series("failed", "error", failuresOf)] }),
+      ),
       card("Failures by code", chart({ label: "Failures", times, format: count, series: byCode })),
     ),
     h("div", { class: "grid three" }, ...usage),
-    card("Latest failures", table(["Time", "Mount", "Code", "Detail", "Trace"], latest, "Nothing has failed in this time.")),
+    card(
+      "Latest failures",
+      table(["Time", "Mount", "Code", "Detail", "Trace"], latest, "Nothing has failed in this time."),
+    ),
   ];
 }
 
@@ -77,7 +96,11 @@ function tile(label: string, ...value: Child[]): HTMLElement {
 function breaker({ api, tenant, role, reload }: Context): HTMLElement {
   const { open, closeTime, breaches = [] } = tenant?.breaker ?? {};
   if (!open) return tile("Breaker", h("span", { class: "key", "data-tone": "ok" }, "Closed"));
-  const element = tile("Breaker", h("span", { class: "key", "data-tone": "error" }, "Open"), h("small", {}, `until ${clock(closeTime)}`));
+  const element = tile(
+    "Breaker",
+    h("span", { class: "key", "data-tone": "error" }, "Open"),
+    h("small", {}, `until ${clock(closeTime)}`),
+  );
   const last = breaches.at(-1);
   if (last) element.append(h("p", {}, `${last.limit} in ${last.service} `, traceLink(last.traceId)));
   const close = (): Promise<void> =>

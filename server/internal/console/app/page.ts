@@ -20,6 +20,12 @@ export function heading(title: string, ...tools: Child[]): HTMLElement {
 }
 
 export function alertOf(error: unknown): HTMLElement {
-  const { code, detail, hint } = error instanceof Failure ? error.problem : { code: "error", detail: String(error), hint: "" };
-  return h("div", { class: "alert", role: "alert" }, badge(code, "error"), h("span", {}, visible(detail), " ", visible(hint)));
+  const { code, detail, hint } =
+    error instanceof Failure ? error.problem : { code: "error", detail: String(error), hint: "" };
+  return h(
+    "div",
+    { class: "alert", role: "alert" },
+    badge(code, "error"),
+    h("span", {}, visible(detail), " ", visible(hint)),
+  );
 }

@@ -7,7 +7,11 @@ const around = 3;
 const width = 140;
 
 /** The lines around a frame, from the deployed code or its inline source map. */
-export async function excerpt(api: Api, ref: string, { file, line = 0, column = 0 }: Frame): Promise<HTMLElement | undefined> {
+export async function excerpt(
+  api: Api,
+  ref: string,
+  { file, line = 0, column = 0 }: Frame,
+): Promise<HTMLElement | undefined> {
   const lines = (await sourceOf(api, ref, file ?? "").catch(() => undefined))?.trimEnd().split(/\r?\n/);
   if (!lines || line < 1 || line > lines.length) return undefined;
   // In a minified file the place may be far to the right.
@@ -21,7 +25,9 @@ export async function excerpt(api: Api, ref: string, { file, line = 0, column = 
 }
 
 async function sourceOf(api: Api, ref: string, file: string): Promise<string | undefined> {
-  const { code, source = "" } = await api.get<{ code?: Code; source?: string }>(`code/${ref.replace("code:", "").replace("@", "/")}`);
+  const { code, source = "" } = await api.get<{ code?: Code; source?: string }>(
+    `code/${ref.replace("code:", "").replace("@", "/")}`,
+  );
   const start = source.lastIndexOf("//# sourceMappingURL=data:");
   if (start < 0) return code?.filename === file ? source : undefined;
   const map = JSON.parse(new TextDecoder().decode(fromBase64(source.slice(start).split("\n")[0].split("base64,")[1])));

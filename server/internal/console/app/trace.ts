@@ -7,7 +7,14 @@ import type { Frame, LogRecord, Problem } from "./types.ts";
 
 export async function trace({ api, query, reload }: Context): Promise<Child[]> {
   const id = query.id?.trim();
-  const input = h("input", { name: "id", value: id, required: true, pattern: "\\s*[0-9a-fA-F]{32}\\s*", size: 34, class: "mono" });
+  const input = h("input", {
+    name: "id",
+    value: id,
+    required: true,
+    pattern: "\\s*[0-9a-fA-F]{32}\\s*",
+    size: 34,
+    class: "mono",
+  });
   const search = form({ class: "filters" }, reload, field("Trace id", input), h("button", { name: "find" }, "Look up"));
   const help = h("p", { class: "empty card" }, "Every response has its trace id in the header X-Trace-Id.");
   return [heading("Trace", search), ...(id ? await explain(api, id) : [help])];
@@ -16,15 +23,25 @@ export async function trace({ api, query, reload }: Context): Promise<Child[]> {
 /** What `paddock explain` prints: the failure, its lines, the usage and the timeline. */
 export async function explain(api: Api, traceId: string): Promise<Child[]> {
   const records = await api.logs({ traceId, pageSize: 2000 });
-  if (!records.length) return [h("p", { class: "empty card" }, "This tenant has no record of that trace. It may have expired.")];
+  if (!records.length)
+    return [h("p", { class: "empty card" }, "This tenant has no record of that trace. It may have expired.")];
   const outcome = outcomeOf(records);
   const began = Math.min(...records.map(({ time, usage }) => Date.parse(time ?? "") - (usage?.wallClockMs ?? 0)));
   const timeline = records.map(({ time, severity, service, source, body }) =>
-    row(`+${millis(Date.parse(time ?? "") - began)}`, badge(severity), service, source, h("span", { class: "text mono" }, visible(body))),
+    row(
+      `+${millis(Date.parse(time ?? "") - began)}`,
+      badge(severity),
+      service,
+      source,
+      h("span", { class: "text mono" }, visible(body)),
+    ),
   );
   const verdict = outcome?.problem
     ? await failure(api, outcome.problem, outcome.ref)
-    : card("Outcome", h("p", { class: "verdict" }, outcome ? `The handler answered ${outcome.status}.` : "It is still running."));
+    : card(
+        "Outcome",
+        h("p", { class: "verdict" }, outcome ? `The handler answered ${outcome.status}.` : "It is still running."),
+      );
   return [
     h("div", { class: "grid split" }, verdict, outcome?.usage && usage(outcome)),
     card("Timeline", table(["After", "Level", "Mount", "Source", "Message"], timeline, "")),
@@ -35,7 +52,10 @@ export async function explain(api: Api, traceId: string): Promise<Child[]> {
 function outcomeOf(records: LogRecord[]): LogRecord | undefined {
   let outcome: LogRecord | undefined;
   for (const record of records.filter(({ source }) => source === "invocation").reverse()) {
-    const same = record.problem && record.problem.code === outcome?.problem?.code && record.problem.limit === outcome?.problem?.limit;
+    const same =
+      record.problem &&
+      record.problem.code === outcome?.problem?.code &&
+      record.problem.limit === outcome?.problem?.limit;
     if (!outcome || (same && record.parentSpanId === outcome.spanId)) outcome = record;
   }
   return outcome;
@@ -65,7 +85,9 @@ function usage({ usage, limits }: LogRecord): HTMLElement {
       { class: "meter" },
       h("span", {}, label),
       h("span", {}, format(used), cap ? h("small", {}, ` of ${format(cap)}`) : undefined),
-      cap ? h("progress", { value: used, max: cap, "aria-label": label, "data-tone": used > 0.8 * cap ? "error" : "ok" }) : undefined,
+      cap
+        ? h("progress", { value: used, max: cap, "aria-label": label, "data-tone": used > 0.8 * cap ? "error" : "ok" })
+        : undefined,
     );
   });
   return card("Usage against the caps", ...meters);

@@ -88,7 +88,9 @@ test("logs are live, and filtered", async (t) => {
 });
 
 test("a token that may only invoke gets that pane alone", async (t) => {
-  const paddock = await tenantWith("invoking", ["export default (msg) => ({ mediaType: 'text/html', body: msg.body.html })"]);
+  const paddock = await tenantWith("invoking", [
+    "export default (msg) => ({ mediaType: 'text/html', body: msg.body.html })",
+  ]);
   const page = await open(t, await tokenFor(paddock, "invoke"));
   await page.getByLabel("Method").selectOption("POST");
   await page.getByLabel("Body").fill(JSON.stringify({ html: markup }));
