@@ -55,7 +55,7 @@ func TestItReopensForLongerUntilASuccess(t *testing.T) {
 			require.True(t, breach(b))
 			time.Sleep(seconds*time.Second - 1)
 			require.True(t, isOpen(b))
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			require.False(t, isOpen(b))
 		}
 		b.Succeed()

@@ -89,7 +89,7 @@ func (t *Tenant) prepare(put MountChange) (*Mount, error) {
 			faults = append(faults, sandbox.FieldError{Path: "limits." + e.Field, Message: message})
 		}
 	}
-	if put.AllowUndeployed && !(strings.HasPrefix(settings.Ref, "code:") && strings.Contains(settings.Ref, "@")) {
+	if put.AllowUndeployed && (!strings.HasPrefix(settings.Ref, "code:") || !strings.Contains(settings.Ref, "@")) {
 		faults = append(faults, sandbox.FieldError{Path: "ref", Message: "must be code:NAME@VERSION"})
 	}
 	if len(faults) > 0 {

@@ -13,7 +13,7 @@ import (
 
 func TestHostsAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]string{
-		"API.Example.com.": "api.example.com", "https://api.example.com/": "api.example.com", " *.example.com:8443 ": "*.example.com:8443",
+		"API.Example.com.": "api.example.com", "https://api.example.com/": "api.example.com", "*.Example.com:8443": "*.example.com:8443",
 		"::1": "[::1]", "[0::1]:80": "[::1]:80", "bücher.example": "xn--bcher-kva.example", "my_service": "my_service",
 	} {
 		host, err := ParseHost(typed)

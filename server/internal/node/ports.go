@@ -41,7 +41,7 @@ func (n *Node) listen() (gateway.Site, error) {
 		name, address string
 		url           *string
 	}{{"--listen", n.config.Listen, &n.APIURL}, {"--gateway", n.config.Gateway, &n.GatewayURL}} {
-		listener, err := net.Listen("tcp", flag.address)
+		listener, err := listenTCP(flag.address)
 		if errors.Is(err, syscall.EADDRINUSE) {
 			return gateway.Site{}, fmt.Errorf("the address %s is already in use: stop what has it, or choose another with %s", flag.address, flag.name)
 		} else if err != nil {
@@ -69,6 +69,12 @@ func (n *Node) listen() (gateway.Site, error) {
 		n.ports, *flag.url = append(n.ports, p), scheme+"://"+reachable(listener.Addr().(*net.TCPAddr))
 	}
 	return n.config.site(scheme, n.ports[1].listener.Addr().(*net.TCPAddr).Port)
+}
+
+func listenTCP(address string) (net.Listener, error) {
+	var config net.ListenConfig
+	config.SetMultipathTCP(false) // such a socket takes no filter: see holdOffConnections
+	return config.Listen(context.Background(), "tcp", address)
 }
 
 // reachable is an address by which this machine reaches a listener.

@@ -24,7 +24,7 @@ const (
 	maxFrames      = 50
 	maxLoggedText  = 16 << 10
 	maxWireText    = 1 << 10
-	maxWireBytes   = 4 << 10
+	maxWireBytes   = 4<<10 - 512 // leaves room for the status that gRPC wraps it in
 	maxNameBytes   = 256
 	ellipsis       = "…"
 	jsonMediaType  = "application/problem+json"
