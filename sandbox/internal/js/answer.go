@@ -131,7 +131,7 @@ func (r *run) write(chunk []byte) {
 
 // relay takes (call, resolve, reject). It passes a reply's body on chunk by chunk, unseen by the guest.
 func (r *run) relay(a vm.Args) any {
-	c, resolve, reject := vm.Handle[*call](a.Argument(0)), a.Argument(1), a.Argument(2)
+	c, resolve, reject := vm.Handle[*call](a.VM, a.Argument(0)), a.Argument(1), a.Argument(2)
 	c.run.requireCurrent("this response's body")
 	var next func(*engine.Event)
 	next = func(event *engine.Event) {

@@ -42,7 +42,7 @@ func (r *run) deliver(event *engine.Event) {
 // The owner is the run of a ctx.fetcher, and is absent for the global fetch.
 func (r *run) startCall(a vm.Args) any {
 	if owner := a.Argument(0); !vm.Absent(owner) {
-		vm.Handle[*run](owner).requireCurrent("this ctx.fetcher")
+		vm.Handle[*run](a.VM, owner).requireCurrent("this ctx.fetcher")
 	}
 	r.requireHandler("fetch")
 	c := &call{run: r, stack: r.vm.Trace()}
@@ -59,7 +59,7 @@ func (r *run) startCall(a vm.Args) any {
 
 // readCall takes (call, whole, resolve, reject), and resolves with [bytes, ended].
 func (r *run) readCall(a vm.Args) any {
-	c := vm.Handle[*call](a.Argument(0))
+	c := vm.Handle[*call](a.VM, a.Argument(0))
 	c.run.requireCurrent("this response's body")
 	if a.Bool(1) {
 		if stack := r.vm.Trace(); len(bundle.Frames(stack)) > 0 {
@@ -84,7 +84,7 @@ func (r *run) settleWith(c *call, resolve, reject goja.Value, result func(*engin
 }
 
 func (r *run) cancelCall(a vm.Args) any {
-	if c := vm.Handle[*call](a.Argument(0)); c.run == r {
+	if c := vm.Handle[*call](a.VM, a.Argument(0)); c.run == r {
 		delete(r.waiting, c.id)
 		r.host.Cancel(c.id)
 	}

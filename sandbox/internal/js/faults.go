@@ -43,7 +43,7 @@ func (r *run) originOf(value goja.Value) *origin {
 		return nil
 	}
 	if handle := r.realm.Call("marks", "originOf", value); !vm.Absent(handle) {
-		if o := vm.Handle[*origin](handle); o.serial == r.serial {
+		if o := vm.Handle[*origin](r.vm, handle); o.serial == r.serial {
 			return o
 		}
 	}
@@ -69,7 +69,7 @@ func (r *run) stackOf(value goja.Value) []goja.StackFrame {
 	if r.thrown.value != nil && value.SameAs(r.thrown.value) {
 		return r.thrown.stack
 	}
-	return r.vm.StackOf(value)
+	return r.program.script.SkipConstructors(r.vm.StackOf(value))
 }
 
 // fail ends the run with an exception that the guest did not catch.

@@ -96,6 +96,26 @@ func TestRejections(t *testing.T) {
 	}
 }
 
+func TestAnErrorIsPlacedWhereItWasMade(t *testing.T) {
+	inv, _ := prepare(t, `class Base extends Error { constructor(m) { super(m) } }; class Plain extends Base {}
+		class Mine extends Plain { constructor() { super("mine"); this.name = "Mine" } }
+		const make = () => new Mine()
+		export default () => { try { throw make() } catch (error) { throw error } }`)
+	requireLine(t, fail(t, inv), "app.ts", 3)
+}
+
+// None of these is Paddock's own fault, however they confuse its helpers.
+func TestTamperingIsTheTenantsFault(t *testing.T) {
+	for _, statement := range []string{
+		`return { body: "", headers: { a: new Array(4e9) } }`,
+		`Array.prototype.map = () => [null]; return new Response("", { headers: [["a", "b"]] })`,
+		`const b = new ArrayBuffer(8), view = new DataView(b, 4); b.transfer(); new TextDecoder().decode(view)`,
+	} {
+		inv, _ := prepare(t, inHandler(statement+"; throw 1"))
+		assert.Equal(t, sandbox.CodeContractViolation, fail(t, inv).Code, statement)
+	}
+}
+
 func TestRefusalsKeepTheirIdentity(t *testing.T) {
 	for _, statement := range []string{
 		`ctx.request("no", { url: "/" })`,

@@ -25,6 +25,7 @@ func TestModuleForms(t *testing.T) {
 		"guarded import()": `export default () => import("node:fs").catch(() => "é")`,
 		"using":            `export default () => { let w; { using _ = { [Symbol.dispose]: () => (w = "é") } } return w }`,
 		"class name":       `class é { static self = () => é }; export default () => é.self().name`,
+		"replaced global":  `btoa = () => "é"; Object.freeze(globalThis); export default () => URL === URL && btoa()`,
 		"fromAsync":        `async function* g() { yield "é" }; export default async () => (await Array.fromAsync(g()))[0]`,
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, "é", answer(t, source)) })

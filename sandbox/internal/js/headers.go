@@ -68,7 +68,7 @@ func (in *instance) plainFields(headers goja.Value) []wire.Field {
 	var fields []wire.Field
 	add := func(name string, value goja.Value) {
 		if list, ok := value.(*goja.Object); ok && list.ClassName() == "Array" {
-			for _, item := range vm.Strings(list) {
+			for _, item := range in.vm.Strings(list) {
 				fields = append(fields, in.newField(name, item))
 			}
 		} else if !vm.Absent(value) {
@@ -101,7 +101,7 @@ func (in *instance) newField(name, value string) wire.Field {
 
 // listFields is the reverse of web.HeaderList.
 func (in *instance) listFields(list goja.Value) []wire.Field {
-	pairs := vm.Pairs(list)
+	pairs := in.vm.Pairs(list)
 	fields := make([]wire.Field, len(pairs))
 	for i, pair := range pairs {
 		fields[i] = in.newField(pair[0], web.EncodeLatin1(pair[1]))

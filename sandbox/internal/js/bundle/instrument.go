@@ -10,36 +10,46 @@ import (
 )
 
 // instrument makes a few changes to a script's syntax tree, which keep its text and its places as they are.
-func instrument(tree *ast.Program) { walk(reflect.ValueOf(tree.Body)) }
+// It returns the places of the calls of super.
+func instrument(tree *ast.Program) map[file.Position]bool {
+	superCalls := map[file.Position]bool{}
+	walk(reflect.ValueOf(tree.Body), func(node any) ast.Expression {
+		if call, ok := node.(*ast.CallExpression); ok {
+			if _, ok := call.Callee.(*ast.SuperExpression); ok {
+				superCalls[tree.File.Position(int(call.LeftParenthesis)-tree.File.Base())] = true
+			}
+		}
+		return rewrite(node)
+	})
+	return superCalls
+}
 
-func walk(node reflect.Value) {
+// walk visits each node after its children, and replaces an expression with what visit returns, if anything.
+func walk(node reflect.Value, visit func(node any) ast.Expression) {
 	switch node.Kind() {
-	case reflect.Interface:
-		if node.IsNil() {
+	case reflect.Interface, reflect.Pointer:
+		pointer := node
+		if node.Kind() == reflect.Interface {
+			pointer = node.Elem()
+		}
+		if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
 			return
 		}
-		walk(node.Elem())
-		if replacement := rewrite(node.Interface()); replacement != nil && reflect.TypeOf(replacement).AssignableTo(node.Type()) {
+		walk(pointer.Elem(), visit)
+		if replacement := visit(pointer.Interface()); replacement != nil {
 			node.Set(reflect.ValueOf(replacement))
-		}
-	case reflect.Pointer:
-		walk(node.Elem())
-		if binding, ok := node.Interface().(*ast.Binding); ok && binding != nil {
-			restoreClassName(binding)
 		}
 	case reflect.Slice:
 		// A function's declaration list repeats nodes of its body.
 		if node.Type() != reflect.TypeFor[[]*ast.VariableDeclaration]() {
 			for i := range node.Len() {
-				walk(node.Index(i))
+				walk(node.Index(i), visit)
 			}
 		}
 	case reflect.Struct:
-		if node.CanInterface() {
-			for i := range node.NumField() {
-				if field := node.Field(i); field.CanInterface() {
-					walk(field)
-				}
+		for i := range node.NumField() {
+			if field := node.Field(i); field.CanInterface() {
+				walk(field, visit)
 			}
 		}
 	}
@@ -50,9 +60,9 @@ func rewrite(node any) ast.Expression {
 	switch node := node.(type) {
 	case *ast.ThrowStatement:
 		// A value that is no Error has no stack, and goja forgets where an async function threw it.
-		if _, made := node.Argument.(*ast.NewExpression); !made {
-			node.Argument = callLink("thrown", node.Throw, node.Argument)
-		}
+		node.Argument = callLink("thrown", node.Throw, node.Argument)
+	case *ast.Binding:
+		restoreClassName(node)
 	case *ast.ForStatement:
 		node.Body = placeLoop(node.For, node.Test, node.Body)
 	case *ast.WhileStatement:

@@ -24,6 +24,8 @@ type Script struct {
 	Program *goja.Program
 	// Text is the program's source.
 	Text string
+
+	superCalls map[file.Position]bool
 }
 
 // Load readies what Compile made.
@@ -39,12 +41,12 @@ func Load(artifact []byte) (*Script, error) {
 		return nil, unsupported(err, places)
 	}
 	tree.File.SetSourceMap(places)
-	instrument(tree)
+	superCalls := instrument(tree)
 	program, err := goja.CompileAST(tree, true)
 	if err != nil {
 		return nil, unsupported(err, places)
 	}
-	return &Script{Program: program, Text: text}, nil
+	return &Script{Program: program, Text: text, superCalls: superCalls}, nil
 }
 
 // unsupported is the fault for code that esbuild accepts and goja does not.
@@ -58,6 +60,14 @@ func unsupported(err error, places *sourcemap.Consumer) *wire.Fault {
 		}
 	}
 	return fault
+}
+
+// SkipConstructors has an error's stack begin where the error was made, and not in the constructors of its class.
+func (s *Script) SkipConstructors(stack []goja.StackFrame) []goja.StackFrame {
+	for len(stack) > 0 && (stack[0].SrcName() != scriptName || s.superCalls[stack[0].Position()]) {
+		stack = stack[1:]
+	}
+	return stack
 }
 
 // Frames gives a stack in the tenant's own files, without the frames of Paddock and of builtins.

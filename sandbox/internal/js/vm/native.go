@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/dop251/goja"
@@ -87,7 +88,14 @@ func (a Args) Bytes(i int) []byte {
 func (v *VM) NewHandle(value any) goja.Value { return v.NewDynamicObject(&handle{value: value}) }
 
 // Handle unwraps what NewHandle made.
-func Handle[T any](wrapped goja.Value) T { return wrapped.Export().(*handle).value.(T) }
+func Handle[T any](v *VM, wrapped goja.Value) T {
+	if wrapped.ExportType() == reflect.TypeFor[*handle]() {
+		if value, ok := wrapped.Export().(*handle).value.(T); ok {
+			return value
+		}
+	}
+	panic(v.NewTypeError("Illegal invocation"))
+}
 
 type handle struct {
 	Sealed

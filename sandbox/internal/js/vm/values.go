@@ -2,6 +2,7 @@ package vm
 
 import (
 	"fmt"
+	"iter"
 	"reflect"
 	"unsafe"
 
@@ -68,6 +69,11 @@ func (v *VM) Bytes(value goja.Value) ([]byte, bool) {
 	case exported == nil || object.ClassName() == "Array":
 		return nil, false
 	case exported.Kind() == reflect.Slice && exported.Elem().Kind() != reflect.Interface, Tag(object) == "DataView":
+		// goja panics on a view whose buffer was transferred.
+		if buffer := object.Get("buffer"); buffer != nil && buffer.ExportType() == reflect.TypeFor[goja.ArrayBuffer]() &&
+			buffer.Export().(goja.ArrayBuffer).Detached() {
+			return nil, true
+		}
 		var data []byte
 		err := v.ExportTo(object, &data)
 		return data, err == nil
@@ -100,24 +106,38 @@ func AsString(data []byte) string { return unsafe.String(unsafe.SliceData(data),
 func AsBytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
 // Strings reads an array of strings.
-func Strings(value goja.Value) []string {
-	array := value.(*goja.Object)
+func (v *VM) Strings(array goja.Value) []string {
 	var items []string
-	for i := range array.Get("length").ToInteger() {
-		items = append(items, array.GetIdx(i).String())
+	for item := range v.items(array) {
+		items = append(items, item.String())
 	}
 	return items
 }
 
 // Pairs reads an array of pairs of strings.
-func Pairs(value goja.Value) [][2]string {
-	array := value.(*goja.Object)
-	pairs := make([][2]string, array.Get("length").ToInteger())
-	for i := range pairs {
-		pair := array.GetIdx(int64(i)).(*goja.Object)
-		pairs[i] = [2]string{pair.GetIdx(0).String(), pair.GetIdx(1).String()}
+func (v *VM) Pairs(array goja.Value) [][2]string {
+	var pairs [][2]string
+	for item := range v.items(array) {
+		pair := item.ToObject(v.Runtime)
+		pairs = append(pairs, [2]string{v.Value(pair.GetIdx(0)).String(), v.Value(pair.GetIdx(1)).String()})
 	}
 	return pairs
+}
+
+// items trusts nothing about an array, since the guest can change the builtins that made it.
+func (v *VM) items(value goja.Value) iter.Seq[goja.Value] {
+	return func(yield func(goja.Value) bool) {
+		array := value.ToObject(v.Runtime)
+		for i := range v.Value(array.Get("length")).ToInteger() {
+			item := array.GetIdx(i)
+			if item == nil {
+				v.Throw("TypeError", "a list has a hole")
+			}
+			if !yield(item) {
+				return
+			}
+		}
+	}
 }
 
 // AsPromise returns the promise that a value is, or nil.

@@ -46,7 +46,7 @@ func newCompressor(a vm.Args) any {
 }
 
 func compress(a vm.Args) any {
-	c := vm.Handle[*compressor](a.Argument(0))
+	c := vm.Handle[*compressor](a.VM, a.Argument(0))
 	for piece := range slices.Chunk(a.Bytes(1), pieceSize) {
 		a.VM.StopIfInterrupted()
 		if _, err := c.Write(piece); err != nil {
@@ -139,13 +139,13 @@ func (d *decompressor) inflate(format string) (err error) {
 }
 
 func feed(a vm.Args) any {
-	d := vm.Handle[*decompressor](a.Argument(0))
+	d := vm.Handle[*decompressor](a.VM, a.Argument(0))
 	d.input, d.ended = a.Bytes(1), vm.Absent(a.Argument(1))
 	return nil
 }
 
 func decompress(a vm.Args) any {
-	d := vm.Handle[*decompressor](a.Argument(0))
+	d := vm.Handle[*decompressor](a.VM, a.Argument(0))
 	piece, running := d.next()
 	if piece != nil {
 		return piece
@@ -160,6 +160,6 @@ func decompress(a vm.Args) any {
 }
 
 func discard(a vm.Args) any {
-	vm.Handle[*decompressor](a.Argument(0)).stop()
+	vm.Handle[*decompressor](a.VM, a.Argument(0)).stop()
 	return nil
 }

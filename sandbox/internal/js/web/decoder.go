@@ -36,7 +36,7 @@ func newDecoder(a vm.Args) any {
 }
 
 func decode(a vm.Args) any {
-	return vm.Result(vm.Handle[*decoder](a.Argument(0)).decode(a.Bytes(1), a.Bool(2)))
+	return vm.Result(vm.Handle[*decoder](a.VM, a.Argument(0)).decode(a.Bytes(1), a.Bool(2)))
 }
 
 func (d *decoder) decode(input []byte, stream bool) (string, error) {

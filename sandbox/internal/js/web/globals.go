@@ -61,22 +61,25 @@ func Globals() []string { return slices.Sorted(maps.Keys(moduleOfGlobal())) }
 type lazyGlobals struct {
 	vm.Sealed
 	realm *Realm
-	moved []string
+	// made has nil for a global that has moved, and the value of one that cannot: the global object is frozen.
+	made map[string]goja.Value
 }
 
-func (g *lazyGlobals) Has(name string) bool {
-	return moduleOfGlobal()[name] != "" && !slices.Contains(g.moved, name)
-}
+// Has moves the global too, since goja assigns only to a global that is the global object's own.
+func (g *lazyGlobals) Has(name string) bool { return g.Get(name) != nil }
 
 func (g *lazyGlobals) Get(name string) goja.Value {
-	if !g.Has(name) {
-		return nil
+	value, made := g.made[name]
+	if made || moduleOfGlobal()[name] == "" {
+		return value
 	}
-	value := g.realm.global(name)
-	g.moved = append(g.moved, name)
-	// This fails only on a frozen global object, and then the global must stay here.
+	value = g.realm.global(name)
+	if g.made == nil {
+		g.made = map[string]goja.Value{}
+	}
+	g.made[name] = nil
 	if g.realm.vm.GlobalObject().DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE) != nil {
-		g.moved = g.moved[:len(g.moved)-1]
+		g.made[name] = value
 	}
 	return value
 }

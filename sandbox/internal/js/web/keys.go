@@ -59,10 +59,10 @@ func generateKey(a vm.Args) any {
 	return a.VM.NewHandle(key)
 }
 
-func publicKeyOf(a vm.Args) any { return a.VM.NewHandle(publicOf(vm.Handle[any](a.Argument(0)))) }
+func publicKeyOf(a vm.Args) any { return a.VM.NewHandle(publicOf(vm.Handle[any](a.VM, a.Argument(0)))) }
 
 func describeKey(a vm.Args) any {
-	key := vm.Handle[any](a.Argument(0))
+	key := vm.Handle[any](a.VM, a.Argument(0))
 	_, private := key.(crypto.Signer)
 	switch public := publicOf(key).(type) {
 	case *rsa.PublicKey:
@@ -109,7 +109,7 @@ func parseRawKey(kind string, data []byte) (any, error) {
 }
 
 func exportKey(a vm.Args) any {
-	key := vm.Handle[any](a.Argument(1))
+	key := vm.Handle[any](a.VM, a.Argument(1))
 	switch a.String(0) {
 	case "spki":
 		return vm.Result(x509.MarshalPKIXPublicKey(key))

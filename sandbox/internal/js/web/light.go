@@ -23,7 +23,7 @@ func HeaderList(header []wire.Field) []any {
 	return list
 }
 
-func requestHeaders(a vm.Args) any { return HeaderList(vm.Handle[[]wire.Field](a.Argument(0))) }
+func requestHeaders(a vm.Args) any { return HeaderList(vm.Handle[[]wire.Field](a.VM, a.Argument(0))) }
 
 // NewRequest makes the Request of a fetch handler, which takes over the body's memory.
 func (r *Realm) NewRequest(request *wire.Request) goja.Value {

@@ -59,7 +59,7 @@ func newCollator(a vm.Args) any {
 }
 
 func compareStrings(a vm.Args) any {
-	return vm.Handle[*collate.Collator](a.Argument(0)).CompareString(a.String(1), a.String(2))
+	return vm.Handle[*collate.Collator](a.VM, a.Argument(0)).CompareString(a.String(1), a.String(2))
 }
 
 func pluralForm(a vm.Args) any {
@@ -88,6 +88,6 @@ func loadZone(a vm.Args) any {
 }
 
 func zoneAt(a vm.Args) any {
-	abbreviation, offset := time.UnixMilli(a.Argument(1).ToInteger()).In(vm.Handle[*time.Location](a.Argument(0))).Zone()
+	abbreviation, offset := time.UnixMilli(a.Argument(1).ToInteger()).In(vm.Handle[*time.Location](a.VM, a.Argument(0))).Zone()
 	return []any{offset, abbreviation}
 }

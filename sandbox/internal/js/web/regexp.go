@@ -58,7 +58,7 @@ func (m *matcher) read(input goja.String) {
 }
 
 func matchIndices(a vm.Args) any {
-	m := vm.Handle[*matcher](a.Argument(0))
+	m := vm.Handle[*matcher](a.VM, a.Argument(0))
 	m.read(a.Argument(1).ToString().(goja.String))
 	start, _ := slices.BinarySearch(m.offsets, a.Int(2))
 	groups := []any{}

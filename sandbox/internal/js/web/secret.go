@@ -7,13 +7,13 @@ import (
 	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/hmac"
-	_ "crypto/md5" // each of these registers its crypto.Hash
+	_ "crypto/md5" // registers its crypto.Hash
 	"crypto/pbkdf2"
 	"crypto/rand"
-	_ "crypto/sha1"
-	_ "crypto/sha256"
-	_ "crypto/sha3"
-	_ "crypto/sha512"
+	_ "crypto/sha1"   // likewise
+	_ "crypto/sha256" // likewise
+	_ "crypto/sha3"   // likewise
+	_ "crypto/sha512" // likewise
 	"errors"
 	"hash"
 	"slices"
@@ -48,11 +48,11 @@ func newHash(a vm.Args) any {
 }
 
 func updateHash(a vm.Args) any {
-	vm.Handle[hash.Hash](a.Argument(0)).Write(a.Bytes(1))
+	vm.Handle[hash.Hash](a.VM, a.Argument(0)).Write(a.Bytes(1))
 	return nil
 }
 
-func sumHash(a vm.Args) any { return vm.Handle[hash.Hash](a.Argument(0)).Sum(nil) }
+func sumHash(a vm.Args) any { return vm.Handle[hash.Hash](a.VM, a.Argument(0)).Sum(nil) }
 
 func sameBytes(a vm.Args) any { return hmac.Equal(a.Bytes(0), a.Bytes(1)) }
 

@@ -24,7 +24,7 @@ func digestOf(a vm.Args) (crypto.Hash, []byte) {
 func scalarSize(key *ecdsa.PublicKey) int { return (key.Params().BitSize + 7) / 8 }
 
 func sign(a vm.Args) any {
-	switch key := vm.Handle[any](a.Argument(0)).(type) {
+	switch key := vm.Handle[any](a.VM, a.Argument(0)).(type) {
 	case ed25519.PrivateKey:
 		return ed25519.Sign(key, a.Bytes(2))
 	case *ecdsa.PrivateKey:
@@ -50,7 +50,7 @@ func sign(a vm.Args) any {
 
 func verify(a vm.Args) any {
 	signature := a.Bytes(4)
-	switch key := vm.Handle[any](a.Argument(0)).(type) {
+	switch key := vm.Handle[any](a.VM, a.Argument(0)).(type) {
 	case ed25519.PublicKey:
 		return ed25519.Verify(key, a.Bytes(2), signature)
 	case *ecdsa.PublicKey:
@@ -70,7 +70,7 @@ func verify(a vm.Args) any {
 
 func rsaOAEP(a vm.Args) any {
 	h := hashNamed(a, 1).New()
-	switch key := vm.Handle[any](a.Argument(0)).(type) {
+	switch key := vm.Handle[any](a.VM, a.Argument(0)).(type) {
 	case *rsa.PublicKey:
 		return vm.Result(rsa.EncryptOAEP(h, rand.Reader, key, a.Bytes(2), a.Bytes(3)))
 	case *rsa.PrivateKey:
@@ -80,11 +80,11 @@ func rsaOAEP(a vm.Args) any {
 }
 
 func agreeECDH(a vm.Args) any {
-	private, err := vm.Handle[*ecdsa.PrivateKey](a.Argument(0)).ECDH()
+	private, err := vm.Handle[*ecdsa.PrivateKey](a.VM, a.Argument(0)).ECDH()
 	if err != nil {
 		return err
 	}
-	public, err := vm.Handle[*ecdsa.PublicKey](a.Argument(1)).ECDH()
+	public, err := vm.Handle[*ecdsa.PublicKey](a.VM, a.Argument(1)).ECDH()
 	if err != nil {
 		return err
 	}

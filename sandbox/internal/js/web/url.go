@@ -137,7 +137,7 @@ func unescapeForm(text string) string {
 
 func encodeQuery(a vm.Args) any {
 	var query strings.Builder
-	for i, pair := range vm.Pairs(a.Argument(0)) {
+	for i, pair := range a.VM.Pairs(a.Argument(0)) {
 		if i > 0 {
 			query.WriteByte('&')
 		}
