@@ -104,7 +104,21 @@ func New(config Config) (*API, error) {
 	return a, nil
 }
 
-func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.handler.ServeHTTP(w, r) }
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.ProtoMajor == 2 {
+		growStack(0)
+	}
+	a.handler.ServeHTTP(w, r)
+}
+
+// growStack takes the goroutine's stack to 16 KiB while there is little on it to copy. HTTP/2 starts
+// a goroutine for each request, and growing its stack from deep inside a call is several times dearer.
+//
+//go:noinline
+func growStack(at int) byte {
+	var frame [10 << 10]byte
+	return frame[at]
+}
 
 func (a *API) route(w http.ResponseWriter, r *http.Request, mux *http.ServeMux) {
 	e := &exchange{ResponseWriter: w, api: a, trace: trace.Continue(r.Header.Get("Traceparent")), plain: isPlain(r)}
