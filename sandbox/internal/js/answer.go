@@ -11,8 +11,6 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
-var envelopeKeys = []string{"status", "headers", "body", "mediaType"}
-
 // answer sends what the handler returned.
 func (r *run) answer(value goja.Value) {
 	var sent goja.Value
@@ -65,13 +63,13 @@ func (r *run) isEnvelope(object *goja.Object) bool {
 		return false
 	}
 	keys := object.Keys()
-	if len(keys) == 0 || slices.ContainsFunc(keys, func(key string) bool { return !slices.Contains(envelopeKeys, key) }) {
+	if len(keys) == 0 || slices.ContainsFunc(keys, func(key string) bool { return !slices.Contains(web.EnvelopeKeys, key) }) {
 		return false
 	}
 	if status := object.Get("status"); status != nil && !goja.IsUndefined(status) && !isStatus(status) {
 		return false
 	}
-	return !r.realm.Loaded("marks") || !r.realm.Call("marks", "isData", object).ToBoolean()
+	return !r.realm.IsData(object)
 }
 
 func isStatus(value goja.Value) bool {

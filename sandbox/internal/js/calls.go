@@ -124,7 +124,7 @@ func (r *run) request(a vm.Args) any {
 	reply := r.awaitEvent(id).Reply
 	r.host.ReadAll(id)
 	in, body := r.instance, &wholeBody{data: r.awaitEvent(id).Data, mediaType: mediaTypeOf(reply.Header)}
-	return in.vm.NewLazy(envelopeKeys, func(key string) any {
+	return in.vm.NewLazy(web.EnvelopeKeys, func(key string) any {
 		switch key {
 		case "status":
 			return reply.Status

@@ -33,16 +33,16 @@ type origin struct {
 
 func (r *run) explain(err *goja.Object, o *origin) *goja.Object {
 	o.serial = r.serial
-	r.realm.Call("marks", "setOrigin", err, r.vm.NewHandle(o))
+	r.realm.Call("origin", "setOrigin", err, r.vm.NewHandle(o))
 	return err
 }
 
 // originOf returns nil for an error of the guest's, or of an earlier run.
 func (r *run) originOf(value goja.Value) *origin {
-	if !vm.IsError(value) || !r.realm.Loaded("marks") {
+	if !vm.IsError(value) || !r.realm.Loaded("origin") {
 		return nil
 	}
-	if handle := r.realm.Call("marks", "originOf", value); !vm.Absent(handle) {
+	if handle := r.realm.Call("origin", "originOf", value); !vm.Absent(handle) {
 		if o := vm.Handle[*origin](r.vm, handle); o.serial == r.serial {
 			return o
 		}

@@ -84,9 +84,9 @@ func (b *wholeBody) value(in *instance, malformed func(reason string) *goja.Obje
 	case !isText:
 		panic(malformed("it is not UTF-8"))
 	}
-	var parsed goja.Value
-	if exception := in.vm.Try(func() { parsed = in.realm.Call("marks", "parseData", in.vm.ToValue(b.text())) }); exception != nil {
-		panic(malformed(textOf(exception.Value(), "message")))
+	parsed, err := in.realm.ParseData(b.text())
+	if err != nil {
+		panic(malformed(err.Error()))
 	}
 	return parsed
 }

@@ -8,8 +8,11 @@ import (
 
 // operation finds a host operation that only computes, or returns nil.
 func (r *Realm) operation(name string) vm.Native {
-	if name == "newDecompressor" {
+	switch name {
+	case "newDecompressor":
 		return r.newDecompressor
+	case "parseData":
+		return r.parseData
 	}
 	return operations()[name]
 }

@@ -42,6 +42,7 @@ type Realm struct {
 	require   goja.Value
 	exports   map[string]*goja.Object
 	resources map[*func()]struct{}
+	parsed    parsedObjects
 	standIns
 }
 

@@ -7,7 +7,6 @@ var import_form_data = require("form-data");
 var import_header_list = require("header-list");
 var import_host = require("host");
 var import_idl = require("idl");
-var import_marks = require("marks");
 function gather(source) {
   if (source === null) return "";
   if ((0, import_body_source.isHeld)(source)) return source;
@@ -40,7 +39,7 @@ async function readText(message) {
   return (whole.charCodeAt(0) === 65279 ? whole.slice(1) : whole).toWellFormed();
 }
 async function readJSON(message) {
-  return (0, import_marks.parseData)(await readText(message));
+  return (0, import_host.parseData)(await readText(message));
 }
 const typeOf = (message) => (0, import_header_list.getHeader)((0, import_body.listOf)(message), "content-type") ?? "";
 async function readBlob(message) {

@@ -4,6 +4,7 @@ var import_host = require("host");
 const MAX_ITEMS = 100;
 const MAX_LENGTH_WITH_KEYS = 1e4;
 const GETTERS = {
+  DataView: "byteLength byteOffset buffer",
   URL: "href origin protocol username password host hostname port pathname search searchParams hash",
   Request: "method url headers redirect bodyUsed",
   Response: "status statusText headers bodyUsed ok redirected type url",

@@ -1,4 +1,4 @@
-// Running a class's constructor on an object that already exists: for marks, and for the stand-ins of standin.go.
+// Running a class's constructor on an object that already exists: for origin.ts, and for the stand-ins of standin.go.
 
 function adopt(object?: object): object | undefined {
   return object;

@@ -4,9 +4,8 @@ import { listOf, type Message, type Whole } from "./body";
 import { exclusive, isHeld, isStream, take } from "./body-source";
 import { decodeForm, type FormData } from "./form-data";
 import { getHeader } from "./header-list";
-import { adoptText, type Bytes, checkBodySize, toBytes } from "./host";
+import { adoptText, type Bytes, checkBodySize, parseData, toBytes } from "./host";
 import { concat, handled } from "./idl";
-import { parseData } from "./marks";
 import type { ReadableStream } from "./readable-stream";
 
 export function gather(source: Whole | ReadableStream | null): string | Bytes | Promise<Bytes> {

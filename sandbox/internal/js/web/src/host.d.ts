@@ -44,6 +44,10 @@ export function relay(call: Handle, resolve: () => void, reject: Reject): void;
 // light.go
 export function requestHeaders(request: Handle): Pair[];
 
+// data.go
+/** Parses JSON, or throws a SyntaxError. No object in the result can pass for an envelope. */
+export function parseData(text: string): unknown;
+
 // objects.go
 export function classOf(object: object): string;
 export function promiseState(promise: object): [state: "pending" | "fulfilled" | "rejected", result?: unknown];

@@ -8,6 +8,7 @@ const MAX_LENGTH_WITH_KEYS = 10_000;
 
 /** Classes of the web API keep their state in private fields, and are shown by these getters. */
 const GETTERS: Record<string, string> = {
+  DataView: "byteLength byteOffset buffer",
   URL: "href origin protocol username password host hostname port pathname search searchParams hash",
   Request: "method url headers redirect bodyUsed",
   Response: "status statusText headers bodyUsed ok redirected type url",
