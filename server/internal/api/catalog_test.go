@@ -141,6 +141,16 @@ func TestQuotas(t *testing.T) {
 	assert.Equal(t, []any{uint32(2), 69.0}, []any{tenant.QuotaUsage.GetCodeVersions(), tenant.QuotaUsage.GetStoredStateBytes()})
 }
 
+func TestMountsTogetherHaveASize(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t, "--quota-mounts=2")
+	config := `"config": {"a": "` + strings.Repeat("x", 200<<10) + `"}`
+	n.Mount("first", "() => 1", "{"+config+"}")
+	ref := n.Mount("first", "() => 2", "{"+config+"}").Ref
+	p := n.REST("PUT", "T/mounts/second", `{"path": "/second", "ref": "`+ref+`", `+config+`}`).Problem(503, "limit_exceeded")
+	assert.Equal(t, "stored_mount_bytes", p.Limit)
+}
+
 func TestADeletedTenantsNameStartsEmpty(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t)

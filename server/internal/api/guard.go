@@ -103,6 +103,10 @@ func (g guard) conclude(ctx context.Context, procedure string, work func() error
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
+		// Connect does not start a procedure whose context has ended, and returns that error bare.
+		if _, explained := errors.AsType[*sandbox.Failure](err); !explained && err != nil && errors.Is(err, ctx.Err()) {
+			err = problem.CallerGone(ctx)
+		}
 		// An RPC error is the protocol's own, about the connection or the framing.
 		if _, done := errors.AsType[*connect.Error](err); err != nil && !done {
 			err = e.describe(err)

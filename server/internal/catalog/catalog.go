@@ -146,7 +146,7 @@ func (c *Catalog) Sync(ctx context.Context) error {
 		case <-c.stopped:
 			return sandbox.Failf(sandbox.CodeUnavailable, "this node is shutting down")
 		case <-ctx.Done():
-			return sandbox.Failf(sandbox.CodeDeadlineExceeded, "the caller's deadline passed while waiting for the database")
+			return problem.CallerGone(ctx)
 		}
 	}
 }

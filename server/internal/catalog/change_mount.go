@@ -19,7 +19,12 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 )
 
-const maxMountBytes = 256 << 10
+const (
+	maxMountBytes = 256 << 10
+	// Every node keeps all mounts in memory, so a tenant's together get this much for each that its
+	// quota allows, beyond the room for one of the largest.
+	meanMountBytes = 8 << 10
+)
 
 // MountChange is a request to create or replace a mount.
 type MountChange struct {
@@ -78,8 +83,8 @@ func (t *Tenant) prepare(put MountChange) (*Mount, error) {
 		return nil, err
 	}
 	settings := stampMount(put, old)
-	if size := proto.Size(settings); size > maxMountBytes {
-		return nil, problem.TooLarge("mount_bytes", "the mount", int64(size), maxMountBytes)
+	if err := t.checkMountSize(settings, old); err != nil {
+		return nil, err
 	}
 	mount, faults := t.buildMount(settings)
 	// A rollback must not fail because the operator has since lowered the tenant's limits.
@@ -106,6 +111,22 @@ func (t *Tenant) prepare(put MountChange) (*Mount, error) {
 			"Put that mount instead, or choose another path.")
 	}
 	return mount, nil
+}
+
+func (t *Tenant) checkMountSize(settings, old *pb.Mount) error {
+	size := proto.Size(settings)
+	if size > maxMountBytes {
+		return problem.TooLarge("mount_bytes", "the mount", int64(size), maxMountBytes)
+	}
+	total := size - proto.Size(old)
+	if total <= 0 {
+		return nil
+	}
+	for _, mount := range t.Mounts {
+		total += proto.Size(mount.Settings)
+	}
+	return checkQuota("stored_mount_bytes", int64(total), maxMountBytes+meanMountBytes*float64(t.Quotas.GetMounts()),
+		"Move large config into the code or into state")
 }
 
 func stampMount(put MountChange, old *pb.Mount) *pb.Mount {

@@ -105,7 +105,10 @@ func TestTheCallersDeadline(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t, "--egress-allow=127.0.0.1")
 	waiter(t, n, "h", "")
-	n.REST("POST", "T/invoke", `{"url": "/h"}`, "Connect-Timeout-Ms", "1000").Problem(504, "deadline_exceeded")
+	for _, ms := range []string{"0", "1000"} {
+		n.REST("POST", "T/invoke", `{"url": "/h"}`, "Connect-Timeout-Ms", ms).Problem(504, "deadline_exceeded")
+	}
+	assert.Empty(t, n.ServerLog())
 }
 
 func TestReuseEndsWithAChangeOfSecret(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
 // program returns a tenant's code, compiled. Only its first use on a node reads the store.
@@ -38,7 +39,7 @@ func (d *Dispatcher) program(ctx context.Context, t *catalog.Tenant, ref string)
 	})
 	select {
 	case <-ctx.Done():
-		return nil, callerGone(ctx)
+		return nil, problem.CallerGone(ctx)
 	case result := <-loaded:
 		if result.Err != nil {
 			return nil, new(*sandbox.AsFailure(result.Err)) // each waiter gets a failure of its own

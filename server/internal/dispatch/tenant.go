@@ -95,16 +95,12 @@ func (s *tenantState) deploying(ctx context.Context, work func() error) error {
 		defer func() { <-s.deploys }()
 		return work()
 	case <-ctx.Done():
-		return callerGone(ctx)
+		return problem.CallerGone(ctx)
 	case <-time.After(maxDeployWait):
 		f := sandbox.Exceeded(limits.Concurrency, maxDeploys+1, maxDeploys, fmt.Sprintf("waited %s for the tenant's other deploys", maxDeployWait))
 		f.RetryAfter = time.Second
 		return problem.WithHint(f, "Deploy one bundle after another.")
 	}
-}
-
-func callerGone(ctx context.Context) error {
-	return &sandbox.Failure{Code: sandbox.CodeDeadlineExceeded, Detail: "the caller hung up, or its deadline passed", Cause: ctx.Err()}
 }
 
 // client returns the tenant's pool of connections, which lasts as long as its guard.

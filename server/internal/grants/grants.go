@@ -32,7 +32,10 @@ type Grant struct {
 	inject *injection
 }
 
-type injection struct{ header, value string }
+type injection struct{ header, prefix, secret string }
+
+// maxInjectedBytes is as long a header as most servers take.
+const maxInjectedBytes = 8 << 10
 
 // Compile checks a mount's grants, and rewrites their hosts and paths in normal form. secret finds
 // the value of a tenant's secret.
@@ -78,14 +81,16 @@ func compileInjection(spec *pb.Inject, secret func(string) (string, bool), fault
 	}
 	value, ok := secret(spec.Secret)
 	// A key that was read from a file usually ends in a line break.
-	value = spec.Prefix + strings.TrimSpace(value)
+	value = strings.TrimSpace(value)
 	switch {
 	case !ok:
 		fault("httpOut.inject.secret", fmt.Sprintf("the tenant has no secret %q: put it first", spec.Secret))
-	case !httpguts.ValidHeaderFieldValue(value):
+	case len(value) > maxInjectedBytes:
+		fault("httpOut.inject.secret", "the secret is over 8 KiB, which is too long for a header")
+	case !httpguts.ValidHeaderFieldValue(spec.Prefix) || !httpguts.ValidHeaderFieldValue(value):
 		fault("httpOut.inject.secret", "the prefix or the secret has a line break or a control character, which a header cannot hold")
 	}
-	return &injection{header, value}
+	return &injection{header, spec.Prefix, value}
 }
 
 // dropTransportHeaders removes what the URL, the body and the connection decide.

@@ -134,7 +134,7 @@ func (g *Grant) send(ctx context.Context, client *egress.Client, h *hop) (*http.
 	}
 	request.Header = h.header.Clone()
 	if h.inject != nil {
-		request.Header.Set(h.inject.header, h.inject.value)
+		request.Header.Set(h.inject.header, h.inject.prefix+h.inject.secret)
 	}
 	response, err := client.RoundTrip(request, h.inject != nil)
 	switch {

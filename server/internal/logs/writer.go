@@ -14,6 +14,7 @@ import (
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/trace"
 )
@@ -198,7 +199,7 @@ func (l *Log) Flush(ctx context.Context) (int64, error) {
 	case l.flushing <- struct{}{}:
 		defer func() { <-l.flushing }()
 	case <-ctx.Done():
-		return 0, sandbox.Failf(sandbox.CodeDeadlineExceeded, "the caller's deadline passed while waiting for the database")
+		return 0, problem.CallerGone(ctx)
 	}
 	b, mark := l.take()
 	if len(b.logs) == 0 && len(b.stats) == 0 {

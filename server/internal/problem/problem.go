@@ -3,6 +3,7 @@
 package problem
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -162,6 +163,11 @@ func TooLarge(limit, what string, observed, most int64) *sandbox.Failure {
 	f := sandbox.Exceeded(limit, observed, most, what+" is too large")
 	f.Code = sandbox.CodePayloadTooLarge
 	return f
+}
+
+// CallerGone is the failure of a request whose context has ended.
+func CallerGone(ctx context.Context) *sandbox.Failure {
+	return &sandbox.Failure{Code: sandbox.CodeDeadlineExceeded, Detail: "the caller's own deadline passed, or the caller hung up", Cause: ctx.Err()}
 }
 
 // WithHint sets a failure's hint.

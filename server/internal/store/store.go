@@ -15,6 +15,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
 // queryTimeout keeps a database that has gone silent from holding a request for ever.
@@ -120,7 +121,7 @@ func explain(ctx context.Context, err error) error {
 		return err
 	}
 	if ctx.Err() != nil {
-		return &sandbox.Failure{Code: sandbox.CodeDeadlineExceeded, Detail: "the caller's deadline passed while waiting for the database", Cause: ctx.Err()}
+		return problem.CallerGone(ctx)
 	}
 	detail := outage(err)
 	if detail == "" {
