@@ -144,14 +144,15 @@ func TestTerminationsHaveAPlace(t *testing.T) {
 	} {
 		t.Run(statement, func(t *testing.T) {
 			inv, host := prepare(t, inHandler(statement))
-			inv.Limits.WallClock = 700 * time.Millisecond
-			f := fail(t, inv)
-			assert.Equal(t, sandbox.LimitWallClock, f.Limit)
-			assert.Empty(t, host.logs)
-			// A worker that a busy machine starves is killed from outside, and then there is no stack.
-			if len(f.Stack) > 0 {
-				requireLine(t, f, "app.ts", 3)
+			// A worker that a busy machine starves is killed from outside, with no stack: then try again.
+			f := &sandbox.Failure{}
+			for try := 1; try <= 8 && len(f.Stack) == 0; try++ {
+				inv.Limits.WallClock = time.Duration(try) * 300 * time.Millisecond
+				f = fail(t, inv)
+				assert.Equal(t, sandbox.LimitWallClock, f.Limit)
 			}
+			requireLine(t, f, "app.ts", 3)
+			assert.Empty(t, host.logs)
 		})
 	}
 }

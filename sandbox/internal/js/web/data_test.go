@@ -14,9 +14,10 @@ func jsonText(t *rapid.T, depth int) string {
 	space := rapid.StringMatching(`[ \n]?`)
 	quoted := rapid.StringMatching(`"(a|é|😀|,|\]|1|__proto__|\\["\\/n]|\\u00e9|\\ud83d\\ude00){0,3}"`)
 	kind := rapid.IntRange(0, min(3, 1+depth)).Draw(t, "kind")
-	if kind == 0 {
+	switch kind {
+	case 0:
 		return rapid.StringMatching(`true|false|null|-?(0|[1-9]\d{0,20})(\.\d)?([eE][+-]?\d{1,3})?`).Draw(t, "scalar")
-	} else if kind == 1 {
+	case 1:
 		return quoted.Draw(t, "string")
 	}
 	brackets, members := []string{"[]", "{}"}[kind-2], ""
