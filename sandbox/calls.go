@@ -16,6 +16,7 @@ type calls struct {
 	*session
 	hostCtx   context.Context
 	cancel    context.CancelFunc
+	outMu     sync.Mutex
 	running   sync.WaitGroup
 	stateBusy atomic.Bool
 
@@ -60,16 +61,17 @@ func (c *calls) close(kill bool) {
 	}
 }
 
-type work func() (*wire.Answer, []byte, error)
+// work makes the answer to a question, and its body, which it charges to the hold.
+type work func(*Hold) (*wire.Answer, [][]byte, error)
 
 // safely keeps a Host's panic, which no caller's recover would see, from ending the server.
-func (w work) safely() (answer *wire.Answer, body []byte, err error) {
+func (w work) safely(hold *Hold) (answer *wire.Answer, body [][]byte, err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = AsFailure(fmt.Errorf("the host panicked: %v\n%s", r, debug.Stack()))
 		}
 	}()
-	return w()
+	return w(hold)
 }
 
 // answer does work aside and sends its answer. call is busy until then, and is nil for state.
@@ -84,7 +86,9 @@ func (c *calls) answer(id uint32, call *call, do work) error {
 		c.history.waitingFor = call.target
 	}
 	c.running.Go(func() {
-		answer, body, err := do.safely()
+		hold := c.sandbox.NewHold(c.inv.Program.tenant)
+		defer hold.Release()
+		answer, body, err := do.safely(hold)
 		if err != nil {
 			answer, body = c.explain(err), nil
 		}
@@ -92,18 +96,14 @@ func (c *calls) answer(id uint32, call *call, do work) error {
 		if call != nil {
 			c.settle(id, call, err != nil || answer.End)
 		}
-		_ = c.send(answer, body) // a worker that is gone is noticed by the reader
+		c.outMu.Lock()
+		_ = c.worker.Out.Send(answer, body...) // a worker that is gone is noticed by the reader
+		c.outMu.Unlock()
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.pending--
 	})
 	return nil
-}
-
-func (c *calls) send(answer *wire.Answer, body []byte) error {
-	c.outMu.Lock()
-	defer c.outMu.Unlock()
-	return c.worker.Out.Send(answer, body)
 }
 
 // explain words an error for the handler.
@@ -183,7 +183,7 @@ func (c *calls) start(m *wire.Start, size int64) error {
 		request.Body, err = c.worker.In.Body()
 	}
 	if err == nil {
-		err = c.answer(m.ID, call, func() (*wire.Answer, []byte, error) {
+		err = c.answer(m.ID, call, func(*Hold) (*wire.Answer, [][]byte, error) {
 			defer hold.Release()
 			if refused != nil {
 				return nil, nil, refused
@@ -219,7 +219,7 @@ func (c *calls) admit(m *wire.Start, size int64, hold *Hold) (*Call, error) {
 	}, hold.Grow(size)
 }
 
-func (c *calls) request(call *call, request *Call) (*wire.Answer, []byte, error) {
+func (c *calls) request(call *call, request *Call) (*wire.Answer, [][]byte, error) {
 	if c.inv.Host == nil {
 		f := Failf(CodeCapabilityDenied, "no grant named %q", request.Grant)
 		f.Capability, f.Hint = request.Grant, "This invocation has no grants at all."

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"time"
 )
 
 // Invocation is one run of a program.
@@ -31,8 +32,8 @@ type Invocation struct {
 	Hold *Hold
 	// Stream, if set, is called with the head of a response that the handler streams, and takes
 	// its body chunk by chunk. A Write that blocks holds the handler back, and must return by the
-	// wall clock's end. Without Stream such a body is gathered whole.
-	Stream func(status int, header http.Header) (io.Writer, error)
+	// deadline, which is the wall clock's. Without Stream such a body is gathered whole.
+	Stream func(status int, header http.Header, deadline time.Time) (io.Writer, error)
 }
 
 // Request is what a handler is called with.

@@ -70,8 +70,9 @@ func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *wire.Reques
 		Context: ctx, Deadline: budget.deadline(), CPU: inv.Limits.CPU, Grace: program.engine.grace(),
 		MemoryBytes: inv.Limits.MemoryBytes + int64(len(inv.Request.Body)), DemoteAfter: heavyRun,
 	}, session.converse)
-	if heavy := end.report.CPU >= heavyRun; heavy != program.slowRun.Load() {
-		program.slowRun.Store(heavy)
+	// Between the two it stays as it is, or code near the line would keep needing new workers.
+	if cpu := end.report.CPU; cpu >= heavyRun || cpu < heavyRun/10 {
+		program.slowRun.Store(cpu >= heavyRun)
 	}
 	session.logs.close()
 

@@ -180,7 +180,7 @@ func TestAStreamIsNotHeldWhole(t *testing.T) {
 
 	var total int
 	var broken error
-	inv.Stream = func(int, http.Header) (io.Writer, error) {
+	inv.Stream = func(int, http.Header, time.Time) (io.Writer, error) {
 		return writerFunc(func(p []byte) (int, error) { total += len(p); return len(p), broken }), nil
 	}
 	assert.Empty(t, answer(t, s, inv))

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -21,14 +22,14 @@ func (c *calls) read(m *wire.Read) error {
 	if !readable {
 		return fmt.Errorf("%w: call %d has no body to read", errUnasked, m.ID)
 	}
-	return c.answer(m.ID, call, func() (*wire.Answer, []byte, error) {
+	return c.answer(m.ID, call, func(hold *Hold) (*wire.Answer, [][]byte, error) {
 		if call.reply.Body == nil {
 			return &wire.Answer{End: true}, nil, nil
 		}
 		// Not every body heeds its context.
 		defer context.AfterFunc(call.ctx, func() { _ = call.reply.Body.Close() })()
 		if m.All {
-			return c.readAll(m.ID, call)
+			return c.readAll(call, hold)
 		}
 		chunk := make([]byte, chunkFor(call))
 		n, err := io.ReadAtLeast(call.reply.Body, chunk, 1)
@@ -36,7 +37,7 @@ func (c *calls) read(m *wire.Read) error {
 		if errors.Is(err, io.EOF) {
 			return &wire.Answer{End: true}, nil, nil
 		}
-		return &wire.Answer{}, chunk[:n], err
+		return &wire.Answer{}, [][]byte{chunk[:n]}, err
 	})
 }
 
@@ -48,16 +49,24 @@ func chunkFor(call *call) int64 {
 	return wire.ChunkBytes
 }
 
-// readAll passes the rest of a body on as it arrives, so that only the worker holds it whole.
-func (c *calls) readAll(id uint32, call *call) (*wire.Answer, []byte, error) {
+// readAll gathers the rest of a body here, so that the worker learns its length first. Joining
+// the parts there would take twice the memory, which is the handler's.
+func (c *calls) readAll(call *call, hold *Hold) (*wire.Answer, [][]byte, error) {
 	const what = "a reply's body"
 	if left := call.reply.Size - call.delivered; left > c.inv.Limits.BodyBytes {
 		return nil, nil, c.bodyExceeded(what, left)
 	}
-	chunk, filled, total := make([]byte, chunkFor(call)), 0, int64(0)
+	var parts [][]byte
+	var total int64
 	for {
-		n, err := call.reply.Body.Read(chunk[filled:])
-		filled, total = filled+n, total+int64(n)
+		size := chunkFor(call)
+		if err := hold.Grow(size); err != nil {
+			return nil, nil, err
+		}
+		// Not io.ReadFull, whose error for a short last part is also that of a broken connection.
+		part := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		n, err := io.CopyN(part, call.reply.Body, size)
+		parts, total = append(parts, part.Bytes()), total+n
 		switch {
 		case total > c.inv.Limits.BodyBytes:
 			return nil, nil, c.bodyExceeded(what, total)
@@ -65,11 +74,8 @@ func (c *calls) readAll(id uint32, call *call) (*wire.Answer, []byte, error) {
 			c.mu.Lock()
 			c.largestBody = max(c.largestBody, total)
 			c.mu.Unlock()
-			return &wire.Answer{End: true}, chunk[:filled], nil
-		case err == nil && filled == len(chunk):
-			err, filled = c.send(&wire.Answer{ID: id, More: true}, chunk), 0
-		}
-		if err != nil {
+			return &wire.Answer{End: true}, parts, nil
+		case err != nil:
 			return nil, nil, err
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -31,7 +30,6 @@ type session struct {
 	ownHold  *Hold
 	// calls is nil until the handler asks its first question.
 	calls *calls
-	outMu sync.Mutex
 	ended time.Time
 }
 
@@ -128,7 +126,7 @@ func (s *session) respond(m *wire.Respond, size int64) (err error) {
 	// A Wasm guest's output is its answer only if it then exits well, so it is always gathered.
 	if m.Streamed && s.inv.Stream != nil && s.inv.Program.engine != EngineWasm {
 		s.worker.Blocked()
-		if r.stream, err = s.inv.Stream(r.Status, r.Header); err != nil {
+		if r.stream, err = s.inv.Stream(r.Status, r.Header, s.budget.deadline()); err != nil {
 			return fmt.Errorf("%w: %w", errCallerStopped, err)
 		}
 	}

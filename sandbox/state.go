@@ -13,7 +13,7 @@ func (c *calls) state(m *wire.State) error {
 	if m.Op.Verb > wire.StateList || !c.stateBusy.CompareAndSwap(false, true) {
 		return fmt.Errorf("%w: a state operation that is unknown or out of turn", errUnasked)
 	}
-	return c.answer(m.ID, nil, func() (*wire.Answer, []byte, error) {
+	return c.answer(m.ID, nil, func(*Hold) (*wire.Answer, [][]byte, error) {
 		defer c.stateBusy.Store(false)
 		result, err := c.applyState(m)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -77,7 +78,7 @@ func TestStreamedBodiesAreNotHeldWhole(t *testing.T) {
 		inv, host := prepare(t, `export default { async fetch() { const reply = await fetch("http://up.test/big"); return `+response+` } }`)
 		host.route("/big", func(context.Context) *sandbox.Reply { return reply("text/plain", io.LimitReader(letters{}, size)) })
 		var sent counter
-		inv.Stream = func(int, http.Header) (io.Writer, error) { return &sent, nil }
+		inv.Stream = func(int, http.Header, time.Time) (io.Writer, error) { return &sent, nil }
 		inv.Limits.MemoryBytes, inv.Limits.BodyBytes = 16<<20, 1<<20
 		succeed(t, inv)
 		assert.Equal(t, size, sent.bytes, response)
@@ -94,11 +95,7 @@ func TestLargestBodiesFitTheDefaultLimits(t *testing.T) {
 	} {
 		t.Run(c.handler, func(t *testing.T) {
 			inv, host := prepare(t, "export default "+c.handler)
-			host.route("/big", func(context.Context) *sandbox.Reply {
-				big := reply("text/plain", io.LimitReader(letters{}, size))
-				big.Size = size
-				return big
-			})
+			host.route("/big", func(context.Context) *sandbox.Reply { return reply("text/plain", io.LimitReader(letters{}, size)) })
 			assert.Equal(t, "100000000", string(succeed(t, post(inv, "text/plain", c.request)).Body))
 		})
 	}

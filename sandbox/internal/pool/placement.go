@@ -78,7 +78,7 @@ func (p *Pool) place(t *tenant, want Want, since, now time.Time) *Worker {
 	penalized := now.Sub(t.breachedAt) < penalty
 	heavy := want.Heavy || penalized
 	w := t.bestIdle(want, heavy, t.places >= min(keptModules, p.Share()) || p.total >= p.MaxWorkers)
-	if w == nil && t.hot >= p.cores && now.Sub(since) < patience {
+	if now.Sub(since) < patience && (t.hot >= 2*p.cores || w == nil && t.hot >= p.cores) {
 		return nil
 	}
 	places, others := p.placesFor(w, want), t.places

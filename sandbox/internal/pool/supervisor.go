@@ -170,7 +170,7 @@ func (w *Worker) inspect(now time.Time, pool poolState) {
 	// Where CPU time cannot be read, time passed stands in for it.
 	case used >= job.DemoteAfter || used == 0 && job.cpuStart == 0 && now.Sub(job.started) >= 10*job.DemoteAfter:
 		// With nobody to yield to, a demotion would only starve the job beside other programs.
-		if pool.shared || pool.crowded || w.demoted {
+		if pool.shared || w.demoted || pool.crowded && used >= 5*job.DemoteAfter {
 			w.demote(pool.shared || w.penalized)
 		}
 		w.Blocked()

@@ -114,31 +114,35 @@ type Writer struct {
 // NewWriter writes frames to out.
 func NewWriter(out io.Writer) *Writer { return &Writer{out: out} }
 
-// Send writes a frame, and those queued before it.
-func (w *Writer) Send(message Message, body []byte) error {
-	if err := w.Queue(message, body); err != nil {
+// Send writes a frame, and those queued before it. Its body may come in parts.
+func (w *Writer) Send(message Message, body ...[]byte) error {
+	if err := w.Queue(message, body...); err != nil {
 		return err
 	}
 	return w.flush()
 }
 
 // Queue lets a small frame wait for the next Send, which saves a system call and a wake-up.
-func (w *Writer) Queue(message Message, body []byte) error {
-	c, start := &w.codec, len(w.codec.buf)
+func (w *Writer) Queue(message Message, body ...[]byte) error {
+	c, start, size := &w.codec, len(w.codec.buf), 0
+	for _, part := range body {
+		size += len(part)
+	}
 	c.buf = append(c.buf, make([]byte, prefixBytes)...)
 	message.fields(c)
 	c.buf[start] = byte(message.kind())
 	binary.LittleEndian.PutUint32(c.buf[start+1:], uint32(len(c.buf)-start-prefixBytes))
-	binary.LittleEndian.PutUint32(c.buf[start+5:], uint32(len(body)))
-	if len(body) <= ChunkBytes {
-		c.buf = append(c.buf, body...)
-		return nil
+	binary.LittleEndian.PutUint32(c.buf[start+5:], uint32(size))
+	for _, part := range body {
+		if size <= ChunkBytes {
+			c.buf = append(c.buf, part...)
+		} else if err := w.flush(); err != nil {
+			return err
+		} else if _, err := w.out.Write(part); err != nil {
+			return err
+		}
 	}
-	if err := w.flush(); err != nil {
-		return err
-	}
-	_, err := w.out.Write(body)
-	return err
+	return nil
 }
 
 func (w *Writer) flush() error {

@@ -81,3 +81,17 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkRunFrame(b *testing.B) {
+	var pipe bytes.Buffer
+	w, r := NewWriter(&pipe), NewReader(&pipe)
+	run := &Run{Request: &Request{Method: "GET", URL: "/orders?id=7", Header: []Field{{"host", "acme.localhost"}, {"accept", "*/*"}}}}
+	for b.Loop() {
+		if err := w.Send(run); err != nil {
+			b.Fatal(err)
+		}
+		if _, _, err := r.Next(); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

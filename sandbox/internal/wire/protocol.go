@@ -6,7 +6,7 @@ import "time"
 //
 // A worker says Hello, then takes one job at a time (Compile, Load or Run) and ends it with
 // Done. During a Run it sends Log, Respond and Chunk, and asks questions (Start, Read, State),
-// each of which gets exactly one last Answer.
+// each of which gets exactly one Answer.
 type Message interface {
 	kind() kind
 	fields(c *codec)
@@ -228,7 +228,7 @@ func (m *State) fields(c *codec) {
 	number(c, &m.Oversize)
 }
 
-// Answer answers a question. Its body is a part of a reply's.
+// Answer answers a question. Its body is what was read of a reply's.
 type Answer struct {
 	ID      uint32
 	Reply   *Reply
@@ -236,8 +236,8 @@ type Answer struct {
 	Refusal *Refusal
 	// Failed is the text of a network failure.
 	Failed string
-	// More says that this is not the last Answer to a Read of all, and End that the body is over.
-	More, End bool
+	// End says that the reply's body is over.
+	End bool
 }
 
 func (*Answer) kind() kind { return kindAnswer }
@@ -247,6 +247,5 @@ func (m *Answer) fields(c *codec) {
 	optional(c, &m.State, stateResult)
 	optional(c, &m.Refusal, refusal)
 	text(c, &m.Failed)
-	flag(c, &m.More)
 	flag(c, &m.End)
 }

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -14,26 +13,20 @@ import (
 
 // calls matches the server's answers to a run's questions.
 type calls struct {
-	open       map[uint32]*call
+	open       map[uint32]bool
 	unanswered int
 	ready      []*engine.Event
-}
-
-type call struct {
-	// left is how much of the body is still to come, or negative if that is unknown.
-	left  int64
-	parts [][]byte
+	// state is the result of the latest state operation.
 	state *wire.StateResult
 }
 
-func (r *run) newCall() (uint32, *call) {
+func (r *run) newCall() uint32 {
 	if r.calls.open == nil {
-		r.calls.open = map[uint32]*call{}
+		r.calls.open = map[uint32]bool{}
 	}
 	r.lastID++
-	c := &call{left: -1}
-	r.calls.open[r.lastID] = c
-	return r.lastID, c
+	r.calls.open[r.lastID] = true
+	return r.lastID
 }
 
 // ask sends a question, first making room by taking in answers that the guest has not waited for.
@@ -49,7 +42,7 @@ func (r *run) ask(question wire.Message, body []byte) {
 
 // Start implements engine.Host.
 func (r *run) Start(c *wire.Call) uint32 {
-	id, _ := r.newCall()
+	id := r.newCall()
 	switch size := len(c.Grant) + len(c.Method) + len(c.URL) + wire.HeaderBytes(c.Header); {
 	case size > wire.MaxHeaderBytes:
 		delete(r.calls.open, id)
@@ -70,7 +63,7 @@ func (r *run) Read(id uint32) { r.read(&wire.Read{ID: id}) }
 func (r *run) ReadAll(id uint32) { r.read(&wire.Read{ID: id, All: true}) }
 
 func (r *run) read(question *wire.Read) {
-	if r.calls.open[question.ID] == nil {
+	if !r.calls.open[question.ID] {
 		r.calls.ready = append(r.calls.ready, &engine.Event{ID: question.ID, Err: errors.New("the reply's body is closed")})
 		return
 	}
@@ -80,7 +73,7 @@ func (r *run) read(question *wire.Read) {
 // Cancel implements engine.Host.
 func (r *run) Cancel(id uint32) {
 	r.calls.ready = slices.DeleteFunc(r.calls.ready, func(e *engine.Event) bool { return e.ID == id })
-	if r.calls.open[id] != nil {
+	if r.calls.open[id] {
 		delete(r.calls.open, id)
 		r.send(&wire.Cancel{ID: id}, nil)
 	}
@@ -88,7 +81,7 @@ func (r *run) Cancel(id uint32) {
 
 // State implements engine.Host.
 func (r *run) State(op *wire.StateOp) (*wire.StateResult, error) {
-	id, c := r.newCall()
+	id := r.newCall()
 	size := len(op.Key) + len(op.Cursor)
 	for _, value := range []*string{op.Value, op.Expected} {
 		if value != nil {
@@ -104,7 +97,7 @@ func (r *run) State(op *wire.StateOp) (*wire.StateResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.state, event.Err
+	return r.calls.state, event.Err
 }
 
 // Next implements engine.Host.
@@ -157,62 +150,22 @@ func (r *run) receive(until time.Time) (arrived bool, err error) {
 }
 
 func (r *run) take(answer *wire.Answer) {
-	if !answer.More {
-		r.calls.unanswered--
-	}
-	c := r.calls.open[answer.ID]
-	if c == nil { // cancelled
+	r.calls.unanswered--
+	if !r.calls.open[answer.ID] { // cancelled
 		exitOn(r.in.Skip())
 		return
 	}
-	r.gather(c, answer.More)
-	if answer.More {
-		return
-	}
-	event := &engine.Event{ID: answer.ID, Reply: answer.Reply, End: answer.End}
+	event := &engine.Event{ID: answer.ID, Reply: answer.Reply, Data: r.body(), End: answer.End}
 	switch {
 	case answer.Refusal != nil:
 		event.Err = answer.Refusal
 	case answer.Failed != "":
 		event.Err = errors.New(answer.Failed)
-	case answer.Reply != nil:
-		c.left = answer.Reply.Size
 	case answer.State != nil:
-		c.state, event.End = answer.State, true
-	default:
-		event.Data = r.join(c)
-		c.left -= int64(len(event.Data))
+		r.calls.state, event.End = answer.State, true
 	}
 	if event.End || event.Err != nil {
 		delete(r.calls.open, answer.ID)
 	}
 	r.calls.ready = append(r.calls.ready, event)
-}
-
-// gather reads an answer's body. A body of known length goes straight to its final place.
-func (r *run) gather(c *call, more bool) {
-	if more && c.left > 0 && c.parts == nil {
-		c.parts = [][]byte{make([]byte, 0, c.left)}
-	}
-	if c.left > 0 && c.parts != nil {
-		whole, err := r.in.AppendBody(c.parts[0])
-		exitOn(err)
-		c.parts[0] = whole
-	} else if part := r.body(); part != nil {
-		c.parts = append(c.parts, part)
-	}
-}
-
-func (r *run) join(c *call) (whole []byte) {
-	if len(c.parts) == 1 {
-		whole, c.parts = c.parts[0], nil
-		return whole
-	}
-	size := 0
-	for _, part := range c.parts {
-		size += len(part)
-	}
-	// For a moment the body is there twice, which is no doing of the handler's.
-	r.heap.excuse(int64(size), func() { whole, c.parts = bytes.Join(c.parts, nil), nil })
-	return whole
 }

@@ -8,11 +8,12 @@ import (
 )
 
 const (
-	// headroom is the garbage that may pile up between collections of a small heap.
-	headroom = 12 << 20
+	// This much garbage may pile up between collections. Each one marks all the loaded code
+	// again, so the more there is of that, the more room pays.
+	leastRoom, mostRoom = 12 << 20, 64 << 20
 	// bloat is how far the heap may have grown before the worker is replaced. Go never gives
 	// address space back, and a used heap is too fragmented to promise the next run its whole cap.
-	bloat = 48 << 20
+	bloat = mostRoom + 24<<20
 	// compilerStack bounds the recursion of a parser, and so the nesting of a bundle.
 	compilerStack = 64 << 20
 )
@@ -77,11 +78,11 @@ func (h *heap) judge(now reading) {
 	}
 }
 
-// pace lets the heap double, as Go would, but not far past the cap.
+// pace lets the heap at least double, as Go would, but not go far past the cap.
 func (h *heap) pace(now reading) {
 	const goMinimumHeap = 4 << 20 // which Go scales by the percentage too
 	live := max(now.live, 1)
-	room := min(max(live, headroom), max(h.cap-h.used(now), 0)+h.cap/16)
+	room := min(max(live, leastRoom, min(4*h.base, mostRoom)), max(h.cap-h.used(now), 0)+h.cap/16)
 	if percent := int(max(1, min(100*room/live, 100*(live+room)/goMinimumHeap))); percent != h.percent {
 		h.percent = percent
 		debug.SetGCPercent(percent)
@@ -127,7 +128,7 @@ func (h *heap) end() (peak int64, bloated bool) {
 	var guess int64
 	if now.cycles-h.started.cycles < 2 {
 		// Collections saw little of so short a run. What it allocated is the best guess there is.
-		guess = max(0, min(now.allocated-h.started.allocated-h.exempt, headroom, h.cap/2))
+		guess = max(0, min(now.allocated-h.started.allocated-h.exempt, leastRoom, h.cap/2))
 	}
 	return max(h.peak, h.held+guess), now.mapped-h.baseMapped > bloat
 }
@@ -138,21 +139,6 @@ func (h *heap) hold(bytes int64) {
 	defer h.mu.Unlock()
 	h.held = bytes
 	h.judge(h.read())
-}
-
-// excuse leaves more bytes out of the count while work runs.
-func (h *heap) excuse(bytes int64, work func()) {
-	add := func(n int64) {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.exempt += n
-	}
-	add(bytes)
-	work()
-	if bytes > headroom {
-		runtime.GC() // or the last reading would outlive its excuse
-	}
-	add(-bytes)
 }
 
 func (h *heap) bloated() bool {

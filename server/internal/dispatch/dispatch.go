@@ -96,7 +96,7 @@ type Request struct {
 
 	// Hold and Stream are as in [sandbox.Invocation].
 	Hold   *sandbox.Hold
-	Stream func(status int, header http.Header) (io.Writer, error)
+	Stream func(status int, header http.Header, deadline time.Time) (io.Writer, error)
 }
 
 // Outcome is how a request ended: with an answer, or with a failure and its problem.
@@ -214,7 +214,9 @@ func (i *invocation) run(ctx context.Context) (result sandbox.Result, err error)
 	i.Header["X-Paddock-Base-Path"] = []string{i.Mount.Settings.Path}
 	run.Request = sandbox.Request{Method: i.Method, Origin: i.Origin, URL: i.Path + i.Query, Header: i.Header, Body: i.Body}
 	if i.Stream != nil {
-		run.Stream = func(status int, header http.Header) (io.Writer, error) { return i.Stream(status, answerHeader(header)) }
+		run.Stream = func(status int, header http.Header, deadline time.Time) (io.Writer, error) {
+			return i.Stream(status, answerHeader(header), deadline)
+		}
 	}
 	return i.d.config.Sandbox.Invoke(ctx, run)
 }

@@ -14,19 +14,13 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
-// startAllowance is how much later than the request's arrival a wall clock usually starts, at most.
-// A stream's writes get that much longer, so that it is the sandbox that finds the time is up.
-const startAllowance = 200 * time.Millisecond
-
 // answer sends one request's outcome, whole or as a stream.
 type answer struct {
 	w            http.ResponseWriter
 	r            *http.Request
 	mount        *catalog.Mount
 	host, domain string
-	// read is when the request's body had arrived.
-	read     time.Time
-	streamed bool
+	streamed     bool
 }
 
 func (a *answer) finish(outcome *dispatch.Outcome, mayReadLogs bool) {
@@ -63,9 +57,9 @@ func hasBody(status int) bool {
 }
 
 // stream is [sandbox.Invocation.Stream].
-func (a *answer) stream(status int, header http.Header) (io.Writer, error) {
+func (a *answer) stream(status int, header http.Header, deadline time.Time) (io.Writer, error) {
 	a.streamed = true
-	a.setDeadline(a.read.Add(time.Duration(a.mount.Limits.GetWallClockMs())*time.Millisecond + startAllowance))
+	a.setDeadline(deadline)
 	a.copyHeader(header)
 	a.w.WriteHeader(status)
 	if err := http.NewResponseController(a.w).Flush(); err != nil || !hasBody(status) {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
-	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/auth"
@@ -98,10 +97,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		request.Hold = g.Dispatcher.NewHold(t.Name)
 		defer request.Hold.Release()
 		request.Stream = answer.stream
-		request.ReadBody = func(most int64) ([]byte, error) {
-			defer func() { answer.read = time.Now() }()
-			return body.Read(w, r, most, request.Hold)
-		}
+		request.ReadBody = func(most int64) ([]byte, error) { return body.Read(w, r, most, request.Hold) }
 		g.Auth.Scrub(r.Header)
 		r.Header["Host"] = []string{r.Host}
 		outcome = g.Dispatcher.Invoke(r.Context(), request)

@@ -1,0 +1,81 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { createHmac } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { test } from "node:test";
+import { binary, serve, token } from "../../../tools/test-server.mjs";
+
+const { url, gateway } = await serve("--egress-allow=127.0.0.1/32");
+
+function paddock(line, input) {
+  const options = {
+    cwd: new URL("..", import.meta.url),
+    env: { PADDOCK_URL: url, PADDOCK_TOKEN: token },
+    input,
+    encoding: "utf8",
+  };
+  const { stdout, stderr } = spawnSync(binary, line.split(" "), options);
+  return stdout + stderr;
+}
+
+function deploy(line) {
+  assert.match(paddock(`deploy ${line} --access public`), /^deployed/);
+}
+
+test("hello", async () => {
+  deploy("hello.ts --mount /hello");
+  assert.deepEqual(await (await fetch(`${gateway}/hello?name=Ada`)).json(), { hello: "Ada" });
+});
+
+test("the webhook takes a signed event once", async () => {
+  paddock("secret put signing-key", "whsec-test");
+  deploy("webhook.ts --mount /webhook --secret SIGNING_KEY=signing-key");
+  const body = '{ "id":  "evt-1" }\n';
+  const send = async (key) => {
+    const headers = {
+      "content-type": "application/json",
+      "x-signature": createHmac("sha256", key).update(body).digest("hex"),
+    };
+    return (await fetch(`${gateway}/webhook`, { method: "POST", headers, body })).json();
+  };
+  assert.deepEqual(await send("another key"), { error: "bad signature" });
+  assert.deepEqual(await send("whsec-test"), { duplicate: false });
+  assert.deepEqual(await send("whsec-test"), { duplicate: true });
+});
+
+test("the proxy relays a token before the model has sent the next", async (t) => {
+  const event = (content) => `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`;
+  let upstream;
+  const model = createServer((_, response) => {
+    upstream = response;
+    response.write(event("Hel") + event("lo").slice(0, 20));
+  }).listen(0, "127.0.0.1");
+  t.after(() => model.close().closeAllConnections());
+  await once(model, "listening");
+  const host = `127.0.0.1:${model.address().port}`;
+  deploy(`model-proxy.ts --mount /chat --allow ${host} --config MODEL_URL=http://${host}/`);
+
+  const received = [];
+  for await (const chunk of (await fetch(`${gateway}/chat`, { method: "POST", body: "Hi" })).body) {
+    if (received.push(Buffer.from(chunk).toString()) === 1) upstream.end(`${event("lo").slice(20)}data: [DONE]\n\n`);
+  }
+  assert.deepEqual(received, ["Hel", "lo"]);
+});
+
+test("the Hono app keeps notes", async () => {
+  deploy("notes.ts --mount /notes");
+  assert.equal((await fetch(`${gateway}/notes/tea`)).status, 404);
+  assert.equal((await fetch(`${gateway}/notes/tea`, { method: "PUT", body: "grün" })).status, 204);
+  assert.equal(await (await fetch(`${gateway}/notes/tea`)).text(), "grün");
+  assert.deepEqual(await (await fetch(`${gateway}/notes`)).json(), ["tea"]);
+});
+
+test("each failing example is shown its line and its fix", () => {
+  assert.match(paddock("deploy failures/banner.ts"), /bundle error.*> +2 \|.*fix +There is no global `document`/s);
+  for (const name of ["total", "rates", "pager"]) deploy(`failures/${name}.ts --mount /${name}`);
+  assert.match(paddock("invoke /total -d {}"), /handle rejected.*> +7 \|.*fix .*undefined/s);
+  assert.match(paddock("invoke /rates"), /capability_denied.*> +3 \|.*fix .*rates\.example\.com/s);
+  paddock("mount put pager --limit wall_clock_ms=1s");
+  assert.match(paddock("invoke /pager"), /limit_exceeded.*> +7 \|.*fix .*unbounded loop/s);
+});
