@@ -27,7 +27,7 @@ func wrk(url string, connections, seconds int) (float64, time.Duration) {
 	if bytes.Contains(output, []byte("Non-2xx")) || bytes.Contains(output, []byte("Socket errors")) {
 		panic(string(output))
 	}
-	return must(strconv.ParseFloat(capture(`Requests/sec:\s+(\S+)`, output), 64)), must(time.ParseDuration(capture(`99%\s+(\S+)`, output)))
+	return must(strconv.ParseFloat(capture(`Requests/sec:\s+(\S+)`, output), 64)), must(time.ParseDuration(capture(`\n\s+99%\s+(\S+)`, output)))
 }
 
 func wrkCommand(url string, connections, seconds int, more ...string) *exec.Cmd {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -24,6 +25,10 @@ func TestWasmEnvironment(t *testing.T) {
 		"HTTP_COOKIE=a=1; b=2", "HTTP_MODE=live", "KEY=k",
 	})
 	assert.NotRegexp(t, "HTTP_X_USER|number|GOMAXPROCS", env)
+	for i := range 5000 {
+		inv.Request.Header.Set(fmt.Sprint("H", i), "v")
+	}
+	assert.Equal(t, 5000, strings.Count(answer(t, s, inv), "=v\n"))
 	assert.Equal(t, "no files", answer(t, s, invocation(program, "/file")))
 
 	for url, detail := range map[string]string{"/bad-pointer": "outside the memory", "/bad-level": "level 9", "/silent": "without CGI headers"} {

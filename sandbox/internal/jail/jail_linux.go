@@ -14,7 +14,7 @@ import (
 
 // allowed are the system calls that a worker may make with any arguments.
 var allowed = []string{
-	"read", "write", "close", // its pipes
+	"read", "write", "ppoll", "close", // its pipes
 	"mmap", "munmap", "madvise", "brk", // the Go heap, Wasm memory, and libc's heap with cgo
 	"mprotect",                          // compiled Wasm becomes executable; libc guards thread stacks
 	"futex", "sched_yield", "nanosleep", // Go's scheduler

@@ -11,8 +11,9 @@ const (
 	// spareWorkers are kept started, so that a tenant's first request does not wait for a process.
 	spareWorkers = 2
 	// patience is how long a caller queues behind its tenant's hot workers before it gets another.
-	// More workers than cores only slow short work down.
 	patience = MaxWait / 2
+	// briefJob is the CPU time below which wake-ups are much of a job's cost.
+	briefJob = time.Millisecond
 	// penalty is how long after a breach a tenant's work starts demoted.
 	penalty = 10 * time.Second
 	// keptModules is how many workers a tenant may have before one's kept module gives way.
@@ -78,7 +79,7 @@ func (p *Pool) place(t *tenant, want Want, since, now time.Time) *Worker {
 	penalized := now.Sub(t.breachedAt) < penalty
 	heavy := want.Heavy || penalized
 	w := t.bestIdle(want, heavy, t.places >= min(keptModules, p.Share()) || p.total >= p.MaxWorkers)
-	if now.Sub(since) < patience && (t.hot >= 2*p.cores || w == nil && t.hot >= p.cores) {
+	if now.Sub(since) < patience && t.hot >= p.mostHot(t, w != nil) {
 		return nil
 	}
 	places, others := p.placesFor(w, want), t.places
@@ -105,6 +106,19 @@ func (p *Pool) place(t *tenant, want Want, since, now time.Time) *Worker {
 		t.hot++
 	}
 	return w
+}
+
+// mostHot is how many of a tenant's workers may compute at once. More than there are cores only
+// slow long jobs down. With brief ones they let the server and each worker do several things each
+// time that it wakes, which is worth a spare to a tenant with a long queue.
+func (p *Pool) mostHot(t *tenant, hasIdle bool) int {
+	switch {
+	case t.brief && (hasIdle || len(p.spares) > 0 && len(t.waiters) > t.hot):
+		return 4 * p.cores
+	case hasIdle:
+		return 2 * p.cores
+	}
+	return p.cores
 }
 
 // placesFor is how much of a share a worker takes with a job. w is nil for a new one.

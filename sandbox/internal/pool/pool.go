@@ -67,6 +67,8 @@ type tenant struct {
 	// places is how much of its share they take.
 	places     int
 	breachedAt time.Time
+	// brief says that its latest job was.
+	brief bool
 	// generation rises when the tenant is forgotten, which retires the workers that are lent.
 	generation int
 }
@@ -177,6 +179,7 @@ func (p *Pool) Release(w *Worker, outcome Outcome) {
 	t, now := w.tenant, time.Now()
 	delete(p.lent, w)
 	w.cool()
+	t.brief = w.lastCPU < briefJob
 	if outcome == Breached {
 		t.breachedAt = now
 	}

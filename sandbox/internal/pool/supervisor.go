@@ -80,6 +80,7 @@ func (w *Worker) End() Report {
 	job := w.job
 	w.job = nil
 	job.report.CPU = max(job.report.CPU, w.CPU()-job.cpuStart)
+	w.lastCPU = job.report.CPU
 	return job.report
 }
 

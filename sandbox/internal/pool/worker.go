@@ -33,6 +33,7 @@ type Worker struct {
 	mu                sync.Mutex
 	job               *Job
 	demoted, confined bool
+	lastCPU           time.Duration
 }
 
 // Loaded is a program in a worker.

@@ -19,7 +19,8 @@ var environment = []string{
 	// With a second thread, garbage outruns the collector.
 	"GOMAXPROCS=1",
 	// One thread gains nothing from collecting concurrently, and this way the live heap is exact.
-	"GODEBUG=gcstoptheworld=2",
+	// To follow a container's CPU limit, Go would keep its cgroup's files open.
+	"GODEBUG=gcstoptheworld=2,containermaxprocs=0,updatemaxprocs=0",
 	// With cgo, each thread's arena would take 64 MiB of address space.
 	"MALLOC_ARENA_MAX=1",
 }
@@ -70,7 +71,7 @@ func Start(argv []string, onEnd func()) (_ *Process, err error) {
 		return nil, err
 	}
 	p := &Process{jobs: ours[1], answers: ours[2], ended: make(chan struct{})}
-	p.In, p.Out = wire.NewReader(p.answers), wire.NewWriter(p.jobs)
+	p.In, p.Out = wire.NewReader(wire.NewPipe(p.answers)), wire.NewWriter(wire.NewPipe(p.jobs))
 	onLastingThread(func() {
 		p.os, err = os.StartProcess(path, argv, &os.ProcAttr{Dir: "/", Env: environment, Files: theirs, Sys: attributes()})
 	})

@@ -90,8 +90,7 @@ func open(source []byte, code *nativeCode) (*program, error) {
 		p.Close()
 		return nil, bundleError("invalid Wasm module: "+err.Error(), "Check that the file is whole. "+buildHint+" Threads, 64-bit memory and GC types are not supported.")
 	}
-	_, err = wasi_snapshot_preview1.Instantiate(ctx, p.runtime)
-	if err = errors.Join(err, instantiateImports(ctx, p.runtime)); err != nil {
+	if err = errors.Join(instantiateWASI(ctx, p.runtime), instantiateImports(ctx, p.runtime)); err != nil {
 		p.Close()
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func (a *arguments) choice(what string, count int) int32 {
 func (a *arguments) span() (view []byte) {
 	pointer, length := uint32(a.number()), uint32(a.number())
 	inside := length == 0
-	if !inside && a.guest.memory.mapping != nil {
+	if !inside && a.guest.memory.allocated {
 		view, inside = a.caller.Memory().Read(pointer, length)
 	}
 	if !inside {

@@ -44,6 +44,7 @@ type guest struct {
 	began  time.Time
 	slept  time.Duration
 
+	environ []string
 	results [2][]byte
 	// refusal is that of the latest request or state operation, if it was refused.
 	refusal *wire.Refusal
@@ -104,9 +105,6 @@ func (g *guest) config() wazero.ModuleConfig {
 		WithWalltime(g.walltime, 1000).WithNanotime(g.nanotime, 1).WithNanosleep(g.sleep).WithOsyield(g.heed)
 	if g.inv.Request == nil {
 		return config
-	}
-	for name, value := range environment(g.inv) {
-		config = config.WithEnv(name, value)
 	}
 	return config.WithStdin(bytes.NewReader(g.inv.Request.Body))
 }

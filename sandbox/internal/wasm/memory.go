@@ -7,20 +7,23 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
+// smallMemory is the most that is taken from Go's heap. Unmapping interrupts the other cores, which
+// costs more than clearing this much.
+const smallMemory = 256 << 10
+
 // linearMemory maps the whole cap at once and lets the kernel supply pages as they are touched,
-// so growing copies nothing.
+// so growing copies nothing once it is past smallMemory.
 type linearMemory struct {
 	*guest
-	mapping []byte
+	// allocated is false for a module that has no memory.
+	allocated      bool
+	most           uint64
+	small, mapping []byte
 }
 
 // Allocate implements experimental.MemoryAllocator.
 func (m *linearMemory) Allocate(_, declaredMax uint64) experimental.LinearMemory {
-	size := max(1, int(min(declaredMax, uint64(m.inv.MemoryBytes))))
-	var err error
-	if m.mapping, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE); err != nil {
-		panic(&wire.Fault{Kind: wire.FaultMemory}) // its tables have taken the address space
-	}
+	m.allocated, m.most = true, min(declaredMax, uint64(m.inv.MemoryBytes))
 	return m
 }
 
@@ -28,6 +31,19 @@ func (m *linearMemory) Allocate(_, declaredMax uint64) experimental.LinearMemory
 func (m *linearMemory) Reallocate(size uint64) []byte {
 	if size > uint64(m.inv.MemoryBytes) {
 		panic(&wire.Fault{Kind: wire.FaultMemory, Observed: int64(size)})
+	}
+	m.heed()
+	if size <= smallMemory {
+		m.small = append(m.small, make([]byte, int(size)-len(m.small))...)
+		return m.small[:size:size]
+	}
+	if m.mapping == nil {
+		var err error
+		if m.mapping, err = unix.Mmap(-1, 0, int(m.most), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE); err != nil {
+			panic(&wire.Fault{Kind: wire.FaultMemory}) // its tables have taken the address space
+		}
+		copy(m.mapping, m.small)
+		m.small = nil
 	}
 	m.host.Held(int64(size))
 	m.heed()

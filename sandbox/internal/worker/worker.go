@@ -49,7 +49,7 @@ func register(name string, e engine.Engine) struct{} {
 func Has(name string) bool { return engines[name] != nil }
 
 type worker struct {
-	jobs *os.File
+	jobs *wire.Pipe
 	in   *wire.Reader
 
 	outMu sync.Mutex // the watchdog reports too, when an engine will not stop
@@ -73,9 +73,9 @@ func serve() {
 	// Only a non-blocking pipe has deadlines.
 	_ = syscall.SetNonblock(jobsFD, true)
 	_ = syscall.SetNonblock(answersFD, true)
-	jobs := os.NewFile(jobsFD, "jobs")
+	jobs, answers := wire.NewPipe(os.NewFile(jobsFD, "jobs")), wire.NewPipe(os.NewFile(answersFD, "answers"))
 	w := &worker{
-		jobs: jobs, in: wire.NewReader(jobs), out: wire.NewWriter(os.NewFile(answersFD, "answers")),
+		jobs: jobs, in: wire.NewReader(jobs), out: wire.NewWriter(answers),
 		programs: map[uint64]engine.Program{},
 	}
 	missing := jail.Enter(answersFD)
@@ -99,6 +99,9 @@ func serve() {
 }
 
 func (w *worker) awaitJob() {
+	if w.in.Buffered() || w.jobs.Linger() {
+		return
+	}
 	_ = w.jobs.SetReadDeadline(time.Now().Add(restAfter))
 	if errors.Is(w.in.Wait(), os.ErrDeadlineExceeded) {
 		debug.FreeOSMemory()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/heap"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
@@ -74,6 +75,7 @@ func Read(w http.ResponseWriter, r *http.Request, most int64, hold *sandbox.Hold
 	if err != nil {
 		return nil, err
 	}
+	heap.MakeRoom(r.ContentLength)
 	data = append(make([]byte, 0, r.ContentLength+1), data...)
 	for err == nil {
 		var n int

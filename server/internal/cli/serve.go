@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/paddock-sandbox/paddock/server/internal/heap"
 	"github.com/paddock-sandbox/paddock/server/internal/node"
 )
 
@@ -28,6 +29,7 @@ func (f *serveFlags) logger() *slog.Logger {
 
 // start starts a node, which gives its addresses and the operator's token. The caller closes it.
 func (f *serveFlags) start(ctx context.Context) (*node.Node, error) {
+	go heap.Govern(ctx)
 	return node.Start(ctx, f.Config, f.logger())
 }
 

@@ -1,0 +1,66 @@
+// Package heap tunes the garbage collector of the server's process: seldom under load, and giving
+// all that it can back at rest. It knows nothing of what is allocated.
+package heap
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	// Garbage may grow to half of what is alive, or to leastRoom: with the server's small heap Go
+	// would collect all the time.
+	leastRoom = 32 << 20
+
+	// The server is at rest when it allocates less than restBytes in restPeriod.
+	restPeriod = 5 * time.Second
+	restBytes  = 1 << 20
+)
+
+// Govern runs until ctx ends. An operator who sets GOGC keeps that setting.
+func Govern(ctx context.Context) {
+	if os.Getenv("GOGC") == "" {
+		pace(ctx)
+	}
+	var previous, released uint64
+	for ticks := time.Tick(restPeriod); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		allocated := read("/gc/heap/allocs:bytes")
+		if allocated-previous < restBytes && allocated-released > 4*restBytes {
+			debug.FreeOSMemory()
+			released = allocated
+		}
+		previous = allocated
+	}
+}
+
+// pace times the next collection, now and after each one.
+func pace(ctx context.Context) {
+	if ctx.Err() == nil {
+		const goMinimumHeap = 4 << 20 // which Go scales by the percentage too
+		debug.SetGCPercent(int(max(50, 100*leastRoom/max(read("/gc/heap/live:bytes"), goMinimumHeap))))
+		runtime.AddCleanup(new([2]*byte), pace, ctx)
+	}
+}
+
+func read(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// MakeRoom is called before a large buffer is made, so that it takes the place of one that is
+// garbage and does not lie beside it.
+func MakeRoom(bytes int64) {
+	if bytes > leastRoom {
+		runtime.GC()
+	}
+}
