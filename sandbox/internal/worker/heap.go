@@ -10,7 +10,7 @@ import (
 const (
 	// This much garbage may pile up between collections. Each one marks all the loaded code
 	// again, so the more there is of that, the more room pays.
-	leastRoom, mostRoom = 12 << 20, 64 << 20
+	leastRoom, mostRoom, roomPerLoaded = 12 << 20, 64 << 20, 12
 	// bloat is how far the heap may have grown before the worker is replaced. Go never gives
 	// address space back, and a used heap is too fragmented to promise the next run its whole cap.
 	bloat = mostRoom + 24<<20
@@ -24,8 +24,8 @@ type heap struct {
 	mu      sync.Mutex
 	samples []metrics.Sample
 	percent int
-	// base is what is alive with no run: the engines and the loaded programs.
-	base, baseMapped int64
+	// base is what is alive with no run: the engines, which are bare, and the loaded programs.
+	base, bare, baseMapped int64
 	// cap and exempt are those of the latest job, and held is its memory outside the Go heap.
 	cap, exempt, held int64
 
@@ -45,6 +45,7 @@ func watchHeap() *heap {
 		{Name: "/gc/cycles/total:gc-cycles"},
 	}}
 	h.settle(true)
+	h.bare = h.base
 	h.afterEachCollection()
 	return h
 }
@@ -82,7 +83,7 @@ func (h *heap) judge(now reading) {
 func (h *heap) pace(now reading) {
 	const goMinimumHeap = 4 << 20 // which Go scales by the percentage too
 	live := max(now.live, 1)
-	room := min(max(live, leastRoom, min(4*h.base, mostRoom)), max(h.cap-h.used(now), 0)+h.cap/16)
+	room := min(max(live, min(leastRoom+roomPerLoaded*max(h.base-h.bare, 0), mostRoom)), max(h.cap-h.used(now), 0)+h.cap/16)
 	if percent := int(max(1, min(100*room/live, 100*(live+room)/goMinimumHeap))); percent != h.percent {
 		h.percent = percent
 		debug.SetGCPercent(percent)
