@@ -27,6 +27,8 @@ type instance struct {
 	handler   handler
 	lastTimer int64
 	regExp    goja.Value
+	// unfilled has the function that fills each deferred namespace.
+	unfilled map[*goja.Object]goja.Value
 }
 
 // handler is what a module exports.
@@ -95,7 +97,7 @@ func (r *run) evaluate() {
 	r.evaluating = false
 }
 
-var linkMethods = []string{"exports", "builtin", "thrown", "rename", "regexp"}
+var linkMethods = []string{"exports", "builtin", "thrown", "rename", "regexp", "defer", "filled"}
 
 // newLink makes the object that bundle.Link describes.
 func (in *instance) newLink() goja.Value {
@@ -107,6 +109,10 @@ func (in *instance) newLink() goja.Value {
 			return in.vm.Func("require", in.builtin)
 		case "rename":
 			return in.vm.Func(method, renameClass)
+		case "defer":
+			return in.vm.Func(method, in.deferNamespace)
+		case "filled":
+			return in.vm.Func(method, in.filledNamespace)
 		case "thrown":
 			return in.vm.Func("throw", func(a vm.Args) any { in.run.noteThrown(a.Argument(0)); return a.Argument(0) })
 		}
@@ -128,6 +134,23 @@ func (in *instance) takeExports(a vm.Args) any {
 		in.handler = handler{function: named}
 	}
 	return nil
+}
+
+func (in *instance) deferNamespace(a vm.Args) any {
+	if in.unfilled == nil {
+		in.unfilled = map[*goja.Object]goja.Value{}
+	}
+	in.unfilled[a.Argument(0).ToObject(in.vm.Runtime)] = a.Argument(1)
+	return nil
+}
+
+func (in *instance) filledNamespace(a vm.Args) any {
+	namespace, _ := a.Argument(0).(*goja.Object)
+	if fill := in.unfilled[namespace]; fill != nil {
+		delete(in.unfilled, namespace)
+		in.vm.Call(fill, nil)
+	}
+	return a.Argument(0)
 }
 
 func renameClass(a vm.Args) any {

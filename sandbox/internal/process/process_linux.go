@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,7 +33,8 @@ func (p *Process) tune() {
 func (p *Process) CPU() time.Duration {
 	const schedulerClock = 2 // as clock_getcpuclockid(3) composes it
 	var used unix.Timespec
-	_ = unix.ClockGettime(int32(^p.os.Pid<<3|schedulerClock), &used)
+	// A raw call, since it cannot block, and Go's scheduler costs more than it does.
+	_, _, _ = unix.RawSyscall(unix.SYS_CLOCK_GETTIME, uintptr(^p.os.Pid<<3|schedulerClock), uintptr(unsafe.Pointer(&used)), 0)
 	return time.Duration(used.Nano())
 }
 

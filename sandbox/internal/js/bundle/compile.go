@@ -23,6 +23,8 @@ import (
 //	thrown(value)             sees a value that is about to be thrown, and returns it
 //	rename(class, name)       sets the name of a class that esbuild called _name
 //	regexp(RegExp, ...args)   stands for new RegExp(...args)
+//	defer(namespace, fill)    keeps a function for filled to call
+//	filled(namespace)         calls that function the first time, and returns the namespace
 const Link = "__paddock"
 
 // Builtins are the modules of Node that can be imported, with or without "node:".

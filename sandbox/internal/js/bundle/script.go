@@ -41,6 +41,7 @@ func Load(artifact []byte) (*Script, error) {
 		return nil, unsupported(err, places)
 	}
 	tree.File.SetSourceMap(places)
+	deferNamespaces(tree, text)
 	superCalls := instrument(tree)
 	program, err := goja.CompileAST(tree, true)
 	if err != nil {
