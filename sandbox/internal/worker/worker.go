@@ -40,7 +40,7 @@ func init() {
 var engines = map[string]engine.Engine{}
 
 // register is called for a variable, not from init, so that it runs before the worker starts.
-func register(name string, e engine.Engine) struct{} {
+func register(name string, e engine.Engine) struct{} { //nolint:unparam // a variable needs a value
 	engines[name] = e
 	return struct{}{}
 }
