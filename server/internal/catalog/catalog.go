@@ -163,7 +163,7 @@ func (c *Catalog) Refresh(ctx context.Context) bool {
 }
 
 func (c *Catalog) load(ctx context.Context) error {
-	changes, err := c.config.Store.Changes(ctx, c.revision)
+	changes, err := c.config.Store.Changes(ctx, c.revision, c.decoded)
 	if err != nil || changes == nil {
 		return err
 	}
@@ -175,6 +175,13 @@ func (c *Catalog) load(ctx context.Context) error {
 		c.deleted(t)
 	}
 	c.revision = changes.Revision
+	return nil
+}
+
+func (c *Catalog) decoded(id int64) store.Decoded {
+	if t := c.ByID(id); t != nil {
+		return t.decoded
+	}
 	return nil
 }
 

@@ -25,7 +25,7 @@ func (c *Catalog) change(ctx context.Context, name string, work func(*store.Chan
 	err := c.config.Store.Change(ctx, name, func(change *store.Change) error {
 		t := c.ByID(change.ID)
 		if change.ID != 0 && (t == nil || t.revision != change.Revision) {
-			stored, err := change.Load()
+			stored, err := change.Load(c.decoded(change.ID))
 			if err != nil {
 				return err
 			}

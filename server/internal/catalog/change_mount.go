@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -123,7 +124,7 @@ func (t *Tenant) checkMountSize(settings, old *pb.Mount) error {
 		return nil
 	}
 	for _, mount := range t.Mounts {
-		total += proto.Size(mount.Settings)
+		total += mount.size
 	}
 	return checkQuota("stored_mount_bytes", int64(total), maxMountBytes+meanMountBytes*float64(t.Quotas.GetMounts()),
 		"Move large config into the code or into state")
@@ -143,7 +144,7 @@ func stampMount(put MountChange, old *pb.Mount) *pb.Mount {
 func (t *Tenant) checkSecret(name, value string) error {
 	after := *t
 	after.Secrets = maps.Clone(t.Secrets)
-	after.Secrets[name] = &Secret{Name: name, value: value}
+	after.Secrets[name] = newSecret(name, value, time.Now())
 	working := slices.DeleteFunc(t.MountsOfSecret(name), func(mount string) bool { return t.Mounts[mount].Broken != nil })
 	for _, mount := range working {
 		if _, faults := after.buildMount(proto.CloneOf(t.Mounts[mount].Settings)); len(faults) > 0 {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
@@ -32,7 +33,7 @@ type Mount struct {
 	Limits *pb.Limits
 	Grants grants.Set
 	Config json.RawMessage
-	// Secrets are the handler's. Masked has their values, and those that grants inject.
+	// Secrets are the handler's. Masked has their spellings, and those of what grants inject.
 	Secrets map[string]string
 	Masked  []string
 	// ReuseKey is empty unless the mount opted in to reuse.
@@ -42,7 +43,9 @@ type Mount struct {
 	// Broken is why a stored mount cannot run, as when a secret that it uses was lost.
 	Broken *sandbox.Failure
 
-	secretNames map[string]bool
+	// used is the secrets that it names: nil for one that is missing.
+	used map[string]*Secret
+	size int
 }
 
 // Bare is a mount for running code by its ref: no grants, config or state.
@@ -52,24 +55,21 @@ func (t *Tenant) Bare(ref string) *Mount {
 
 // buildMount works a mount out, and rewrites its settings in normal form.
 func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
-	m := &Mount{Settings: settings, Secrets: map[string]string{}, secretNames: map[string]bool{}}
+	m := &Mount{Settings: settings, Secrets: map[string]string{}, used: map[string]*Secret{}, size: proto.Size(settings)}
 	m.Limits, _ = limits.Lower(t.Limits, settings.Limits)
 	settings.Access = cmp.Or(settings.Access, AccessToken)
 
 	// A kept module has seen its secrets, so a change of any of them changes the key.
 	reuseKey := settings.Name + " " + settings.Etag
+	var secrets []*Secret
+	secretBytes := 0
 	useSecret := func(name string) (string, bool) {
 		secret := t.Secrets[name]
-		if secret == nil {
+		if m.used[name] = secret; secret == nil {
 			return "", false
 		}
-		m.secretNames[name] = true
 		reuseKey += fmt.Sprintf(" %x", secret.UpdateTime.UnixNano())
-		for _, spelling := range []string{secret.value, strings.TrimSpace(secret.value)} {
-			if spelling != "" && !slices.Contains(m.Masked, spelling) {
-				m.Masked = append(m.Masked, spelling)
-			}
-		}
+		secrets, secretBytes = append(secrets, secret), secretBytes+len(secret.value)
 		return secret.value, true
 	}
 
@@ -83,6 +83,11 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 		if m.Secrets[variable], ok = useSecret(settings.Secrets[variable]); !ok {
 			fault(fmt.Sprintf("secrets[%q]", variable), "the tenant has no secret %q: put it first", settings.Secrets[variable])
 		}
+	}
+	if secretBytes > maxMountSecretBytes {
+		fault("secrets", "the secrets that a mount hands over or injects may take 256 KiB together, and these take %d bytes", secretBytes)
+	} else {
+		m.Masked = spellingsOf(secrets)
 	}
 	if settings.Reuse {
 		m.ReuseKey = reuseKey

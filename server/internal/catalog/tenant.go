@@ -6,7 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
@@ -36,6 +37,7 @@ type Tenant struct {
 
 	revision int64
 	routes   map[string]*Mount
+	decoded  store.Decoded
 }
 
 // Token is a tenant's token.
@@ -45,15 +47,9 @@ type Token struct {
 	hash     [sha256.Size]byte
 }
 
-// Secret is a tenant's secret. Only mounts get at its value.
-type Secret struct {
-	Name       string
-	UpdateTime time.Time
-	value      string
-}
-
+// build keeps what it can of the tenant as this node has it, since every tenant's changes wait for it.
 func (c *Catalog) build(stored *store.Tenant) *Tenant {
-	settings := stored.Settings
+	settings, old := stored.Settings, cmp.Or(c.ByID(stored.ID), &Tenant{})
 	own, _ := egress.ParseGuard(settings.EgressAllow) // checked when it was put
 	t := &Tenant{
 		ID: stored.ID, Name: settings.Name, Settings: settings, Breaker: stored.Breaker, revision: stored.Revision,
@@ -61,7 +57,7 @@ func (c *Catalog) build(stored *store.Tenant) *Tenant {
 		Quotas: limits.Inherit(c.config.Quotas, settings.Quotas),
 		Guard:  slices.Concat(c.config.Guard, own),
 		Code:   map[string]*pb.Code{}, Tokens: map[string]*Token{}, Secrets: map[string]*Secret{},
-		Mounts: map[string]*Mount{}, routes: map[string]*Mount{},
+		Mounts: map[string]*Mount{}, routes: map[string]*Mount{}, decoded: stored.Decoded,
 	}
 	for _, code := range stored.Code {
 		t.Code[code.Ref] = code
@@ -72,21 +68,44 @@ func (c *Catalog) build(stored *store.Tenant) *Tenant {
 		t.Tokens[token.Settings.Id] = token
 	}
 	for _, secret := range stored.Secrets {
+		if same := old.Secrets[secret.Name]; same != nil && same.UpdateTime.Equal(secret.UpdateTime) {
+			t.Secrets[secret.Name] = same
+			continue
+		}
 		value, err := c.config.Vault.Open(t.ID, secret.Name, secret.Sealed)
 		if err != nil {
 			c.config.Logger.Error("cannot decrypt a secret: put it again", "tenant", t.Name, "secret", secret.Name)
 			continue
 		}
-		t.Secrets[secret.Name] = &Secret{Name: secret.Name, UpdateTime: secret.UpdateTime, value: value}
+		t.Secrets[secret.Name] = newSecret(secret.Name, value, secret.UpdateTime)
 	}
 	for _, settings := range stored.Mounts {
-		mount, faults := t.buildMount(settings)
-		if len(faults) > 0 {
-			mount.Broken = problem.InvalidFields(faults)
+		mount := old.Mounts[settings.Name]
+		if mount == nil || mount.Settings.Etag != settings.Etag || old.Settings.Etag != t.Settings.Etag || !t.hasSecretsOf(mount) {
+			mount = t.buildStoredMount(settings)
 		}
-		t.Mounts[settings.Name], t.routes[settings.Path] = mount, mount
+		t.Mounts[settings.Name], t.routes[mount.Settings.Path] = mount, mount
 	}
 	return t
+}
+
+func (t *Tenant) hasSecretsOf(mount *Mount) bool {
+	for name, secret := range mount.used {
+		if t.Secrets[name] != secret {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Tenant) buildStoredMount(stored *pb.Mount) *Mount {
+	settings := proto.CloneOf(stored)
+	settings.Config = stored.Config // the bulk of it, and never rewritten
+	mount, faults := t.buildMount(settings)
+	if len(faults) > 0 {
+		mount.Broken = problem.InvalidFields(faults)
+	}
+	return mount
 }
 
 // Route finds the mount with the longest path that matches a normal path, or returns nil.
@@ -181,7 +200,7 @@ func (t *Tenant) MountsOfCode(ref string) []string {
 
 // MountsOfSecret names the mounts that hand a secret to their handler or inject it.
 func (t *Tenant) MountsOfSecret(name string) []string {
-	return t.mountsWhere(func(m *Mount) bool { return m.secretNames[name] })
+	return t.mountsWhere(func(m *Mount) bool { return m.used[name] != nil })
 }
 
 func (t *Tenant) mountsWhere(match func(*Mount) bool) []string {

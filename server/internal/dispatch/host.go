@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/grants"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
@@ -78,11 +78,7 @@ func (i *invocation) callMount(ctx context.Context, grant *grants.Grant, call *s
 		Method: call.Method, Origin: i.Origin, Path: path, Query: query, Header: call.Header, Body: call.Body,
 	})
 	callee.caller, callee.budget = i, call.Budget
-	for _, secret := range i.masked {
-		if !slices.Contains(callee.masked, secret) {
-			callee.masked = append(slices.Clip(callee.masked), secret)
-		}
-	}
+	callee.masked = catalog.JoinMasked(callee.masked, i.masked)
 	outcome := callee.invoke(ctx)
 	if outcome.Failure != nil {
 		hold.Release()

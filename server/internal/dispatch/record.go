@@ -14,7 +14,6 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/limits"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
-	"github.com/paddock-sandbox/paddock/server/internal/urlpath"
 )
 
 // nearLimit is the share of a limit past which an invocation gets a warning.
@@ -47,10 +46,12 @@ func (i *invocation) write(r *pb.LogRecord) {
 // quote makes a handler's or a caller's text fit for a record: short, and without secrets.
 func (i *invocation) quote(text string, most int) string {
 	for _, secret := range i.masked {
-		for _, spelling := range []string{secret, url.PathEscape(secret), url.QueryEscape(secret), urlpath.Normalize("/" + secret)[1:]} {
-			if spelling != "" {
-				text = strings.ReplaceAll(text, spelling, "***")
-			}
+		if len(secret) > len(text) {
+			continue
+		}
+		quoted := strconv.Quote(secret)
+		for _, spelling := range []string{secret, quoted[1 : len(quoted)-1], url.PathEscape(secret), url.QueryEscape(secret)} {
+			text = strings.ReplaceAll(text, spelling, "***")
 		}
 	}
 	return problem.Cut(text, most)

@@ -25,7 +25,12 @@ type Tenant struct {
 	Mounts       []*pb.Mount
 	Tokens       []Token
 	Secrets      []Secret
+	Decoded      Decoded
 }
+
+// Decoded is the messages of a tenant by their stored text. Given to the next load, it spares decoding
+// those that have not changed. The two loads then share them, so they must not be changed.
+type Decoded map[string]proto.Message
 
 // Token is a token with the hash of its value.
 type Token struct {
@@ -49,7 +54,7 @@ type Changes struct {
 }
 
 // Changes returns nil if the catalog is still at the revision.
-func (s *Store) Changes(ctx context.Context, revision int64) (*Changes, error) {
+func (s *Store) Changes(ctx context.Context, revision int64, known func(tenant int64) Decoded) (*Changes, error) {
 	c := &Changes{IDs: map[int64]bool{}}
 	readRevision := func(q session) error { return q.row(`SELECT revision FROM catalog`).Scan(&c.Revision) }
 	if err := s.main.read(ctx, readRevision); err != nil || c.Revision == revision {
@@ -75,7 +80,7 @@ func (s *Store) Changes(ctx context.Context, revision int64) (*Changes, error) {
 			return err
 		}
 		for _, id := range changed {
-			tenant, err := loadTenant(q, id)
+			tenant, err := loadTenant(q, id, known(id))
 			if err != nil {
 				return err
 			}
@@ -85,8 +90,8 @@ func (s *Store) Changes(ctx context.Context, revision int64) (*Changes, error) {
 	})
 }
 
-func loadTenant(q session, id int64) (*Tenant, error) {
-	t := &Tenant{ID: id, Settings: &pb.Tenant{}}
+func loadTenant(q session, id int64, known Decoded) (*Tenant, error) {
+	t := &Tenant{ID: id, Settings: &pb.Tenant{}, Decoded: make(Decoded, len(known))}
 	var state []byte
 	err := q.row(`SELECT revision, settings, breaker FROM tenants WHERE id = $1`, id).Scan(&t.Revision, message{t.Settings}, &state)
 	if err != nil {
@@ -97,19 +102,19 @@ func loadTenant(q session, id int64) (*Tenant, error) {
 	}
 	for query, scan := range map[string]func(*sql.Rows) error{
 		`SELECT description FROM code WHERE tenant = $1`: func(rows *sql.Rows) error {
-			code := &pb.Code{}
+			code, err := scanMessage[*pb.Code](rows, known, t.Decoded)
 			t.Code = append(t.Code, code)
-			return rows.Scan(message{code})
+			return err
 		},
 		`SELECT settings FROM mounts WHERE tenant = $1`: func(rows *sql.Rows) error {
-			mount := &pb.Mount{}
+			mount, err := scanMessage[*pb.Mount](rows, known, t.Decoded)
 			t.Mounts = append(t.Mounts, mount)
-			return rows.Scan(message{mount})
+			return err
 		},
 		`SELECT settings, hash FROM tokens WHERE tenant = $1`: func(rows *sql.Rows) error {
-			token := Token{Settings: &pb.Token{}}
-			err := rows.Scan(message{token.Settings}, &token.Hash)
-			t.Tokens = append(t.Tokens, token)
+			var hash []byte
+			settings, err := scanMessage[*pb.Token](rows, known, t.Decoded, &hash)
+			t.Tokens = append(t.Tokens, Token{settings, hash})
 			return err
 		},
 		`SELECT name, sealed, update_time FROM secrets WHERE tenant = $1`: func(rows *sql.Rows) error {
@@ -126,6 +131,21 @@ func loadTenant(q session, id int64) (*Tenant, error) {
 		}
 	}
 	return t, nil
+}
+
+// scanMessage reads a row whose first column is a message, and adds that to seen.
+func scanMessage[M proto.Message](rows *sql.Rows, known, seen Decoded, others ...any) (m M, err error) {
+	var text string
+	if err := rows.Scan(append([]any{&text}, others...)...); err != nil {
+		return m, err
+	}
+	m, ok := known[text].(M)
+	if !ok {
+		m = m.ProtoReflect().New().Interface().(M)
+		err = message{m}.Scan(text)
+	}
+	seen[text] = m
+	return m, err
 }
 
 // message keeps a protobuf message in a column, as JSON.

@@ -49,7 +49,7 @@ func (m message) Value() (driver.Value, error) {
 }
 
 // Load reads the tenant, which must exist.
-func (c *Change) Load() (*Tenant, error) { return loadTenant(c.q, c.ID) }
+func (c *Change) Load(known Decoded) (*Tenant, error) { return loadTenant(c.q, c.ID, known) }
 
 // PutTenant creates the tenant or replaces its settings.
 func (c *Change) PutTenant(settings *pb.Tenant) error {

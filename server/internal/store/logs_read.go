@@ -54,7 +54,7 @@ func (s *Store) Logs(ctx context.Context, query LogQuery) (LogPage, error) {
 	var page LogPage
 	text, args := s.logSQL(query)
 	bytes := int64(0)
-	err := s.logs.read(ctx, func(q session) error {
+	err := s.searchLogs(ctx, query.Tenant, func(q session) error {
 		return q.each(text, args, func(rows *sql.Rows) error {
 			var r logRow
 			if err := rows.Scan(&r.time, &r.span, &r.trace, &r.size, &r.severity, &r.source, &r.service, &r.body, &r.rest); err != nil {
@@ -73,6 +73,10 @@ func (s *Store) Logs(ctx context.Context, query LogQuery) (LogPage, error) {
 		slices.Reverse(page.Records)
 	}
 	return page, err
+}
+
+func (s *Store) searchLogs(ctx context.Context, tenant int64, work func(session) error) error {
+	return s.logSearches.take(ctx, tenant, func() error { return s.logs.read(ctx, work) })
 }
 
 func (r *logRow) record() (*pb.LogRecord, error) {

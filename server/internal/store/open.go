@@ -28,7 +28,7 @@ const (
 
 // OpenSQLite opens or creates the store in a folder, and migrates it.
 func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
-	s := &Store{}
+	s := newStore()
 	// An acknowledged write must outlive a power cut. The last logs need only outlive the process.
 	err := s.main.openSQLite(ctx, filepath.Join(dir, mainFile), "FULL", "main", "format")
 	if err == nil {
@@ -41,10 +41,7 @@ func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
 }
 
 func (d *database) openSQLite(ctx context.Context, path, synchronous, folder, table string) (err error) {
-	// SQLite would let everyone read a file that it creates.
-	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close() // nothing was written
-	}
+	createPrivate(path)
 	d.writer, err = openFile(path, 1, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)"+
 		"&_pragma=journal_size_limit(16777216)&_pragma=synchronous("+synchronous+")")
 	if err != nil {
@@ -58,6 +55,13 @@ func (d *database) openSQLite(ctx context.Context, path, synchronous, folder, ta
 		d.reader.SetConnMaxIdleTime(time.Minute) // each holds a page cache
 	}
 	return err
+}
+
+// createPrivate makes a missing file, since SQLite would let everyone read one that it creates.
+func createPrivate(path string) {
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close() // nothing was written
+	}
 }
 
 func openFile(path string, connections int, options string) (*sql.DB, error) {
@@ -92,7 +96,8 @@ func OpenPostgres(ctx context.Context, address string) (*Store, error) {
 		return db
 	}
 	// Pools of their own keep writers that wait for a lock, and slow searches, out of the others' way.
-	s := &Store{main: database{pool(6), pool(8)}, logs: database{pool(4), pool(2)}, postgres: config}
+	s := newStore()
+	s.main, s.logs, s.postgres = database{pool(6), pool(8)}, database{pool(4), pool(2)}, config
 	if err := s.migratePostgres(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("database %q: %w", config.Database, err), s.Close())
 	}
@@ -165,6 +170,7 @@ func copyLive(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
+	createPrivate(to)
 	_, err = db.ExecContext(ctx, `VACUUM INTO $1`, to)
 	return errors.Join(err, db.Close())
 }

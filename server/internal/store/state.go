@@ -24,6 +24,7 @@ const (
 // State is one mount's ctx.state.
 type State struct {
 	db     database
+	writes *turns
 	tenant int64
 	mount  string
 	quota  int64
@@ -31,7 +32,7 @@ type State struct {
 
 // State returns a mount's state. quota bounds that of all the tenant's mounts together.
 func (s *Store) State(tenant int64, mount string, quota int64) *State {
-	return &State{db: s.main, tenant: tenant, mount: mount, quota: quota}
+	return &State{db: s.main, writes: s.stateWrites, tenant: tenant, mount: mount, quota: quota}
 }
 
 // StateBytes is how much of its quota a tenant's state takes.
@@ -93,7 +94,7 @@ func (s *State) write(ctx context.Context, key string, next *string, proceed fun
 		return false, err
 	}
 	errDeclined := &sandbox.Failure{} // rolls back, which spares a sync to disk
-	err := s.db.write(ctx, func(q session) error {
+	transaction := func(q session) error {
 		used, err := lockState(q, s.tenant)
 		if err == nil {
 			err = q.row(`SELECT 1 FROM mounts WHERE tenant = $1 AND name = $2`, s.tenant, s.mount).Scan(new(int))
@@ -119,7 +120,8 @@ func (s *State) write(ctx context.Context, key string, next *string, proceed fun
 			return err
 		}
 		return q.exec(`UPDATE state_usage SET bytes = $1 WHERE tenant = $2`, used+growth, s.tenant)
-	})
+	}
+	err := s.writes.take(ctx, s.tenant, func() error { return s.db.write(ctx, transaction) })
 	if errors.Is(err, errDeclined) {
 		return false, nil
 	}

@@ -72,7 +72,7 @@ func (s *Store) Stats(ctx context.Context, query StatsQuery) ([]*pb.StatsBucket,
 		buckets[i] = &pb.StatsBucket{StartTime: timestamppb.New(start), Failures: map[string]float64{}}
 	}
 	args := []any{query.Tenant, query.Start, query.Start + query.Count*query.Seconds, query.Seconds, query.Service}
-	err := s.logs.read(ctx, func(q session) error {
+	err := s.searchLogs(ctx, query.Tenant, func(q session) error {
 		return q.each(`SELECT (time - $2) / $4, code, CAST(sum(requests) AS BIGINT), sum(total_wall_ms),
 				max(wall_ms), max(cpu_ms), max(memory_bytes), max(outbound_calls)
 			FROM stats WHERE tenant = $1 AND time >= $2 AND time < $3 AND $5 IN ('', service) GROUP BY 1, 2`,

@@ -27,7 +27,12 @@ type Store struct {
 	main, logs database
 	// postgres is nil on SQLite.
 	postgres *pgx.ConnConfig
+
+	stateWrites, logSearches *turns
 }
+
+// A tenant's writes of state take one lock, so a second at once would only hold a connection.
+func newStore() *Store { return &Store{stateWrites: newTurns(1), logSearches: newTurns(2)} }
 
 // Shared says whether other nodes may write to the store too.
 func (s *Store) Shared() bool { return s.postgres != nil }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -56,9 +57,28 @@ func change(t *testing.T, s *Store, work func(*Change)) {
 	require.NoError(t, s.Change(t.Context(), "acme", func(c *Change) error { work(c); return nil }))
 }
 
+func nothingKnown(int64) Decoded { return nil }
+
+func TestOnlyWhatChangedIsDecodedAgain(t *testing.T) {
+	withTenant(t, func(t *testing.T, s *Store, _ int64) {
+		change(t, s, func(c *Change) {
+			before, err := c.Load(nil)
+			require.NoError(t, err)
+			require.NoError(t, c.PutMount(&pb.Mount{Name: "b", Path: "/new"}))
+			after, err := c.Load(before.Decoded)
+			require.NoError(t, err)
+			require.Len(t, after.Decoded, 2)
+			for _, mount := range after.Mounts {
+				assert.Equal(t, mount.Name == "a", slices.Contains(before.Mounts, mount))
+				assert.Equal(t, mount.Name == "b", mount.Path == "/new")
+			}
+		})
+	})
+}
+
 func TestChangesAreAllOrNothing(t *testing.T) {
 	withTenant(t, func(t *testing.T, s *Store, tenant int64) {
-		before, err := s.Changes(t.Context(), 0)
+		before, err := s.Changes(t.Context(), 0, nothingKnown)
 		require.NoError(t, err)
 		require.Len(t, before.Changed[0].Mounts, 2)
 
@@ -67,12 +87,12 @@ func TestChangesAreAllOrNothing(t *testing.T) {
 			require.NoError(t, c.DeleteMount("a"))
 			return refusal
 		}))
-		none, err := s.Changes(t.Context(), before.Revision)
+		none, err := s.Changes(t.Context(), before.Revision, nothingKnown)
 		require.NoError(t, err)
 		assert.Nil(t, none)
 
 		change(t, s, func(c *Change) { require.NoError(t, c.AddCode(&pb.Code{Ref: "code:h@1"}, []byte{0, 255})) })
-		after, err := s.Changes(t.Context(), before.Revision)
+		after, err := s.Changes(t.Context(), before.Revision, nothingKnown)
 		require.NoError(t, err)
 		assert.Len(t, after.Changed[0].Mounts, 2)
 		bundle, err := s.Bundle(t.Context(), tenant, after.Changed[0].Code[0].Ref)
