@@ -60,12 +60,31 @@ func TestAMountCanBeReadChangedAndPutBack(t *testing.T) {
 
 	n.REST("PUT", "T/mounts/h", read).Problem(409, "conflict")
 	n.REST("DELETE", "T/mounts/h?etag=stale", "").Problem(409, "conflict")
+	n.REST("DELETE", "T/mounts/h", `{"etag": "stale"}`).Problem(409, "conflict")
 	n.REST("PUT", "T/mounts/rival", `{"path": "/a/b/", "ref": "`+changed.Ref+`"}`).Problem(409, "conflict")
 	n.REST("POST", "T/mounts/h:rollback", "").Problem(409, "conflict")
 
 	tenant := n.REST("GET", "T", "").OK()
 	n.REST("PUT", "T", tenant).OK()
 	n.REST("PUT", "T", tenant).Problem(409, "conflict")
+}
+
+func TestATenantsNewLimitsReachItsMounts(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t)
+	n.Mount("h", `() => "x".repeat(2000)`, "")
+	n.Answer("/h", "")
+	n.PutTenant("default", `{"limits": {"materializedBodyBytes": 1000}}`)
+	assert.EqualValues(t, 1000, n.Failure("/h", "").GetCap())
+}
+
+func TestATimesOffsetNeedsNoEscaping(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t)
+	n.Mount("h", "() => 1", "")
+	traceID := n.Answer("/h", "").TraceId
+	assert.Contains(t, n.REST("GET", "T/logs?since=2020-01-01T00:00:00+01:00", "").OK(), traceID)
+	assert.NotContains(t, n.REST("GET", "T/logs?until=2020-01-01T00:00:00+01:00", "").OK(), traceID)
 }
 
 func TestAFailedTrialRunChangesNothing(t *testing.T) {

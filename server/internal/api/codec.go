@@ -136,6 +136,9 @@ func decodeJSON(data []byte, message proto.Message) error {
 		}
 	}
 	if err := protojson.Unmarshal(data, message); err != nil {
+		if _, secret := message.(*pb.PutSecretRequest); secret { // err may quote the value
+			return errMalformed(errors.New(`send a secret as the JSON {"value": "…"}, with no other field`))
+		}
 		return errMalformed(err)
 	}
 	if request, ok := message.(*pb.InvokeRequest); ok && request.GetJson() != nil {

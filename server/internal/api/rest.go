@@ -1,8 +1,13 @@
 package api
 
 import (
+	"encoding/json"
+	"io"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
+	"time"
 
 	rpc "github.com/paddock-sandbox/paddock/gen/paddock/v1/paddockv1connect"
 	"github.com/paddock-sandbox/paddock/sandbox"
@@ -26,7 +31,15 @@ func (a *API) routeREST(mux *http.ServeMux, transcoder http.Handler) {
 		}
 	}
 	// The transcoder rewrites the request that it is given, and the exchange still needs it as it came.
-	transcode := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { transcoder.ServeHTTP(w, r.Clone(r.Context())) }))
+	transcode := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r = r.Clone(r.Context()); r.Method == http.MethodDelete {
+			if err := adoptEtag(r); err != nil {
+				exchangeOf(r.Context()).refuse(r, err)
+				return
+			}
+		}
+		transcoder.ServeHTTP(w, r)
+	}))
 	for _, pattern := range []string{"/v1/", "/v1/tenants", "/v1/tenants/{tenant}", "/v1/tenants/{tenant}/{rest...}", deployRoute} {
 		mux.Handle(pattern, transcode)
 	}
@@ -40,7 +53,11 @@ func (a *API) routeREST(mux *http.ServeMux, transcoder http.Handler) {
 	})
 }
 
-// checkQuery refuses what the transcoder would drop in silence, or let override the path.
+// writeParameters are all that a write takes in its query. The transcoder would take any field there,
+// and let it override the body's.
+var writeParameters = []string{"allowUndeployed", "allow_undeployed", "etag", "filename", "skipEvaluation", "skip_evaluation"}
+
+// checkQuery refuses what the transcoder would drop in silence, or let override the path or the body.
 func checkQuery(r *http.Request) error {
 	if r.URL.RawQuery == "" {
 		return nil
@@ -49,10 +66,33 @@ func checkQuery(r *http.Request) error {
 	if err != nil {
 		return sandbox.Failf(sandbox.CodeBadRequest, "the query is malformed: %v", err)
 	}
-	for name := range query {
-		if name == "tenant" || name == "name" && r.Method != http.MethodGet || r.URL.Path == rpc.SandboxServiceInvokeProcedure {
+	for name, values := range query {
+		inPath := name == "tenant" || name == "version" || name == "name" && r.PathValue("rest") != "code"
+		if inPath || r.Method != http.MethodGet && !slices.Contains(writeParameters, name) || r.URL.Path == rpc.SandboxServiceInvokeProcedure {
 			return sandbox.Failf(sandbox.CodeBadRequest, "unknown query parameter %q", name)
 		}
+		if name == "since" || name == "until" {
+			values[0] = strings.Replace(values[0], " ", "+", 1) // an offset's plus, which few remember to escape
+			if _, err := time.Parse(time.RFC3339, values[0]); err != nil {
+				return sandbox.Failf(sandbox.CodeBadRequest, "%s is not an RFC 3339 time such as 2030-01-31T09:00:00Z", name)
+			}
+		}
 	}
+	r.URL.RawQuery = query.Encode()
 	return nil
+}
+
+// adoptEtag moves an etag from the body of a DELETE to its query. The transcoder reads no body there,
+// and would delete what has since changed.
+func adoptEtag(r *http.Request) error {
+	text, err := io.ReadAll(r.Body)
+	var sent struct{ Etag string }
+	if err == nil && len(text) > 0 && json.Unmarshal(text, &sent) != nil {
+		return sandbox.Failf(sandbox.CodeBadRequest, `a DELETE takes no body, or the JSON {"etag": "…"}`)
+	}
+	if query := r.URL.Query(); sent.Etag != "" {
+		query.Set("etag", sent.Etag)
+		r.URL.RawQuery = query.Encode()
+	}
+	return err
 }
