@@ -113,6 +113,14 @@ func TestBadInputNamesItsCause(t *testing.T) {
 	assert.Contains(t, s.fails("mount"), "no token")
 }
 
+func TestTheServersEgressVariableIsNotATenants(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.ok("tenant", "put", "acme", "--egress-allow", "127.0.0.1/32")
+	s.env = append(s.env, "PADDOCK_EGRESS_ALLOW=127.0.0.2/32")
+	assert.Contains(t, s.ok("tenant", "put", "acme", "--limit", "cpu_ms=1s", "--json"), "127.0.0.1/32")
+}
+
 func TestInvokeAndExplain(t *testing.T) {
 	s := newShell(t)
 	s.write("pager.ts", "type Page = number;\nexport default (msg: any) => {\n  console.log('\\x1b[2Jpaging\\nfix     forged');\n  if (!msg.body) throw new Error('no \\x07body');\n  return [msg.method, msg.body, msg.headers.note];\n};")

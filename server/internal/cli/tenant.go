@@ -53,7 +53,7 @@ type tenantPut struct {
 	Name        string            `arg:""`
 	Limit       map[string]string `help:"Set a limit, as in wall_clock_ms=2s or memory_bytes=64MiB. No value inherits again." placeholder:"LIMIT=VALUE"`
 	Quota       map[string]string `help:"Set a quota, as in stored_code_bytes=2GiB. No value inherits again." placeholder:"QUOTA=VALUE"`
-	EgressAllow []string          `help:"The private addresses that its grants may reach, in place of the present ones ('' for none)." placeholder:"CIDR"`
+	EgressAllow []string          `help:"The private addresses that its grants may reach, in place of the present ones ('' for none)." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
 	clientFlags
 }
 

@@ -3,7 +3,6 @@
 package heap
 
 import (
-	"context"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -21,18 +20,14 @@ const (
 	restBytes  = 1 << 20
 )
 
-// Govern runs until ctx ends. An operator who sets GOGC keeps that setting.
-func Govern(ctx context.Context) {
+// Govern runs for as long as the process, since a draining node still takes large bodies.
+// An operator who sets GOGC keeps that setting.
+func Govern() {
 	if os.Getenv("GOGC") == "" {
-		pace(ctx)
+		pace()
 	}
 	var previous, released uint64
-	for ticks := time.Tick(restPeriod); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-		}
+	for range time.Tick(restPeriod) {
 		allocated := read("/gc/heap/allocs:bytes")
 		if allocated-previous < restBytes && allocated-released > 4*restBytes {
 			debug.FreeOSMemory()
@@ -43,12 +38,10 @@ func Govern(ctx context.Context) {
 }
 
 // pace times the next collection, now and after each one.
-func pace(ctx context.Context) {
-	if ctx.Err() == nil {
-		const goMinimumHeap = 4 << 20 // which Go scales by the percentage too
-		debug.SetGCPercent(int(max(50, 100*leastRoom/max(read("/gc/heap/live:bytes"), goMinimumHeap))))
-		runtime.AddCleanup(new([2]*byte), pace, ctx)
-	}
+func pace() {
+	const goMinimumHeap = 4 << 20 // which Go scales by the percentage too
+	debug.SetGCPercent(int(max(50, 100*leastRoom/max(read("/gc/heap/live:bytes"), goMinimumHeap))))
+	runtime.AddCleanup(new([2]*byte), func(struct{}) { pace() }, struct{}{})
 }
 
 func read(metric string) uint64 {

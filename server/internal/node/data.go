@@ -105,10 +105,10 @@ func (n *Node) lockData() error {
 }
 
 func (c *Config) openVault(ctx context.Context, s *store.Store) (*vault.Vault, error) {
-	key := c.SecretKey
+	key, made := c.SecretKey, ""
 	if key == "" {
 		var err error
-		if key, err = keep(c.Data, secretKeyFile, vault.NewKey); err != nil {
+		if key, err = keep(c.Data, secretKeyFile, func() string { made = vault.NewKey(); return made }); err != nil {
 			return nil, err
 		}
 	}
@@ -118,6 +118,9 @@ func (c *Config) openVault(ctx context.Context, s *store.Store) (*vault.Vault, e
 	}
 	err = s.ClaimKey(ctx, v.Fingerprint(), c.ResetSecretKey)
 	if errors.Is(err, store.ErrWrongKey) {
+		if key == made {
+			_ = os.Remove(filepath.Join(c.Data, secretKeyFile)) // or it could be taken for the real one
+		}
 		return nil, fmt.Errorf("%w: set PADDOCK_SECRET_KEY to that key, the same on every node; "+
 			"if it is lost, start once with --reset-secret-key, which deletes all secrets", err)
 	}

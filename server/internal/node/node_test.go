@@ -81,6 +81,10 @@ func TestABackupOfALiveNodeRestores(t *testing.T) {
 	assert.ErrorContains(t, store.Backup(t.Context(), t.TempDir(), backup+"2"), "no SQLite data")
 
 	assert.ErrorContains(t, startError(t, "--data="+backup), "PADDOCK_SECRET_KEY")
+	assert.NoFileExists(t, filepath.Join(backup, "secret-key"))
+	copied, err := os.Stat(filepath.Join(backup, "paddock.db"))
+	require.NoError(t, err)
+	assert.EqualValues(t, 0o600, copied.Mode().Perm())
 	restored := nodetest.Start(t, "--data="+backup, key)
 	assert.Equal(t, "kept value", restored.As(token).Answer("/h", "").GetText())
 	assert.NotEmpty(t, restored.Trace(traceID))
