@@ -109,6 +109,7 @@ func TestSIGTERMFailsReadinessDrainsAndFlushes(t *testing.T) {
 	<-arrived
 
 	require.NoError(t, s.cmd.Process.Signal(syscall.SIGTERM))
+	require.NoError(t, s.cmd.Process.Signal(syscall.SIGINT), "as from a wrapper that passes a signal on")
 	require.Eventually(t, func() bool { return s.REST("GET", "/readyz", "").Status == 503 }, 30*time.Second, 10*time.Millisecond)
 	for tail.Receive() {
 		assert.Empty(t, tail.Msg().Records)

@@ -45,7 +45,7 @@ func (f *clientFlags) connect(ctx context.Context) (*client, error) {
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, fmt.Errorf("--url %q is not of the form http://127.0.0.1:7420", f.URL)
 	}
-	token := strings.TrimSpace(f.Token)
+	token := strings.TrimSpace(strings.TrimPrefix(f.Token, "\ufeff"))
 	// The operator's token is never sent to another machine unasked.
 	if ip, _ := netip.ParseAddr(address.Hostname()); token == "" && (ip.IsLoopback() || address.Hostname() == "localhost") {
 		stored, _ := readText(node.OperatorTokenPath(f.Data))

@@ -6,8 +6,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -152,6 +155,31 @@ func TestFollow(t *testing.T) {
 	awaitText(t, output, "before")
 	s.ok("invoke", "/app", "-d", "after")
 	awaitText(t, output, "after")
+}
+
+func TestFollowMissesNothingWhileItIsCutOff(t *testing.T) {
+	s := newShell(t)
+	s.node.Mount("app", `(msg) => console.log(msg.body)`, "")
+	api, err := url.Parse(s.node.APIURL)
+	require.NoError(t, err)
+	var wasDown atomic.Bool
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if wasDown.Swap(true) {
+			httputil.NewSingleHostReverseProxy(api).ServeHTTP(w, r)
+			return
+		}
+		_, err := s.node.Invoke("/app", "meanwhile")
+		assert.NoError(t, err)
+		w.WriteHeader(http.StatusBadGateway)
+	}))
+	t.Cleanup(proxy.Close)
+	awaitText(t, s.background("logs", "-f", "-n", "0", "--tenant", "default", "--url", proxy.URL), "meanwhile")
+}
+
+func TestATinyLimitIsNotRoundedToOff(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	assert.Regexp(t, `"cpuMs": ?1\b`, s.ok("tenant", "put", "acme", "--limit", "cpu_ms=500us", "--json", "--token", "\ufeff"+s.node.Token))
 }
 
 func TestDevRedeploysOnSave(t *testing.T) {

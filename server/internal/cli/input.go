@@ -90,7 +90,7 @@ func setNumbers(message proto.Message, values map[string]string) error {
 
 func parseAmount(field, value string) (uint64, error) {
 	if duration, err := time.ParseDuration(value); err == nil && duration >= 0 && strings.HasSuffix(field, "_ms") {
-		return uint64(duration.Milliseconds()), nil
+		return uint64(math.Ceil(float64(duration) / 1e6)), nil // up, since zero may mean off
 	}
 	if strings.HasSuffix(field, "_bytes") {
 		return humanize.ParseBytes(value)

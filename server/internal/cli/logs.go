@@ -87,7 +87,7 @@ func (c *client) printRecord(record *paddockv1.LogRecord) {
 
 // follow tails the log until ctx ends. It resumes after a restart of the server.
 func (c *client) follow(ctx context.Context, filter *paddockv1.TailLogsRequest, each func(*paddockv1.LogRecord)) error {
-	for ctx.Err() == nil {
+	for start := timestamppb.Now(); ctx.Err() == nil; {
 		for record, err := range c.Tail(ctx, filter) {
 			if err != nil && !isOutage(err) {
 				return err
@@ -96,6 +96,9 @@ func (c *client) follow(ctx context.Context, filter *paddockv1.TailLogsRequest, 
 				each(record)
 				filter.Since = timestamppb.New(record.GetTime().AsTime().Add(time.Nanosecond))
 			}
+		}
+		if filter.Since == nil && filter.Backlog == 0 {
+			filter.Since = start // or what is written before the tail is back would be missed
 		}
 		select {
 		case <-ctx.Done():

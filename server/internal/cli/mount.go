@@ -61,7 +61,7 @@ func allMounts(ctx context.Context, c *client) iter.Seq2[*paddockv1.Mount, error
 }
 
 func describeMount(mount *paddockv1.Mount) string {
-	return fmt.Sprintf("mount %s serves %s at %s (access: %s)", mount.GetName(), mount.GetRef(), mount.GetUrl(), mount.GetAccess())
+	return fmt.Sprintf("mount %s serves %s at %s (access: %s)", mount.GetName(), mount.GetRef(), cmp.Or(mount.GetUrl(), mount.GetPath()), mount.GetAccess())
 }
 
 type mountCommand struct {

@@ -54,11 +54,11 @@ func (c *Client) RoundTrip(request *http.Request, secret bool) (*http.Response, 
 		transport = c.listed
 	}
 	response, err := transport.RoundTrip(request)
-	return response, Redact(err)
+	return response, redact(err)
 }
 
-// Redact strips a network error of the local and the resolver's addresses.
-func Redact(err error) error {
+// redact strips a network error of the local and the resolver's addresses.
+func redact(err error) error {
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		if dns.IsNotFound {
 			return errors.New("no such host")
@@ -71,7 +71,7 @@ func Redact(err error) error {
 	return err
 }
 
-// Redacted is a reply's body, with [Redact] on its errors.
+// Redacted is a reply's body, with redact on its errors.
 type Redacted struct {
 	io.Reader
 	io.Closer
@@ -79,7 +79,7 @@ type Redacted struct {
 
 func (r Redacted) Read(buffer []byte) (int, error) {
 	n, err := r.Reader.Read(buffer)
-	return n, Redact(err)
+	return n, redact(err)
 }
 
 // Close closes the idle connections.

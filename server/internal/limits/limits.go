@@ -16,7 +16,6 @@ import (
 const (
 	Concurrency = "concurrency"
 	Breaker     = "tenant_breaker"
-	LogBytes    = "log_bytes"
 	BundleBytes = "bundle_bytes"
 )
 

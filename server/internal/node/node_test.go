@@ -40,7 +40,7 @@ func TestABadStartNamesItsCause(t *testing.T) {
 	for flag, cause := range map[string]string{
 		"--data=" + running.Data:                                     "in use by another server",
 		"--gateway=" + strings.TrimPrefix(running.APIURL, "http://"): "already in use: stop what has it, or choose another with --gateway",
-		"--memory=1KiB": "--memory", "--wall-clock=0": "--wall-clock", "--features=js,lua": `"lua"`, "--egress-allow=db": "--egress-allow",
+		"--domain=*.example.com":                                     "--domain", "--memory=1KiB": "--memory", "--wall-clock=0": "--wall-clock", "--features=js,lua": `"lua"`, "--egress-allow=db": "--egress-allow",
 		"--secret-key=short": "32 bytes", "--tls-cert=cert.pem": "--tls-key", "--gateway-url=run.example": "--gateway-url", "--database=mysql://db": "--database",
 	} {
 		assert.ErrorContains(t, startError(t, flag), cause)

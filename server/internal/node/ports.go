@@ -89,7 +89,7 @@ func reachable(address *net.TCPAddr) string {
 func (c *Config) site(scheme string, port int) (gateway.Site, error) {
 	text := cmp.Or(c.GatewayURL, fmt.Sprintf("%s://%s:%d", scheme, strings.Trim(c.Domain, "."), port))
 	u, err := url.Parse(strings.ToLower(text))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" {
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.Contains(u.Host, "*") || strings.Trim(u.Path, "/") != "" {
 		return gateway.Site{}, errors.New("--domain takes a name such as run.example.com, and --gateway-url a URL such as https://run.example.com")
 	}
 	site := gateway.Site{Scheme: u.Scheme, Domain: u.Hostname(), Port: u.Port()}

@@ -12,7 +12,7 @@ import (
 
 func TestATenantWaitsOnlyForItsOwnTurns(t *testing.T) {
 	turns, ran := newTurns(1), 0
-	work := func() error { ran++; return nil }
+	work := func() error { ran++; return t.Context().Err() }
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()
 	require.NoError(t, turns.take(t.Context(), 1, func() error {

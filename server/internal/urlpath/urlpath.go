@@ -100,8 +100,8 @@ func Below(base, path string) (string, bool) {
 // Keys are normal, and have no trailing slash unless they are the root.
 func Longest[V any](routes map[string]V, path string) (V, bool) {
 	// Each lookup hashes its key, so a long path of short segments would cost its length squared.
-	if len(path) > MaxKeyBytes {
-		path = path[:max(0, strings.LastIndexByte(path[:MaxKeyBytes+1], '/'))]
+	if len(path) > maxKeyBytes {
+		path = path[:max(0, strings.LastIndexByte(path[:maxKeyBytes+1], '/'))]
 	}
 	for ; path != ""; path = path[:max(0, strings.LastIndexByte(path, '/'))] {
 		if value, ok := routes[path]; ok {
@@ -112,8 +112,8 @@ func Longest[V any](routes map[string]V, path string) (V, bool) {
 	return value, ok
 }
 
-// MaxKeyBytes is the length of the longest key: 512 characters of four bytes, all escaped.
-const MaxKeyBytes = 512 * 4 * 3
+// maxKeyBytes is the length of the longest key: 512 characters of four bytes, all escaped.
+const maxKeyBytes = 512 * 4 * 3
 
 // Key turns a path as a tenant typed it into a key for [Longest], or a base for [Below].
 func Key(path string) (string, bool) {
