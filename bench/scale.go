@@ -34,12 +34,12 @@ func idleMemory(b *bench) {
 			wrk(s.gateway+"/h", connections, 3)
 		}
 		time.Sleep(20 * time.Second)
-		var worker float64
+		var worker, private float64
 		for _, pid := range s.workers() {
-			worker = max(worker, mebibytes(pid, "smaps_rollup", "Pss"))
+			worker, private = max(worker, mebibytes(pid, "smaps_rollup", "Pss")), max(private, mebibytes(pid, "status", "RssAnon"))
 		}
-		report("20 s %s: the server has %.0f MiB resident (%.0f PSS), the largest of %d workers %.1f MiB PSS",
-			state, mebibytes(s.pid, "status", "VmRSS"), mebibytes(s.pid, "smaps_rollup", "Pss"), len(s.workers()), worker)
+		report("20 s %s: the server has %.0f MiB resident (%.0f private), the largest of %d workers %.1f MiB PSS (%.1f private)",
+			state, mebibytes(s.pid, "status", "VmRSS"), mebibytes(s.pid, "status", "RssAnon"), len(s.workers()), worker, private)
 	}
 }
 
