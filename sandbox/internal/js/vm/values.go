@@ -68,7 +68,7 @@ func (v *VM) Bytes(value goja.Value) ([]byte, bool) {
 		return object.Export().(goja.ArrayBuffer).Bytes(), true
 	case exported == nil || object.ClassName() == "Array":
 		return nil, false
-	case exported.Kind() == reflect.Slice && exported.Elem().Kind() != reflect.Interface, Tag(object) == "DataView":
+	case isTypedArray(exported), Tag(object) == "DataView":
 		// goja panics on a view whose buffer was transferred.
 		if buffer := object.Get("buffer"); buffer != nil && buffer.ExportType() == reflect.TypeFor[goja.ArrayBuffer]() &&
 			buffer.Export().(goja.ArrayBuffer).Detached() {
@@ -79,6 +79,11 @@ func (v *VM) Bytes(value goja.Value) ([]byte, bool) {
 		return data, err == nil
 	}
 	return nil, false
+}
+
+// isTypedArray takes an export type. A Set and a Map are exported as slices too.
+func isTypedArray(exported reflect.Type) bool {
+	return exported.Kind() == reflect.Slice && exported.Elem().Kind() != reflect.Interface && exported.Elem().Kind() != reflect.Array
 }
 
 // Tag gives a value's Symbol.toStringTag, or "".

@@ -36,6 +36,9 @@ function extract(init) {
     case "URLSearchParams":
       return [`${init}`, "application/x-www-form-urlencoded;charset=UTF-8"];
   }
+  if (typeof init === "object" && Symbol.asyncIterator in init) {
+    return [import_readable_stream.ReadableStream.from(init)];
+  }
   return (0, import_idl.isBufferSource)(init) ? [copyOrBorrow((0, import_idl.viewOf)(init))] : [`${init}`, "text/plain;charset=UTF-8"];
 }
 function wholeBody(init) {

@@ -86,11 +86,15 @@ class CustomEvent extends Event {
 const optionsOf = (options) => typeof options === "object" && options !== null ? options : { capture: options };
 class EventTarget {
   #listeners = /* @__PURE__ */ new Set();
+  #byCallback = /* @__PURE__ */ new Map();
   #find(type, callback, capture) {
-    for (const listener of this.#listeners) {
-      const same = listener.callback === callback && listener.type === `${type}`;
-      if (same && listener.capture === Boolean(capture)) return listener;
-    }
+    return this.#byCallback.get(callback)?.find((it) => it.type === `${type}` && it.capture === Boolean(capture));
+  }
+  #remove(listener) {
+    this.#listeners.delete(listener);
+    const others = this.#byCallback.get(listener.callback)?.filter((it) => it !== listener);
+    if (others?.length) this.#byCallback.set(listener.callback, others);
+    else this.#byCallback.delete(listener.callback);
   }
   addEventListener(type, callback, options) {
     if (callback === null || callback === void 0) return;
@@ -99,11 +103,12 @@ class EventTarget {
     if (signal?.aborted || this.#find(type, callback, capture)) return;
     const listener = { type: `${type}`, callback, capture: Boolean(capture), once, passive };
     this.#listeners.add(listener);
-    signal?.addEventListener("abort", () => this.#listeners.delete(listener));
+    this.#byCallback.set(callback, [...this.#byCallback.get(callback) ?? [], listener]);
+    signal?.addEventListener("abort", () => this.#remove(listener));
   }
   removeEventListener(type, callback, options) {
     const listener = this.#find(type, callback, optionsOf(options).capture);
-    if (listener) this.#listeners.delete(listener);
+    if (listener) this.#remove(listener);
   }
   dispatchEvent(event) {
     if (!(event instanceof Event)) throw new TypeError("dispatchEvent takes an Event");
@@ -113,7 +118,7 @@ class EventTarget {
     for (const listener of [...this.#listeners]) {
       if (dispatch.stoppedAtOnce) break;
       if (listener.type !== event.type || !this.#listeners.has(listener)) continue;
-      if (listener.once) this.#listeners.delete(listener);
+      if (listener.once) this.#remove(listener);
       dispatch.passive = Boolean(listener.passive);
       try {
         if (typeof listener.callback === "function") listener.callback.call(this, event);

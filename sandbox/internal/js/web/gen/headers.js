@@ -24,9 +24,14 @@ class Headers {
     return this.#list;
   }
   #combined() {
-    this.#sorted ??= [...new Set(this.#list.map(import_pairs.pickName))].sort().flatMap((name) => {
-      if (name === "set-cookie") return this.#list.filter((pair) => pair[0] === name);
-      return [[name, (0, import_header_list.getHeader)(this.#list, name) ?? ""]];
+    if (this.#sorted) return this.#sorted;
+    const named = /* @__PURE__ */ new Map();
+    for (const pair of this.#list) {
+      if (!named.get(pair[0])?.push(pair)) named.set(pair[0], [pair]);
+    }
+    this.#sorted = [...named.keys()].sort().flatMap((name) => {
+      const pairs = named.get(name);
+      return name === "set-cookie" ? pairs : [[name, (0, import_header_list.getHeader)(pairs, name) ?? ""]];
     });
     return this.#sorted;
   }

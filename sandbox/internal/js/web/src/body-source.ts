@@ -4,7 +4,7 @@ import type { Message, Whole } from "./body";
 import { encodeMultipart, type FormData } from "./form-data";
 import { type Bytes, toBytes } from "./host";
 import { isBufferSource, viewOf } from "./idl";
-import { newReadable, type ReadableStream, readableOf } from "./readable-stream";
+import { newReadable, ReadableStream, readableOf } from "./readable-stream";
 
 const CHUNK_SIZE = 64 * 1024;
 /** From this size on, a buffer is not copied to make a body: two copies might not fit in memory. */
@@ -45,6 +45,10 @@ export function extract(init: unknown): [source: Whole | ReadableStream, type?: 
       return encodeMultipart(init as FormData);
     case "URLSearchParams":
       return [`${init}`, "application/x-www-form-urlencoded;charset=UTF-8"];
+  }
+  // Not in the standard, but Node, Deno and Bun all take one.
+  if (typeof init === "object" && Symbol.asyncIterator in (init as object)) {
+    return [ReadableStream.from(init as AsyncIterable<unknown>)];
   }
   return isBufferSource(init) ? [copyOrBorrow(viewOf(init))] : [`${init}`, "text/plain;charset=UTF-8"];
 }

@@ -17,6 +17,19 @@ export default suite({
     target.dispatchEvent(new Event("a"));
     equal(seen, [1, "once", "signal", 2]);
   },
+  "a listener that is gone can be added again"() {
+    const target = new EventTarget();
+    const seen = [];
+    const note = (event) => seen.push(event.type);
+    target.addEventListener("kept", note);
+    for (let i = 0; i < 2; i++) {
+      target.addEventListener("once", note, { once: true });
+      target.dispatchEvent(new Event("once"));
+    }
+    target.addEventListener("kept", note);
+    target.dispatchEvent(new Event("kept"));
+    equal(seen, ["once", "once", "kept"]);
+  },
   "cancelling and stopping"() {
     const target = new EventTarget();
     const event = new Event("a", { cancelable: true });

@@ -135,12 +135,17 @@ const optionsOf = (options?: boolean | ListenerOptions): ListenerOptions =>
 
 export class EventTarget {
   #listeners = new Set<Listener>();
+  #byCallback = new Map<unknown, Listener[]>();
 
   #find(type: unknown, callback: unknown, capture: unknown): Listener | undefined {
-    for (const listener of this.#listeners) {
-      const same = listener.callback === callback && listener.type === `${type}`;
-      if (same && listener.capture === Boolean(capture)) return listener;
-    }
+    return this.#byCallback.get(callback)?.find((it) => it.type === `${type}` && it.capture === Boolean(capture));
+  }
+
+  #remove(listener: Listener): void {
+    this.#listeners.delete(listener);
+    const others = this.#byCallback.get(listener.callback)?.filter((it) => it !== listener);
+    if (others?.length) this.#byCallback.set(listener.callback, others);
+    else this.#byCallback.delete(listener.callback);
   }
 
   addEventListener(type: unknown, callback: Callback | null, options?: boolean | ListenerOptions): void {
@@ -150,12 +155,13 @@ export class EventTarget {
     if (signal?.aborted || this.#find(type, callback, capture)) return;
     const listener = { type: `${type}`, callback, capture: Boolean(capture), once, passive };
     this.#listeners.add(listener);
-    signal?.addEventListener("abort", () => this.#listeners.delete(listener));
+    this.#byCallback.set(callback, [...(this.#byCallback.get(callback) ?? []), listener]);
+    signal?.addEventListener("abort", () => this.#remove(listener));
   }
 
   removeEventListener(type: unknown, callback: Callback | null, options?: boolean | ListenerOptions): void {
     const listener = this.#find(type, callback, optionsOf(options).capture);
-    if (listener) this.#listeners.delete(listener);
+    if (listener) this.#remove(listener);
   }
 
   dispatchEvent(event: Event): boolean {
@@ -166,7 +172,7 @@ export class EventTarget {
     for (const listener of [...this.#listeners]) {
       if (dispatch.stoppedAtOnce) break;
       if (listener.type !== event.type || !this.#listeners.has(listener)) continue;
-      if (listener.once) this.#listeners.delete(listener);
+      if (listener.once) this.#remove(listener);
       dispatch.passive = Boolean(listener.passive);
       try {
         if (typeof listener.callback === "function") listener.callback.call(this, event);

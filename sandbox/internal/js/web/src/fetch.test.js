@@ -3,6 +3,13 @@ import { bytes, collect, equal, fails, streamOf, suite, utf8 } from "../testdata
 const url = "http://h.test/";
 
 export default suite({
+  async "an async iterable is a body"() {
+    async function* chunks() {
+      yield Uint8Array.of(97);
+      yield Uint8Array.of(98);
+    }
+    equal(await new Response(chunks()).text(), "ab");
+  },
   "headers are sorted, joined and trimmed"() {
     const headers = new Headers({ B: " 1\t", a: 2, "Set-Cookie": "x=1" });
     headers.append("b", "3");

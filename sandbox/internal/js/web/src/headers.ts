@@ -31,9 +31,15 @@ export class Headers {
   }
 
   #combined(): Pair[] {
-    this.#sorted ??= [...new Set(this.#list.map(pickName))].sort().flatMap((name): Pair[] => {
-      if (name === "set-cookie") return this.#list.filter((pair) => pair[0] === name);
-      return [[name, getHeader(this.#list, name) ?? ""]];
+    if (this.#sorted) return this.#sorted;
+    // Grouped first, since a caller chooses how many names there are.
+    const named = new Map<string, Pair[]>();
+    for (const pair of this.#list) {
+      if (!named.get(pair[0])?.push(pair)) named.set(pair[0], [pair]);
+    }
+    this.#sorted = [...named.keys()].sort().flatMap((name): Pair[] => {
+      const pairs = named.get(name) as Pair[];
+      return name === "set-cookie" ? pairs : [[name, getHeader(pairs, name) ?? ""]];
     });
     return this.#sorted;
   }
