@@ -103,6 +103,9 @@ func (r *run) encodeBody(value goja.Value) ([]byte, string) {
 	if _, isSymbol := value.(*goja.Symbol); isSymbol || vm.IsFunction(value) {
 		r.vm.Throw("TypeError", "a function or a symbol cannot be a body")
 	}
+	if vm.AsPromise(value) != nil {
+		r.vm.Throw("TypeError", "a promise cannot be a body: await it first")
+	}
 	if goja.IsNull(value) {
 		return []byte("null"), "application/json"
 	}

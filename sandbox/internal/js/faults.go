@@ -98,6 +98,9 @@ func (r *run) describe(thrown goja.Value, stack []goja.StackFrame) *wire.Fault {
 			} else if o != nil {
 				fault.Hint = o.hint
 			}
+			if fault.Stack == nil {
+				fault.Stack = bundle.Frames(r.stackOf(cause))
+			}
 			if depth == 0 {
 				fault.Text = r.summarize(cause)
 			} else if len(fault.Text) < maxFaultText {
@@ -107,13 +110,22 @@ func (r *run) describe(thrown goja.Value, stack []goja.StackFrame) *wire.Fault {
 			if !ok {
 				return
 			}
-			if cause = object.Get("cause"); vm.Absent(cause) || cause == object {
+			if cause = object.Get("cause"); vm.Absent(cause) && textOf(object, "name") == "AggregateError" {
+				cause = r.vm.Value(object.Get("errors")).ToObject(r.vm.Runtime).GetIdx(0)
+			}
+			if vm.Absent(cause) || cause == object {
 				return
 			}
 		}
 	})
+	if fault.Stack == nil {
+		fault.Stack = r.rejectedAt()
+	}
 	if fault.Hint == "" && fault.Kind != wire.FaultRefused {
 		fault.Hint = r.hintFor(fault, vm.IsError(thrown))
+	}
+	if fault.Stack == nil {
+		fault.Stack = r.handlerPlace()
 	}
 	return fault
 }
@@ -163,7 +175,7 @@ func (r *run) faultOf(outcome error) error {
 	case *vm.Halt:
 		if outcome.Overflow {
 			frames := bundle.Frames(outcome.Stack)
-			return &wire.Fault{Kind: wire.FaultStack, Text: "the call stack overflowed", Stack: frames, Hint: recursionHint(frames)}
+			return &wire.Fault{Kind: wire.FaultStack, Text: "the call stack overflowed", Stack: frames}
 		}
 		return r.interrupted(outcome.Stack)
 	case *hostError:
@@ -194,7 +206,10 @@ func (r *run) interrupted(stack []goja.StackFrame) *wire.Fault {
 		}
 		frames = bundle.Frames(r.lastWait)
 	}
-	return &wire.Fault{Kind: wire.FaultInterrupted, Text: "interrupted", Stack: frames}
+	if frames == nil {
+		frames = r.suspendedAt()
+	}
+	return &wire.Fault{Kind: wire.FaultInterrupted, Text: "interrupted", Stack: frames, Hint: timersHint(r.timers.fired)}
 }
 
 // formatStack gives the tenant's frames as V8 writes them, each after a newline.

@@ -33,10 +33,11 @@ func TestBundleErrors(t *testing.T) {
 		{"\n// caf\xe9", "UTF-8", "UTF-8", 2},
 		{"\xff\xfee\x00", "UTF-16", "UTF-8", 0},
 		{"document.title", "document is not defined", "`document`", 1},
-		{"\nprocess.env.KEY.trim()", "TypeError", "skipEvaluation", 2},
+		{"\nprocess.env.KEY.trim()", "TypeError", "process.env, which was empty", 2},
 		{"\nawait fetch('http://up.test')", "top level", "into the handler", 2},
 		{"\nfetch('http://up.test'); export default () => 1", "top level", "into the handler", 2},
-		{"await new Promise(() => {})", "never settle", "resolve", 0},
+		{"\nawait new Promise(() => {})", "never settle", "resolve", 2},
+		{"import z from 'https://up.test/zod'; export default z", "cannot import", "npm", 1},
 		{"export const handler = () => 1", "no handler", "export default", 0},
 	} {
 		t.Run(c.detail, func(t *testing.T) {
@@ -85,6 +86,7 @@ func TestRejections(t *testing.T) {
 	for statement, detail := range map[string]string{
 		`await new Promise(() => {})`:                                                "never settle",
 		`return new Response(new ReadableStream())`:                                  "never settle",
+		`return { body: Promise.resolve("late") }`:                                   "await it",
 		`return () => {}`:                                                            "cannot be sent",
 		`const a = []; a.push(a); return a`:                                          "circular",
 		`return { body: "", headers: { a: "1\r\nb: 2" } }`:                           "line break",

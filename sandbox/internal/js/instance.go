@@ -70,16 +70,26 @@ func (in *instance) Close() {}
 // Grab, Resumed and Exited tie each promise reaction to the run that added it, and drop it if it
 // falls due in a later one. Those added at top level belong to the module, and always run.
 func (in *instance) Grab() any {
-	if in.run.evaluating {
-		return nil
+	owner := in.run
+	if owner.evaluating {
+		owner = nil
 	}
-	return in.run
+	if w := in.run.awaits.begin(owner); w != nil {
+		return w
+	}
+	return owner
 }
 
-func (in *instance) Resumed(owner any) {
+func (in *instance) Resumed(grabbed any) {
+	owner, _ := grabbed.(*run)
+	w, _ := grabbed.(*wait)
+	if w != nil {
+		owner = w.owner
+	}
 	if owner != nil && owner != in.run {
 		vm.SkipJob()
 	}
+	in.run.awaits.resume(w)
 }
 
 func (in *instance) Exited() {}
@@ -97,7 +107,7 @@ func (r *run) evaluate() {
 	r.evaluating = false
 }
 
-var linkMethods = []string{"exports", "builtin", "thrown", "rename", "regexp", "defer", "filled"}
+var linkMethods = []string{"exports", "builtin", "thrown", "awaits", "rename", "regexp", "defer", "filled"}
 
 // newLink makes the object that bundle.Link describes.
 func (in *instance) newLink() goja.Value {
@@ -113,6 +123,8 @@ func (in *instance) newLink() goja.Value {
 			return in.vm.Func(method, in.deferNamespace)
 		case "filled":
 			return in.vm.Func(method, in.filledNamespace)
+		case "awaits":
+			return in.vm.Func("await", func(a vm.Args) any { in.run.awaits.next = a.Int(1); return a.Argument(0) })
 		case "thrown":
 			return in.vm.Func("throw", func(a vm.Args) any { in.run.noteThrown(a.Argument(0)); return a.Argument(0) })
 		}

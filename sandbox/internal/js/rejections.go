@@ -25,6 +25,7 @@ func (r *run) trackRejection(promise *goja.Promise, operation goja.PromiseReject
 		return
 	}
 	r.noteThrown(promise.Result())
+	r.awaits.rejected = r.awaits.running
 	r.rejections.add(promise)
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 // run is one invocation. Its timers, calls and promise reactions end with it.
@@ -27,6 +26,7 @@ type run struct {
 	// lastWait is where the guest last set a timer or began a call.
 	lastWait []goja.StackFrame
 
+	awaits     awaits
 	background []*goja.Promise
 	rejections rejections
 	thrown     thrownValue
@@ -162,15 +162,4 @@ func (r *run) requireHandler(what string) {
 		err := r.vm.NewError("Error", what+" is I/O, which is not allowed at top level")
 		panic(r.explain(err, &origin{hint: topLevelHint, topLevelIO: true}))
 	}
-}
-
-func (r *run) failStuck() {
-	r.logUnhandledRejections()
-	fault := &wire.Fault{Kind: wire.FaultRejected, Text: "the handler awaits a promise that can never settle", Hint: stuckHint}
-	if r.evaluating {
-		fault.Kind, fault.Text = wire.FaultBundle, "the module awaits, at top level, a promise that can never settle"
-	} else if r.serial > 1 {
-		fault.Hint += " " + staleHint
-	}
-	r.vm.Stop(fault)
 }

@@ -39,6 +39,7 @@ type timers struct {
 	queue    []*timer
 	byID     map[int64]*timer
 	sequence int64
+	fired    int
 }
 
 func (t *timers) Len() int { return len(t.queue) }
@@ -88,6 +89,7 @@ func (r *run) schedule(t *timer) {
 func (r *run) fire(t *timer) {
 	r.skipped = min(r.skipped+max(t.due.Sub(r.now()), 0), maxSkipped)
 	r.taskStart = r.now()
+	r.timers.fired++
 	heap.Remove(&r.timers, t.index)
 	if t.repeats {
 		r.schedule(t)

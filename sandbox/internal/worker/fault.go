@@ -59,7 +59,12 @@ func fold(stack []wire.Frame) []wire.Frame {
 		}
 		stack = stack[period*rounds:]
 	}
-	return folded[:min(len(folded), wire.MaxFrames)]
+	folded = folded[:min(len(folded), wire.MaxFrames)]
+	// However deep a package's calls go, the tenant's line that led there is kept.
+	if own := slices.IndexFunc(stack, wire.Frame.IsOwn); own >= 0 && !slices.ContainsFunc(folded, wire.Frame.IsOwn) {
+		folded[len(folded)-1] = stack[own]
+	}
+	return folded
 }
 
 // cycleAt finds the run of frames that repeats over the longest start of stack.

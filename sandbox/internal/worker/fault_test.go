@@ -32,3 +32,12 @@ func TestFoldLosesNoCall(t *testing.T) {
 		assert.Len(t, functions, calls)
 	})
 }
+
+func TestFoldKeepsTheTenantsLineBelowAPackage(t *testing.T) {
+	var stack []wire.Frame
+	for line := 1; line <= 2*wire.MaxFrames; line++ {
+		stack = append(stack, wire.Frame{File: "node_modules/deep/index.js", Line: line})
+	}
+	own := wire.Frame{File: "app.ts", Line: 3}
+	assert.Equal(t, append(stack[:wire.MaxFrames-1:wire.MaxFrames-1], own), fold(append(stack, own)))
+}

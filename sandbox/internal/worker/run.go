@@ -67,6 +67,9 @@ func (r *run) execute(bodySize int64) *wire.Done {
 		}
 		if done.Fault != nil {
 			verdict.Stack = done.Fault.Stack
+			if done.Fault.Kind == wire.FaultInterrupted {
+				verdict.Hint = done.Fault.Hint
+			}
 		}
 		done.Fault, done.Waiting, done.Spent = verdict, r.waiting.Load(), true
 	}

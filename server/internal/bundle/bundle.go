@@ -142,8 +142,16 @@ func errorOf(message api.Message, folder string) *Error {
 		e.Hint = hint
 	} else if strings.HasPrefix(e.Text, "Could not resolve") {
 		e.Hint = "Check the path. If it names a package, install that first with npm."
+		if strings.Contains(e.Text, ":") {
+			e.Hint = "Nothing is imported from another platform. Use the web API, or install a package with npm and import it by name."
+		}
+	} else if strings.HasPrefix(e.Text, "No matching export") {
+		e.Hint = "Check the name. If the module has no default export, write `import * as name`, or name the exports in braces."
 	}
 	if at := message.Location; at != nil {
+		if at.Suggestion != "" && strings.HasPrefix(e.Text, "No matching export") {
+			e.Hint = fmt.Sprintf("Did you mean %q?", at.Suggestion)
+		}
 		source, _ := os.ReadFile(filepath.Join(folder, at.File))
 		e.File, e.Line, e.Source = at.File, at.Line, string(source)
 		e.Column = utf8.RuneCountInString(at.LineText[:min(at.Column, len(at.LineText))]) + 1

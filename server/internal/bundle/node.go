@@ -12,6 +12,9 @@ import (
 const nodeModules = `^(node:.*|(assert|async_hooks|buffer|child_process|cluster|crypto|dgram|diagnostics_channel|dns|events|fs|http|http2|` +
 	`https|module|net|os|path|perf_hooks|process|querystring|readline|stream|string_decoder|timers|tls|tty|url|util|v8|vm|worker_threads|zlib)(/.*)?)$`
 
+// shimSpace is the namespace whose frames the sandbox leaves out of a stack.
+const shimSpace = "paddock"
+
 var offered = []string{"node:buffer", "node:crypto", "node:process"}
 
 // resolveNodeModules leaves the modules that the sandbox offers as imports, and refuses the others.
@@ -36,12 +39,12 @@ func resolveNodeModules(build api.PluginBuild) {
 				Detail: fmt.Sprintf("Of Node's modules only %s exist here. Use the web API, or a package built for browsers or workers.", strings.Join(offered, ", ")),
 			}}}, nil
 		case args.Kind == api.ResolveJSRequireCall:
-			return api.OnResolveResult{Path: name, Namespace: "require"}, nil
+			return api.OnResolveResult{Path: name, Namespace: shimSpace}, nil
 		}
 		return api.OnResolveResult{Path: name, External: true}, nil
 	})
 	// An ES module has no require.
-	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "require"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: shimSpace}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		if !slices.Contains(offered, args.Path) {
 			return api.OnLoadResult{Contents: new(fmt.Sprintf("throw new Error(%q)", "cannot require "+args.Path))}, nil
 		}

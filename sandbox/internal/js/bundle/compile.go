@@ -21,6 +21,7 @@ import (
 //	exports(default, handle)  takes the module's exports, once it has been evaluated
 //	builtin(name)             gives one of Builtins, and throws for any other name
 //	thrown(value)             sees a value that is about to be thrown, and returns it
+//	awaits(value, offset)     sees a value that is about to be awaited there, and returns it
 //	rename(class, name)       sets the name of a class that esbuild called _name
 //	regexp(RegExp, ...args)   stands for new RegExp(...args)
 //	defer(namespace, fill)    keeps a function for filled to call

@@ -21,6 +21,9 @@ func ImportHint(path string) string {
 		return fmt.Sprintf("Of Node's modules, only node:%s exist here. Use the web API, or a package built for browsers or workers, in place of %s.",
 			strings.Join(Builtins, ", node:"), path)
 	}
+	if strings.Contains(path, ":") {
+		return fmt.Sprintf("Nothing is imported from a URL or from another platform. In place of %q, install a package with npm and import it by name.", path)
+	}
 	return fmt.Sprintf("A deployed module must be one file. Deploy it with `paddock deploy`, which bundles %q and its other imports.", path)
 }
 

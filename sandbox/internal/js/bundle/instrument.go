@@ -61,6 +61,9 @@ func rewrite(node any) ast.Expression {
 	case *ast.ThrowStatement:
 		// A value that is no Error has no stack, and goja forgets where an async function threw it.
 		node.Argument = callLink("thrown", node.Throw, node.Argument)
+	case *ast.AwaitExpression:
+		// A suspended function is on no stack.
+		node.Argument = callLink("awaits", node.Await, node.Argument, &ast.NumberLiteral{Idx: node.Await, Value: int64(node.Await) - 1})
 	case *ast.Binding:
 		restoreClassName(node)
 	case *ast.ForStatement:

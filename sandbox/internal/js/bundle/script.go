@@ -25,6 +25,7 @@ type Script struct {
 	// Text is the program's source.
 	Text string
 
+	file       *file.File
 	superCalls map[file.Position]bool
 }
 
@@ -47,7 +48,7 @@ func Load(artifact []byte) (*Script, error) {
 	if err != nil {
 		return nil, unsupported(err, places)
 	}
-	return &Script{Program: program, Text: text, superCalls: superCalls}, nil
+	return &Script{Program: program, Text: text, file: tree.File, superCalls: superCalls}, nil
 }
 
 // unsupported is the fault for code that esbuild accepts and goja does not.
@@ -61,6 +62,14 @@ func unsupported(err error, places *sourcemap.Consumer) *wire.Fault {
 		}
 	}
 	return fault
+}
+
+// FrameAt gives the tenant's place for an offset in Text, if there is one.
+func (s *Script) FrameAt(offset int) (wire.Frame, bool) {
+	if offset < 0 || offset >= len(s.Text) {
+		return wire.Frame{}, false
+	}
+	return tenantFrame(s.file.Position(offset))
 }
 
 // SkipConstructors has an error's stack begin where the error was made, and not in the constructors of its class.
