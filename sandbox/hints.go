@@ -11,17 +11,12 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
-// at names the innermost place that is known, as " at pager.ts:14".
 func at(stack []Frame) string {
-	for _, f := range stack {
-		if f.Line > 0 {
-			return fmt.Sprintf(" at %s:%d", f.File, f.Line)
-		}
+	frames := make([]wire.Frame, len(stack))
+	for i, f := range stack {
+		frames[i] = wire.Frame(f)
 	}
-	if len(stack) > 0 && stack[0].Function != "" {
-		return " in " + stack[0].Function
-	}
-	return ""
+	return wire.At(frames)
 }
 
 func (s *session) wallClockHint(waiting bool, cpu time.Duration, stack []Frame) string {
@@ -59,7 +54,7 @@ func (s *session) computingHint(stack []Frame) string {
 			"Look for an unbounded loop after the last log line."
 	}
 	return computing + "It did not stop when told to, so its worker was killed and there is no stack. That suggests one long " +
-		"built-in call: a regular expression that backtracks, a huge BigInt, or an array method on a huge length."
+		"built-in call: a regular expression that backtracks, a huge BigInt, RSA key or JSON text, or an array method on a huge length."
 }
 
 func (s *session) memoryHint(recursion bool, stack []Frame) string {
@@ -71,6 +66,8 @@ func (s *session) memoryHint(recursion bool, stack []Frame) string {
 	case recursion:
 		return "The worker died inside a built-in call, so there is no stack. That suggests very deeply nested data " +
 			"given to JSON.parse, JSON.stringify or flat, or recursion through a built-in."
+	case len(stack) > 0 && wasm:
+		return "Look for something that grows without bound" + at(stack) + ". All of the guest's linear memory counts, and it never shrinks."
 	case len(stack) > 0:
 		return "Look for something that grows without bound" + at(stack) + ". Garbage is free: only what is still reachable counts."
 	case wasm:

@@ -102,6 +102,9 @@ func (s *session) wallClockExceeded(end *ending, fault *wire.Fault, stack []Fram
 	// A nested invocation that ran into the shared deadline has waited, and thrown, just before.
 	waiting := end.done != nil && end.done.Waiting || fault != nil && fault.Kind == wire.FaultRefused
 	f.Hint = s.wallClockHint(waiting, end.report.CPU, stack)
+	if fault != nil && fault.Kind == wire.FaultWallClock && fault.Hint != "" {
+		f.Hint += " " + s.masker.clean(fault.Hint, maxHintBytes)
+	}
 	return f
 }
 
@@ -114,6 +117,10 @@ func (s *session) memoryExceeded(fault *wire.Fault, stack []Frame) *Failure {
 	case fault.Observed > most:
 		observed = min(fault.Observed, 1<<53)
 		what = fmt.Sprintf("terminated at %d bytes", observed)
+		// Growth of linear memory is seen as it happens, with a stack.
+		if s.inv.Program.engine == EngineWasm && len(stack) == 0 && s.order.Request != nil {
+			what += ", while its call stack or a table grew"
+		}
 	}
 	f := Exceeded(LimitMemory, observed, most, what)
 	f.Hint = s.memoryHint(fault.Kind == wire.FaultStack, stack)
@@ -125,6 +132,9 @@ func (s *session) bodyExceeded(what string, size int64) *Failure {
 	f := Exceeded(LimitBody, size, s.inv.Limits.BodyBytes, fmt.Sprintf("%s reached %d bytes", what, size))
 	f.Hint = "That is too much to hold whole. Page it, or stream it: a reply that is read chunk by chunk " +
 		"and a response that streams through the gateway do not count."
+	if s.inv.Program.engine == EngineWasm {
+		f.Hint = "A Wasm guest's bodies are held whole. Page the data, or ask the operator for a higher materialized_body_bytes."
+	}
 	return f
 }
 

@@ -58,7 +58,11 @@ func TestWasmOutput(t *testing.T) {
 		"hello": "without an empty line", "hello\n\n": "bad CGI headers", "\nhello": "starts with an empty line",
 		"Status: 99\n\n": "not from 200 to 599", strings.Repeat("x", 200<<10): "no end to the CGI headers",
 	} {
-		assert.Regexp(t, "^handle rejected: .*"+detail, failure(t, s, printing(output)).Detail)
+		f := failure(t, s, printing(output))
+		assert.Regexp(t, "^handle rejected: .*"+detail, f.Detail)
+		for _, frame := range f.Stack {
+			assert.Contains(t, frame.File, "guest.c", "the C library's frames are left out")
+		}
 	}
 }
 
@@ -97,12 +101,26 @@ func TestWasmThatCannotRun(t *testing.T) {
 	assert.Equal(t, LimitMemory, failure(t, s, invocation(compileWasm(t, s, []byte(growsATable)), "/")).Limit)
 }
 
-func TestGoPanicNamesItsLine(t *testing.T) {
+func TestGoFailuresNameTheirCause(t *testing.T) {
 	s := newSandbox(t, Config{})
-	f := failure(t, s, invocation(compileWasm(t, s, buildGo(t, "./testdata/panics")), "/"))
+	program := compileWasm(t, s, buildGo(t, "./testdata/panics"))
+	f := failure(t, s, invocation(program, "/"))
 	assert.Regexp(t, "^handle rejected: .*index out of range", f.Detail)
 	require.Len(t, f.Stack, 2)
 	assert.Equal(t, []any{"main.pick", trapLine(t, "testdata/panics/main.go")}, []any{f.Stack[0].Function, f.Stack[0].Line})
+
+	inv := invocation(program, "/recurse")
+	inv.Limits.MemoryBytes = 32 << 20
+	assert.Regexp(t, "^memory_bytes: .*call stack", failure(t, s, inv).Detail)
+
+	for url, words := range map[string]string{
+		"/print": "bad CGI headers", "/file": "has no files", "/dial": "has no sockets",
+	} {
+		f := failure(t, s, invocation(program, url))
+		assert.Regexp(t, words, f.Detail+f.Hint)
+		require.NotEmpty(t, f.Stack, url)
+		assert.Regexp(t, `^main\.`, f.Stack[0].Function)
+	}
 }
 
 func TestGoExample(t *testing.T) {

@@ -150,7 +150,10 @@ func (g *guest) faultOf(err error) error {
 	fault, ours := errors.AsType[*wire.Fault](err)
 	exit, exited := errors.AsType[*sys.ExitError](err)
 	_, uninstantiable := errors.AsType[*instantiationError](err)
+	stack := parseTrace(trace, g.filename)
 	switch {
+	case ours && (fault.Kind == wire.FaultMemory || fault.Kind == wire.FaultInterrupted) && growsGoStack(trace, stack):
+		fault = &wire.Fault{Kind: wire.FaultStack}
 	case ours:
 	case errors.Is(err, engine.ErrInterrupted):
 		fault = &wire.Fault{Kind: wire.FaultInterrupted}
@@ -162,9 +165,9 @@ func (g *guest) faultOf(err error) error {
 		fault = &wire.Fault{Kind: wire.FaultRejected, Text: fmt.Sprintf("exit status %d", exit.ExitCode()), Hint: "A handler must exit with status 0. To answer with an error, print a Status header."}
 	default:
 		cause := strings.TrimPrefix(text, "wasm error: ")
-		fault = &wire.Fault{Kind: wire.FaultRejected, Text: "trap: " + cause, Hint: trapHint(cause)}
+		fault = &wire.Fault{Kind: wire.FaultRejected, Text: "trap: " + cause, Hint: trapHint(cause, stack)}
 	}
-	fault.Stack = parseTrace(trace, g.filename)
+	fault.Stack = stack
 	if fault.Kind != wire.FaultRejected {
 		return fault
 	}
@@ -172,22 +175,14 @@ func (g *guest) faultOf(err error) error {
 		fault.Text += ": " + crash.message
 		if len(crash.stack) > 0 {
 			fault.Stack = crash.stack
-			fault.Hint = fmt.Sprintf("The guest panicked at %s:%d. Its log lines have the whole trace.", crash.stack[0].File, crash.stack[0].Line)
+			fault.Hint = "The guest panicked" + wire.At(crash.stack) + ". Its log lines have the whole trace."
+		}
+		if hint := missingHint(g.stderr.last); hint != "" {
+			fault.Hint = hint
 		}
 	}
 	if g.refusal != nil {
 		return &wire.Fault{Kind: wire.FaultRefused, Refusal: g.refusal.ID, Stack: fault.Stack}
 	}
 	return fault
-}
-
-func trapHint(cause string) string {
-	const lines = " Build with debug information (-g) to see lines in the stack."
-	switch {
-	case strings.Contains(cause, "unreachable"):
-		return "That is how a panic, an abort or a failed assertion ends." + lines
-	case strings.Contains(cause, "out of bounds"):
-		return "Look for a bad pointer or index, or for recursion that overran the guest's own stack." + lines
-	}
-	return "Look at the innermost frame of the stack." + lines
 }

@@ -18,8 +18,12 @@ var (
 	// rustPlace starts Rust's report: "thread 'main' panicked at src/main.rs:2:5:".
 	rustPlace = lazyPattern(`^thread '.*panicked at (.+):(\d+):(\d+):$`)
 	// notTenants matches the functions of the host, of Paddock's package and of a language's runtime.
-	notTenants = lazyPattern(`^(wasi_snapshot_preview1\.|paddock_v1\.|runtime[./]|panic$|wasm_pc_f_loop|_rt0_|syscall\.|log\.|` +
-		`net/http[./]|github\.com.paddock-sandbox.paddock.sdk.guest\.|_start(\.|$)|abort$|__assert_fail$)`)
+	// Go's names have underscores for slashes where they come from the module, and not from a panic.
+	notTenants = lazyPattern(`^(wasi_snapshot_preview1\.|paddock_v1\.|runtime[./]|panic$|wasm_pc_f_loop|_rt0_|` +
+		`(bufio|bytes|context|encoding|fmt|internal|io|log|net|os|reflect|slices|sort|strings|sync|syscall|time)([/_][\w/]+)?\.|` +
+		`github\.com.paddock-sandbox.paddock.sdk.guest\.|_start(\.|$)|abort$|__assert_fail$)`)
+	// libraryFile matches the sources of Rust's and C's standard libraries.
+	libraryFile = lazyPattern(`^/rustc/|(^|/)(libc-(top|bottom)-half|dlmalloc/src)/`)
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
@@ -61,8 +65,15 @@ func place(frame *wire.Frame, match []string) {
 
 func tenantsFrames(stack []wire.Frame) []wire.Frame {
 	return slices.DeleteFunc(stack, func(f wire.Frame) bool {
-		return notTenants().MatchString(f.Function) || strings.HasPrefix(f.File, "/rustc/") || strings.Contains(f.File, "/libc-")
+		return notTenants().MatchString(f.Function) || libraryFile().MatchString(f.File)
 	})
+}
+
+// growsGoStack reports whether a trace ends where Go's runtime enlarges a goroutine's stack, which
+// lives in linear memory, for a function that keeps calling itself.
+func growsGoStack(trace string, stack []wire.Frame) bool {
+	const deep = 10
+	return strings.Contains(trace, "runtime.newstack") && len(stack) >= deep && slices.Contains(stack[1:], stack[0])
 }
 
 // crash is what a guest said as it failed.
