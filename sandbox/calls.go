@@ -200,6 +200,9 @@ func (c *calls) start(m *wire.Start, size int64) error {
 // admit applies the limits to a call before its body is read.
 func (c *calls) admit(m *wire.Start, size int64, hold *Hold) (*Call, error) {
 	if err := c.budget.Spend(); err != nil {
+		c.mu.Lock()
+		c.history.overBudget++
+		c.mu.Unlock()
 		return nil, err
 	}
 	c.mu.Lock()

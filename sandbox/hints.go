@@ -24,6 +24,8 @@ func (s *session) wallClockHint(waiting bool, cpu time.Duration, stack []Frame) 
 	switch {
 	case s.response.blocked > half:
 		return "The handler was waiting for its caller to read the streamed response. Streaming counts against the wall clock."
+	case s.calls != nil && s.calls.history.overBudget > s.budget.mostCalls:
+		return fmt.Sprintf("The handler used up its outbound_calls, and went on to catch %d refusals. ", s.calls.history.overBudget) + s.calls.history.hint(stack)
 	case s.calls == nil || !waiting && cpu > half:
 		return s.computingHint(stack)
 	}
@@ -81,6 +83,8 @@ func (s *session) memoryHint(recursion bool, stack []Frame) string {
 type history struct {
 	counts     map[string]int
 	waitingFor string
+	// overBudget counts the calls that were refused as too many.
+	overBudget int
 }
 
 func (h *history) add(call *wire.Call) {

@@ -72,7 +72,7 @@ func (r *run) suspendedAt() []wire.Frame {
 	return frames
 }
 
-// rejectedAt places an error that was made where the tenant had no frame, at the await that threw it.
+// rejectedAt places an error that was made in a package or the web API, at the await that threw it.
 func (r *run) rejectedAt() []wire.Frame {
 	if w := r.awaits.rejected; w != nil {
 		if frame, ok := r.program.script.FrameAt(w.offset); ok {

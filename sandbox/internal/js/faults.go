@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -118,8 +119,8 @@ func (r *run) describe(thrown goja.Value, stack []goja.StackFrame) *wire.Fault {
 			}
 		}
 	})
-	if fault.Stack == nil {
-		fault.Stack = r.rejectedAt()
+	if !slices.ContainsFunc(fault.Stack, wire.Frame.IsOwn) {
+		fault.Stack = append(fault.Stack, r.rejectedAt()...)
 	}
 	if fault.Hint == "" && fault.Kind != wire.FaultRefused {
 		fault.Hint = r.hintFor(fault, vm.IsError(thrown))
@@ -206,8 +207,8 @@ func (r *run) interrupted(stack []goja.StackFrame) *wire.Fault {
 		}
 		frames = bundle.Frames(r.lastWait)
 	}
-	if frames == nil {
-		frames = r.suspendedAt()
+	if !slices.ContainsFunc(frames, wire.Frame.IsOwn) {
+		frames = append(frames, r.suspendedAt()...)
 	}
 	return &wire.Fault{Kind: wire.FaultInterrupted, Text: "interrupted", Stack: frames, Hint: timersHint(r.timers.fired)}
 }

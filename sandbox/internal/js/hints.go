@@ -125,6 +125,8 @@ func missingGlobalHint(name string) string {
 		instead = "a handler has no files. Import the data, so that `paddock deploy` bundles it"
 	case "addEventListener", "Deno", "Bun":
 		instead = "write `export default { fetch(request, env, ctx) { … } }`, and read settings from env"
+	case "React":
+		instead = "JSX calls it. Import it, or set `jsx` and `jsxImportSource` in tsconfig.json"
 	case "WebAssembly":
 		instead = "deploy the .wasm file as a handler of its own, and call it through a prefix grant"
 	case "Worker", "SharedArrayBuffer", "Atomics", "MessageChannel", "BroadcastChannel":

@@ -1,11 +1,11 @@
 package js_test
 
 import (
+	"regexp"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/paddock-sandbox/paddock/sandbox"
 )
@@ -54,16 +54,24 @@ func TestAFailureWithNoStackHasAPlace(t *testing.T) {
 	}
 }
 
-func TestEndlessTimersAreNamed(t *testing.T) {
-	inv, _ := prepare(t, inHandler(`await new Promise(() => setInterval(() => {}, 1000))`))
-	// A worker that a busy machine starves is killed from outside, with no stack: then try again.
-	f := &sandbox.Failure{}
-	for try := 1; try <= 8 && len(f.Stack) == 0; try++ {
-		inv.Limits.WallClock = time.Duration(try) * 300 * time.Millisecond
-		f = fail(t, inv)
+func TestRunawaysNameTheirCause(t *testing.T) {
+	for _, c := range []struct{ statement, words string }{
+		{`await new Promise(() => setInterval(() => {}, 1000))`, "^wall_clock_ms: .*an interval that is never cleared"},
+		{`for (;;) await fetch("http://up.test/echo").catch(() => {})`, "^wall_clock_ms: .*used up its outbound_calls.*up.test/echo"},
+	} {
+		t.Run(c.statement, func(t *testing.T) {
+			inv, _ := prepare(t, inHandler(c.statement))
+			inv.Limits.OutboundCalls = 2
+			// A worker that a busy machine starves is killed from outside, with no stack: then try again.
+			f := &sandbox.Failure{}
+			for try := 1; try <= 8 && (len(f.Stack) == 0 || !regexp.MustCompile(c.words).MatchString(f.Detail+f.Hint)); try++ {
+				inv.Limits.WallClock = time.Duration(try) * 300 * time.Millisecond
+				f = fail(t, inv)
+			}
+			assert.Regexp(t, c.words, f.Detail+f.Hint)
+			requireLine(t, f, "app.ts", 3)
+		})
 	}
-	require.Equal(t, sandbox.LimitWallClock, f.Limit)
-	assert.Contains(t, f.Hint, "an interval that is never cleared")
 }
 
 func TestAMapIsNoBuffer(t *testing.T) {

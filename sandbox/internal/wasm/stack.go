@@ -21,7 +21,7 @@ var (
 	// Go's names have underscores for slashes where they come from the module, and not from a panic.
 	notTenants = lazyPattern(`^(wasi_snapshot_preview1\.|paddock_v1\.|runtime[./]|panic$|wasm_pc_f_loop|_rt0_|` +
 		`(bufio|bytes|context|encoding|fmt|internal|io|log|net|os|reflect|slices|sort|strings|sync|syscall|time)([/_][\w/]+)?\.|` +
-		`github\.com.paddock-sandbox.paddock.sdk.guest\.|_start(\.|$)|abort$|__assert_fail$)`)
+		`github\.com.paddock.sandbox.paddock.sdk.guest\.|_start(\.|$)|abort$|__assert_fail$)`)
 	// libraryFile matches the sources of Rust's and C's standard libraries.
 	libraryFile = lazyPattern(`^/rustc/|(^|/)(libc-(top|bottom)-half|dlmalloc/src)/`)
 )

@@ -89,6 +89,9 @@ func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
 			}
 			fmt.Println()
 			_ = c.explain(ctx, record.GetTraceId(), os.Stdout)
+			if record.GetProblem().GetCapability() == "fetch" {
+				fmt.Println("\nTo grant a host to fetch here, start `paddock dev` with --allow HOST.")
+			}
 			fmt.Println()
 		})
 	}()

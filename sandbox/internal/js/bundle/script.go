@@ -83,13 +83,22 @@ func (s *Script) SkipConstructors(stack []goja.StackFrame) []goja.StackFrame {
 // Frames gives a stack in the tenant's own files, without the frames of Paddock and of builtins.
 func Frames(stack []goja.StackFrame) []wire.Frame {
 	var frames []wire.Frame
+	// A recursion repeats a few frames many times, and a stopped run has little time to report.
+	placed := map[goja.StackFrame]*wire.Frame{}
 	for _, call := range stack {
 		if call.SrcName() != scriptName {
 			continue
 		}
-		if frame, ok := tenantFrame(call.Position()); ok {
-			frame.Function = functionName(call.FuncName())
-			frames = append(frames, frame)
+		frame, seen := placed[call]
+		if !seen {
+			if own, ok := tenantFrame(call.Position()); ok {
+				own.Function = functionName(call.FuncName())
+				frame = &own
+			}
+			placed[call] = frame
+		}
+		if frame != nil {
+			frames = append(frames, *frame)
 		}
 	}
 	return frames
