@@ -41,6 +41,7 @@ var (
 		"one vast string":         `return "z".padEnd(2 ** 29).length`,
 		"join":                    `return Array(1e4).fill("j".repeat(1e5)).join().length`,
 		"recursion":               `(function down() { down() })()`,
+		"recursion through await": `const down = async () => { await null; await down() }; return down()`,
 		"recursion in a getter":   `return ({ get x() { return this.x } }).x`,
 		"recursion in a built-in": `return JSON.parse('{"a":'.repeat(3e6))`,
 	}

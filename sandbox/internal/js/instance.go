@@ -51,7 +51,7 @@ func (in *instance) Run(inv *engine.Invocation, host engine.Host) error {
 	in.runs++
 	now := time.Now()
 	r := &run{instance: in, serial: in.runs, inv: inv, host: host, clock: clock{started: now, taskStart: now}}
-	in.run = r
+	in.run, in.vm.Suspended = r, 0
 	err := in.program.thread.Run(in.vm, func() { r.guard(r.main) })
 	in.realm.EndInvocation()
 	if err != nil {
@@ -75,6 +75,7 @@ func (in *instance) Grab() any {
 		owner = nil
 	}
 	if w := in.run.awaits.begin(owner); w != nil {
+		in.vm.Suspended++
 		return w
 	}
 	return owner
@@ -85,6 +86,7 @@ func (in *instance) Resumed(grabbed any) {
 	w, _ := grabbed.(*wait)
 	if w != nil {
 		owner = w.owner
+		in.vm.Suspended--
 	}
 	if owner != nil && owner != in.run {
 		vm.SkipJob()

@@ -78,6 +78,7 @@ func serve() {
 		jobs: jobs, in: wire.NewReader(jobs), out: wire.NewWriter(answers),
 		programs: map[uint64]engine.Program{},
 	}
+	_ = os.WriteFile("/proc/self/comm", []byte(Name), 0) // for top, where there is such a file
 	missing := jail.Enter(answersFD)
 	w.heap = watchHeap()
 	w.send(&wire.Hello{Missing: missing}, nil)

@@ -94,8 +94,11 @@ func TestDeployFailuresOnEveryProtocol(t *testing.T) {
 		p, code := deploy(&pb.DeployRequest{Bundle: &pb.DeployRequest_Source{Source: `console.log("starting"); missing(); export default () => 1`}})
 		assert.Equal(t, connect.CodeUnknown, code, name)
 		assert.Regexp(t, "^bundle error: .*missing", p.Detail)
-		assert.Contains(t, p.Hint, "skipEvaluation")
+		assert.NotContains(t, p.Hint, "skipEvaluation")
 		assert.Equal(t, "starting", n.Trace(p.TraceId)[0].Body)
+
+		p, _ = deploy(&pb.DeployRequest{Bundle: &pb.DeployRequest_Source{Source: `process.env.KEY.trim(); export default () => 1`}})
+		assert.Contains(t, p.Hint, "skipEvaluation")
 
 		p, code = deploy(&pb.DeployRequest{Bundle: &pb.DeployRequest_Wasm{Wasm: []byte("\x00asm\x01\x00\x00\x00")}})
 		assert.Equal(t, connect.CodeUnimplemented, code, name)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"strings"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
@@ -61,9 +62,12 @@ func (d *Dispatcher) Deploy(ctx context.Context, t *catalog.Tenant, within trace
 	})
 }
 
+// noSettingHelps matches the exceptions that a module would throw with any config.
+var noSettingHelps = regexp.MustCompile(`^bundle error: (ReferenceError|Error: Cannot find module|the module exports no)|not allowed at top level`)
+
 func suggestSkipping(err error, engine sandbox.Engine) error {
 	f := sandbox.AsFailure(err)
-	if f.Code == sandbox.CodeContractViolation && engine == sandbox.EngineJS {
+	if f.Code == sandbox.CodeContractViolation && engine == sandbox.EngineJS && !noSettingHelps.MatchString(f.Detail) {
 		f.Hint = strings.TrimSpace(f.Hint + " Deploy evaluates the module with no config or secrets: if it needs them at top level, " +
 			"set skipEvaluation, or use `paddock deploy --mount`.")
 	}

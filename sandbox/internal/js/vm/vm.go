@@ -25,6 +25,8 @@ const maxDepth = 16000
 // VM is one realm. Only Interrupt may be called from another goroutine.
 type VM struct {
 	*goja.Runtime
+	// Suspended is the owner's count of the async functions that are waiting.
+	Suspended int
 
 	jobs      *[]func()
 	callStack reflect.Value
@@ -91,8 +93,11 @@ func (v *VM) onStackCapture(goja.FunctionCall) goja.Value {
 }
 
 // Stack returns the innermost frames of the call stack. A depth of 0 gives them all, followed by
-// the async functions that await them.
+// the async functions that await them, unless those may be too many to list in the time that a stop has.
 func (v *VM) Stack(depth int) []goja.StackFrame {
+	if depth == 0 && v.Suspended > maxDepth {
+		depth = v.callStack.Len() // all but the base frame
+	}
 	v.capturing = true
 	frames := v.CaptureCallStack(depth, nil)
 	v.capturing = false
