@@ -11,7 +11,7 @@ import (
 
 const connections = 16
 
-func rateOf(url string) func() float64 {
+func rateOf(url string, connections int) func() float64 {
 	return func() float64 {
 		rate, _ := wrk(url, connections, 3)
 		return rate
@@ -25,6 +25,10 @@ func besideWorkerd(b *bench) {
 	} {
 		new(bench).run(func(own *bench) {
 			var ours, theirs []byte
+			connections := connections
+			if c.handler == "primes" {
+				connections = 2 // sixteen would share the cores, and none would finish within a round
+			}
 			if c.handler == "wasm" {
 				ours, theirs = b.fromC("bench/handlers/hello.c"), script("hello")
 			} else {
@@ -33,8 +37,8 @@ func besideWorkerd(b *bench) {
 			}
 			s, peer := own.serve(), own.workerd(theirs)
 			s.mount("default", ours, c.mode == "reuse")
-			paddock, workerd := inTurns(rateOf(s.gateway+"/h"), rateOf(peer+"/"+c.mode))
-			report("%-7s%s  %6.0f against %5.0f a second: %.3g times", c.handler, c.mode, paddock, workerd, paddock/workerd)
+			paddock, workerd := inTurns(rateOf(s.gateway+"/h", connections), rateOf(peer+"/"+c.mode, connections))
+			report("%-7s%s  %7.1f against %7.1f a second: %.3g times", c.handler, c.mode, paddock, workerd, paddock/workerd)
 		})
 	}
 }
