@@ -113,6 +113,27 @@ func TestRunawaysAreStoppedAndNamed(t *testing.T) {
 	}
 }
 
+// Each handler drops what it held and makes garbage, so only a collection in between can tell.
+func TestMemoryHeldBrieflyIsNamedWithItsLine(t *testing.T) {
+	s := newSandbox(t, Config{})
+	for name, keep := range map[string]string{
+		"buffers":             `while (kept.length < 40) kept.push(new Uint8Array(1 << 20))`,
+		"arrays":              `while (kept.length < 640) kept.push(row.slice())`,
+		"arrays with garbage": `while (kept.length < 640) kept.push(row.slice().slice().slice())`,
+		"strings":             `while (kept.length < 4e4) kept.push("s".repeat(1000))`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			body := "const kept = [], row = Array.from({ length: 4096 }, () => 0);\n" + keep + ";\nkept.length = 0; for (let i = 0; i < 100; i++) new Uint8Array(1 << 20)"
+			inv := invocation(compileJS(t, s, name, handlerOf(body)), "/")
+			inv.Limits.MemoryBytes, inv.Limits.WallClock = 32<<20, 2*time.Minute
+			f := failure(t, s, inv)
+			assert.Equal(t, LimitMemory, f.Limit)
+			require.NotEmpty(t, f.Stack)
+			assert.Contains(t, []int{2, 3}, f.Stack[0].Line)
+		})
+	}
+}
+
 func TestRunawaysAtDeploy(t *testing.T) {
 	s := newSandbox(t, Config{})
 	inv := invocation(compileJS(t, s, "a", "for (const a = []; ; ) a.push(new ArrayBuffer(1 << 20));"+answersFine), "")

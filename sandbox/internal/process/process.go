@@ -19,8 +19,9 @@ var environment = []string{
 	// With a second thread, garbage outruns the collector.
 	"GOMAXPROCS=1",
 	// One thread gains nothing from collecting concurrently, and this way the live heap is exact.
+	// At 2, sweeping would stop the world too, and Go would give back pages that it needs at once.
 	// To follow a container's CPU limit, Go would keep its cgroup's files open.
-	"GODEBUG=gcstoptheworld=2,containermaxprocs=0,updatemaxprocs=0",
+	"GODEBUG=gcstoptheworld=1,containermaxprocs=0,updatemaxprocs=0",
 	// With cgo, each thread's arena would take 64 MiB of address space.
 	"MALLOC_ARENA_MAX=1",
 }

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"time"
 )
 
 const (
@@ -50,8 +51,12 @@ func watchHeap() *heap {
 	return h
 }
 
+// A sentinel's finalizer is queued when it is swept, which Go does lazily. It begins with large
+// objects that have pointers, and frees dead ones before it grows the heap.
+type sentinel [40 << 10 / 8]*byte
+
 func (h *heap) afterEachCollection() {
-	runtime.SetFinalizer(new([2]*byte), func(*[2]*byte) {
+	runtime.SetFinalizer(new(sentinel), func(*sentinel) {
 		h.afterEachCollection()
 		h.mu.Lock()
 		defer h.mu.Unlock()
@@ -174,4 +179,11 @@ func (h *heap) rebase() {
 	now := h.read()
 	h.base = now.live + now.stacks
 	h.pace(now)
+}
+
+// collectingTime is how long the worker has spent on collections.
+func collectingTime() time.Duration {
+	sample := []metrics.Sample{{Name: "/cpu/classes/gc/total:cpu-seconds"}}
+	metrics.Read(sample)
+	return time.Duration(sample[0].Value.Float64() * float64(time.Second))
 }

@@ -118,17 +118,26 @@ func (r *run) stop(kind wire.FaultKind, observed int64) {
 	if r.waiting.Load() {
 		_ = r.jobs.SetReadDeadline(time.Unix(1, 0))
 	}
-	r.timers = append(r.timers, time.AfterFunc(patience, r.abandon))
+	r.abandonAfter(patience)
 }
 
-// abandon reports the limit for an engine that will not stop.
-func (r *run) abandon() {
-	r.mu.Lock()
-	if !r.finished {
+// abandonAfter reports the limit for an engine that will not stop. Collections do not count towards
+// the delay, since one of a full heap can outlast it. The caller holds r.mu.
+func (r *run) abandonAfter(delay time.Duration) {
+	began, collected := time.Now(), collectingTime()
+	r.timers = append(r.timers, time.AfterFunc(delay, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.finished {
+			return
+		}
+		if left := delay - time.Since(began) + collectingTime() - collected; left > 0 {
+			r.abandonAfter(left)
+			return
+		}
 		r.send(&wire.Done{Fault: r.verdict.Load(), Spent: true}, nil)
 		os.Exit(0)
-	}
-	r.mu.Unlock()
+	}))
 }
 
 func (r *run) stopped() error {
