@@ -150,6 +150,12 @@ func TestRunawaysAtDeploy(t *testing.T) {
 }
 
 func TestHonestHeavyWork(t *testing.T) {
+	// A third of the strings stay, so their pages do too, and no buffer fits between them.
+	const scattered = `const a = Array.from({ length: 96e3 }, () => "s".repeat(1000)), b = [];
+		for (let i = 0; i < a.length; i++) if (i % 3) a[i] = null;
+		while (b.length < 72) b.push(new Uint8Array(1 << 20).fill(1));
+		for (let i = 0; i < 1e5; i++) "g".repeat(2000);
+		return [a.length && b.length]`
 	s := newSandbox(t, Config{})
 	for name, c := range map[string]struct {
 		memory     int64
@@ -157,6 +163,7 @@ func TestHonestHeavyWork(t *testing.T) {
 	}{
 		"garbage":         {32 << 20, `let n = 0; while (n < 200) n += new Uint8Array(4e6).fill(1, 0, 1)[0]; return [n]`, "[200]"},
 		"garbage on top":  {32 << 20, `const a = new Uint8Array(24 << 20); for (let i = 0; i < 2e3; i++) "g".repeat(1e5); return [a.length >> 20]`, "[24]"},
+		"scattered":       {128 << 20, scattered, "[72]"},
 		"deep recursion":  {32 << 20, `const depth = (n) => n && depth(n - 1) + 1; return [depth(5000)]`, "[5000]"},
 		"the whole reply": {128 << 20, `return [(await (await fetch("http://huge.test/")).text()).length]`, "[100000000]"},
 	} {

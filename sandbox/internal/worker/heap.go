@@ -5,7 +5,6 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
-	"time"
 )
 
 const (
@@ -15,6 +14,8 @@ const (
 	// bloat is how far the heap may have grown before the worker is replaced. Go never gives
 	// address space back, and a used heap is too fragmented to promise the next run its whole cap.
 	bloat = mostRoom + 24<<20
+	// Go's memory limit is raised in steps, to beyond where the server kills the worker.
+	easeStep, mostEase = 4 << 20, 128 << 20
 	// compilerStack bounds the recursion of a parser, and so the nesting of a bundle.
 	compilerStack = 64 << 20
 )
@@ -25,6 +26,8 @@ type heap struct {
 	mu      sync.Mutex
 	samples []metrics.Sample
 	percent int
+	// eased is how far Go's memory limit has been raised for the latest job.
+	eased int64
 	// base is what is alive with no run: the engines, which are bare, and the loaded programs.
 	base, bare, baseMapped int64
 	// cap and exempt are those of the latest job, and held is its memory outside the Go heap.
@@ -35,7 +38,7 @@ type heap struct {
 	exceed  func(bytes int64) // nil between runs
 }
 
-type reading struct{ live, stacks, allocated, mapped, cycles int64 }
+type reading struct{ live, stacks, allocated, mapped, cycles, goal int64 }
 
 func watchHeap() *heap {
 	h := &heap{cap: 1 << 30, samples: []metrics.Sample{
@@ -44,32 +47,51 @@ func watchHeap() *heap {
 		{Name: "/gc/heap/allocs:bytes"},
 		{Name: "/memory/classes/total:bytes"},
 		{Name: "/gc/cycles/total:gc-cycles"},
+		{Name: "/gc/heap/goal:bytes"},
 	}}
 	h.settle(true)
 	h.bare = h.base
-	h.afterEachCollection()
+	runtime.SetFinalizer(&sentinel{heap: h}, collected)
 	return h
 }
 
 // A sentinel's finalizer is queued when it is swept, which Go does lazily. It begins with large
 // objects that have pointers, and frees dead ones before it grows the heap.
-type sentinel [40 << 10 / 8]*byte
-
-func (h *heap) afterEachCollection() {
-	runtime.SetFinalizer(new(sentinel), func(*sentinel) {
-		h.afterEachCollection()
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		now := h.read()
-		h.judge(now)
-		h.pace(now)
-	})
+type sentinel struct {
+	heap *heap
+	_    [40 << 10]byte
 }
+
+// collected runs after each collection. It allocates nothing until it has made room: with none,
+// the guest starts one collection after another, and no other goroutine gets to allocate.
+func collected(s *sentinel) {
+	runtime.SetFinalizer(s, collected)
+	h := s.heap
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.pace(h.read())
+	h.judge(h.makeRoom())
+}
+
+// makeRoom raises Go's memory limit while it leaves nothing to allocate, as it can when stacks and
+// half-empty spans count towards it.
+func (h *heap) makeRoom() reading {
+	now := h.read()
+	for now.goal-now.live < min(h.cap/64, easeStep) && h.eased < mostEase {
+		h.eased += easeStep
+		h.limit()
+		now = h.read()
+	}
+	return now
+}
+
+// limit sets the size past which Go gives freed pages back at once.
+func (h *heap) limit() { debug.SetMemoryLimit(h.baseMapped + h.cap + h.exempt + 32<<20 + h.eased) }
 
 func (h *heap) read() reading {
 	metrics.Read(h.samples)
 	at := func(i int) int64 { return int64(h.samples[i].Value.Uint64()) }
-	return reading{live: at(0), stacks: at(1), allocated: at(2), mapped: at(3), cycles: at(4)}
+	return reading{live: at(0), stacks: at(1), allocated: at(2), mapped: at(3), cycles: at(4), goal: at(5)}
 }
 
 func (h *heap) used(now reading) int64 { return now.live + now.stacks + h.held - h.base - h.exempt }
@@ -98,13 +120,12 @@ func (h *heap) pace(now reading) {
 // allow sets the budget of the next job.
 func (h *heap) allow(most, exempt, stack int64) {
 	// Re-pacing stops the world, so it is not done for each small body.
-	changed := most != h.cap || max(exempt, h.exempt) > 1<<20
-	h.cap, h.exempt, h.held = most, exempt, 0
+	changed := h.eased > 0 || most != h.cap || max(exempt, h.exempt) > 1<<20
+	h.cap, h.exempt, h.held, h.eased = most, exempt, 0, 0
 	h.started = h.read()
 	debug.SetMaxStack(int(stack))
 	if changed {
-		// Past this, Go gives freed pages back at once.
-		debug.SetMemoryLimit(h.baseMapped + most + exempt + 32<<20)
+		h.limit()
 		h.pace(h.started)
 	}
 }
@@ -179,11 +200,4 @@ func (h *heap) rebase() {
 	now := h.read()
 	h.base = now.live + now.stacks
 	h.pace(now)
-}
-
-// collectingTime is how long the worker has spent on collections.
-func collectingTime() time.Duration {
-	sample := []metrics.Sample{{Name: "/cpu/classes/gc/total:cpu-seconds"}}
-	metrics.Read(sample)
-	return time.Duration(sample[0].Value.Float64() * float64(time.Second))
 }

@@ -13,8 +13,12 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
-// patience is how long an engine may ignore an interrupt, as it does inside a builtin.
-const patience = 100 * time.Millisecond
+const (
+	// patience is how long an engine may ignore an interrupt, as it does inside a builtin.
+	patience = 100 * time.Millisecond
+	// patiencePerMiB is added for a full heap, whose next collection may hold the engine still.
+	patiencePerMiB = 4 * time.Millisecond
+)
 
 // run is one invocation: it holds the engine to its limits, and is its engine.Host.
 type run struct {
@@ -118,26 +122,18 @@ func (r *run) stop(kind wire.FaultKind, observed int64) {
 	if r.waiting.Load() {
 		_ = r.jobs.SetReadDeadline(time.Unix(1, 0))
 	}
-	r.abandonAfter(patience)
+	full := min(observed, r.job.MemoryBytes) >> 20
+	r.timers = append(r.timers, time.AfterFunc(patience+time.Duration(full)*patiencePerMiB, r.abandon))
 }
 
-// abandonAfter reports the limit for an engine that will not stop. Collections do not count towards
-// the delay, since one of a full heap can outlast it. The caller holds r.mu.
-func (r *run) abandonAfter(delay time.Duration) {
-	began, collected := time.Now(), collectingTime()
-	r.timers = append(r.timers, time.AfterFunc(delay, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.finished {
-			return
-		}
-		if left := delay - time.Since(began) + collectingTime() - collected; left > 0 {
-			r.abandonAfter(left)
-			return
-		}
+// abandon reports the limit for an engine that will not stop.
+func (r *run) abandon() {
+	r.mu.Lock()
+	if !r.finished {
 		r.send(&wire.Done{Fault: r.verdict.Load(), Spent: true}, nil)
 		os.Exit(0)
-	}))
+	}
+	r.mu.Unlock()
 }
 
 func (r *run) stopped() error {
