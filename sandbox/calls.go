@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
@@ -110,13 +111,13 @@ func (c *calls) answer(id uint32, call *call, do work) error {
 func (c *calls) explain(err error) *wire.Answer {
 	f, refused := errors.AsType[*Failure](err)
 	if !refused {
-		return &wire.Answer{Failed: c.masker.clean(err.Error(), wire.MaxLineBytes)}
+		return &wire.Answer{Failed: c.masker.clean(err.Error(), engine.MaxLineBytes)}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return &wire.Answer{Refusal: &wire.Refusal{
+	return &wire.Answer{Refusal: &engine.Refusal{
 		ID: c.refusals.add(f), Code: string(f.Code), Status: f.HTTPStatus(),
-		Detail: c.masker.clean(f.Detail, wire.MaxLineBytes), Capability: f.Capability, Limit: f.Limit,
+		Detail: c.masker.clean(f.Detail, engine.MaxLineBytes), Capability: f.Capability, Limit: f.Limit,
 	}}
 }
 
@@ -158,8 +159,8 @@ func (c *call) end() {
 }
 
 func (c *calls) start(m *wire.Start, size int64) error {
-	head := len(m.Call.Grant) + len(m.Call.Method) + len(m.Call.URL) + wire.HeaderBytes(m.Call.Header)
-	if size > c.inv.Limits.BodyBytes || head > wire.MaxHeaderBytes {
+	head := len(m.Call.Grant) + len(m.Call.Method) + len(m.Call.URL) + engine.HeaderBytes(m.Call.Header)
+	if size > c.inv.Limits.BodyBytes || head > engine.MaxHeaderBytes {
 		return fmt.Errorf("%w: an oversized call", errUnasked)
 	}
 	call := &call{target: targetOf(&m.Call), busy: true}
@@ -233,9 +234,9 @@ func (c *calls) request(call *call, request *Call) (*wire.Answer, [][]byte, erro
 		return nil, nil, err
 	}
 	call.reply = reply
-	head := &wire.Reply{Status: reply.Status, Header: fieldsOf(reply.Header), URL: reply.URL, Redirected: reply.Redirected, Size: reply.Size}
-	if size := len(head.URL) + wire.HeaderBytes(head.Header); size > wire.MaxHeaderBytes {
-		return nil, nil, fmt.Errorf("the reply's headers are %d bytes (at most %d)", size, wire.MaxHeaderBytes)
+	head := &engine.ReplyHead{Status: reply.Status, Header: fieldsOf(reply.Header), URL: reply.URL, Redirected: reply.Redirected, Size: reply.Size}
+	if size := len(head.URL) + engine.HeaderBytes(head.Header); size > engine.MaxHeaderBytes {
+		return nil, nil, fmt.Errorf("the reply's headers are %d bytes (at most %d)", size, engine.MaxHeaderBytes)
 	}
 	return &wire.Answer{Reply: head}, nil, nil
 }

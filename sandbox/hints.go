@@ -8,15 +8,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 func at(stack []Frame) string {
-	frames := make([]wire.Frame, len(stack))
+	frames := make([]engine.Place, len(stack))
 	for i, f := range stack {
-		frames[i] = wire.Frame(f)
+		frames[i] = engine.Place(f)
 	}
-	return wire.At(frames)
+	return engine.At(frames)
 }
 
 func (s *session) wallClockHint(waiting bool, cpu time.Duration, stack []Frame) string {
@@ -87,7 +87,7 @@ type history struct {
 	overBudget int
 }
 
-func (h *history) add(call *wire.Call) {
+func (h *history) add(call *engine.Outgoing) {
 	if h.counts == nil {
 		h.counts = map[string]int{}
 	}
@@ -115,7 +115,7 @@ func (h *history) hint(stack []Frame) string {
 }
 
 // targetOf names whom a call waits for: a host and port, or else the grant.
-func targetOf(call *wire.Call) string {
+func targetOf(call *engine.Outgoing) string {
 	u, err := url.Parse(call.URL)
 	if err != nil || u.Host == "" {
 		return fmt.Sprintf("grant %.64q", call.Grant)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
@@ -27,7 +28,7 @@ func (s *Sandbox) Invoke(ctx context.Context, inv *Invocation) (Result, error) {
 	if size := int64(len(in.Body)); size > inv.Limits.BodyBytes {
 		return Result{}, tooLarge(LimitBody, "the request's body", size, inv.Limits.BodyBytes)
 	}
-	return s.run(ctx, inv, &wire.Request{
+	return s.run(ctx, inv, &engine.Incoming{
 		Method: cmp.Or(in.Method, http.MethodGet), Origin: cmp.Or(in.Origin, "http://localhost"), URL: cmp.Or(in.URL, "/"),
 		Header: fieldsOf(in.Header), Body: in.Body,
 	})
@@ -38,7 +39,7 @@ func (s *Sandbox) Evaluate(ctx context.Context, inv *Invocation) (Result, error)
 	return s.run(ctx, inv, nil)
 }
 
-func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *wire.Request) (Result, error) {
+func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *engine.Incoming) (Result, error) {
 	order, failure := orderFor(inv, request)
 	if failure != nil {
 		return Result{}, failure
@@ -93,32 +94,32 @@ func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *wire.Reques
 	return result, nil
 }
 
-func orderFor(inv *Invocation, request *wire.Request) (*wire.Run, *Failure) {
+func orderFor(inv *Invocation, request *engine.Incoming) (*wire.Run, *Failure) {
 	order := &wire.Run{
 		Program: inv.Program.id, Request: request, TraceID: inv.TraceID, Config: string(inv.Config),
 		CPU: inv.Limits.CPU, MemoryBytes: inv.Limits.MemoryBytes, BodyBytes: inv.Limits.BodyBytes, LogBytes: inv.Limits.LogBytes,
 	}
 	for name, value := range inv.Secrets {
-		order.Secrets = append(order.Secrets, wire.Field{Name: name, Value: value})
+		order.Secrets = append(order.Secrets, engine.Field{Name: name, Value: value})
 	}
-	if size := len(order.Config) + wire.HeaderBytes(order.Secrets); size > wire.MaxMessageBytes/2 {
+	if size := len(order.Config) + engine.HeaderBytes(order.Secrets); size > wire.MaxMessageBytes/2 {
 		return nil, tooLarge("config_bytes", "the config with the secrets", int64(size), wire.MaxMessageBytes/2)
 	}
 	if request == nil {
 		return order, nil
 	}
 	order.ReuseKey = inv.ReuseKey
-	if size := len(request.Method) + len(request.Origin) + len(request.URL) + wire.HeaderBytes(request.Header); size > wire.MaxHeaderBytes {
-		return nil, tooLarge("header_bytes", "the request's URL with its headers", int64(size), wire.MaxHeaderBytes)
+	if size := len(request.Method) + len(request.Origin) + len(request.URL) + engine.HeaderBytes(request.Header); size > engine.MaxHeaderBytes {
+		return nil, tooLarge("header_bytes", "the request's URL with its headers", int64(size), engine.MaxHeaderBytes)
 	}
 	return order, nil
 }
 
-func fieldsOf(header http.Header) []wire.Field {
-	fields := make([]wire.Field, 0, len(header))
+func fieldsOf(header http.Header) []engine.Field {
+	fields := make([]engine.Field, 0, len(header))
 	for name, values := range header {
 		for _, value := range values {
-			fields = append(fields, wire.Field{Name: strings.ToLower(name), Value: value})
+			fields = append(fields, engine.Field{Name: strings.ToLower(name), Value: value})
 		}
 	}
 	return fields

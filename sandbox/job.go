@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
@@ -82,22 +83,22 @@ var (
 )
 
 // fault is what the tenant's code did wrong, if anything. It may be the worker's word alone.
-func (e *ending) fault() *wire.Fault {
+func (e *ending) fault() *engine.Fault {
 	switch {
 	case e.done != nil:
 		return e.done.Fault
 	case e.report.Killed == pool.PastDeadline && !e.report.Stalled:
-		return &wire.Fault{Kind: wire.FaultWallClock}
+		return &engine.Fault{Kind: engine.FaultWallClock}
 	case e.report.Killed == pool.PastCPU:
-		return &wire.Fault{Kind: wire.FaultCPU}
+		return &engine.Fault{Kind: engine.FaultCPU}
 	case e.report.Killed == pool.PastMemory:
-		return &wire.Fault{Kind: wire.FaultMemory, Observed: e.report.Grown}
+		return &engine.Fault{Kind: engine.FaultMemory, Observed: e.report.Grown}
 	case diedOfStack.MatchString(e.lastWords):
-		return &wire.Fault{Kind: wire.FaultStack}
+		return &engine.Fault{Kind: engine.FaultStack}
 	}
 	if match := diedOfMemory.FindStringSubmatch(e.lastWords); match != nil {
 		asked, _ := strconv.ParseInt(match[1], 10, 64)
-		return &wire.Fault{Kind: wire.FaultMemory, Observed: asked}
+		return &engine.Fault{Kind: engine.FaultMemory, Observed: asked}
 	}
 	return nil
 }
@@ -120,9 +121,9 @@ func (e *ending) accident(ctx context.Context) *Failure {
 func (e *ending) outcome() pool.Outcome {
 	if fault := e.fault(); fault != nil {
 		switch fault.Kind {
-		case wire.FaultWallClock, wire.FaultCPU, wire.FaultMemory, wire.FaultStack:
+		case engine.FaultWallClock, engine.FaultCPU, engine.FaultMemory, engine.FaultStack:
 			return pool.Breached
-		case wire.FaultInternal:
+		case engine.FaultInternal:
 			return pool.Spent
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/worker"
@@ -149,14 +150,14 @@ func build(w *pool.Worker, job *pool.Job, request wire.Message, input []byte, mo
 	switch fault := end.fault(); {
 	case fault == nil:
 		b.failure = end.accident(job.Context)
-	case fault.Kind == wire.FaultBundle:
+	case fault.Kind == engine.FaultBundle:
 		b.failure = violation(fault, new(masker))
-	case fault.Kind == wire.FaultStack:
+	case fault.Kind == engine.FaultStack:
 		b.failure = Failf(CodeContractViolation, "bundle error: the code is nested too deeply to parse")
 		b.failure.Hint = "Flatten the deepest expression, or ship deep data as a string for JSON.parse."
-	case fault.Kind == wire.FaultMemory:
+	case fault.Kind == engine.FaultMemory:
 		b.failure = Exceeded(LimitMemory, max(fault.Observed, job.MemoryBytes+1), job.MemoryBytes, what+" took too much memory")
-	case fault.Kind == wire.FaultWallClock:
+	case fault.Kind == engine.FaultWallClock:
 		b.failure = Exceeded(LimitWallClock, time.Since(started).Milliseconds(), job.Deadline.Sub(started).Milliseconds(), what+" took too long")
 	default:
 		b.failure = AsFailure(fmt.Errorf("%s: %w", what, fault))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
@@ -44,9 +45,9 @@ func (c *calls) read(m *wire.Read) error {
 // chunkFor leaves room for one byte more than is due, so that a read can tell the end.
 func chunkFor(call *call) int64 {
 	if left := call.reply.Size - call.delivered; left >= 0 {
-		return min(left+1, wire.ChunkBytes)
+		return min(left+1, engine.ChunkBytes)
 	}
-	return wire.ChunkBytes
+	return engine.ChunkBytes
 }
 
 // readAll gathers the rest of a body here, so that the worker learns its length first. Joining

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
@@ -29,11 +30,11 @@ func (r rogue) say(messages ...wire.Message) {
 	_ = r.Send(&wire.Cancel{}, nil)
 }
 
-func (r rogue) end(fault *wire.Fault) { _ = r.Send(&wire.Done{Fault: fault}, nil) }
+func (r rogue) end(fault *engine.Fault) { _ = r.Send(&wire.Done{Fault: fault}, nil) }
 
 func hang() { time.Sleep(time.Hour) }
 
-var fetchCall = wire.Call{Grant: "fetch", URL: "http://huge.test/"}
+var fetchCall = engine.Outgoing{Grant: "fetch", URL: "http://huge.test/"}
 
 // Each misdeed must cost one invocation, as an internal failure.
 var misdeeds = map[string]func(rogue){
@@ -60,18 +61,18 @@ var misdeeds = map[string]func(rogue){
 	"reads no call":       func(r rogue) { r.say(&wire.Read{ID: 7}) },
 	"starts a call twice": func(r rogue) { r.say(&wire.Start{ID: 1, Call: fetchCall}, &wire.Start{ID: 1, Call: fetchCall}) },
 	"reads a call through its state's id": func(r rogue) {
-		slow := wire.Call{Grant: "fetch", URL: "http://slow.test/"}
+		slow := engine.Outgoing{Grant: "fetch", URL: "http://slow.test/"}
 		r.say(&wire.State{ID: 1}, &wire.Start{ID: 1, Call: slow})
 		time.Sleep(100 * time.Millisecond)
 		r.say(&wire.Read{ID: 1})
 	},
-	"makes up a verb":      func(r rogue) { r.say(&wire.State{ID: 1, Op: wire.StateOp{Verb: 99}}) },
-	"forges a refusal":     func(r rogue) { r.end(&wire.Fault{Kind: wire.FaultRefused, Refusal: 1}) },
-	"lies about the clock": func(r rogue) { r.end(&wire.Fault{Kind: wire.FaultWallClock}) },
-	"makes up a fault":     func(r rogue) { r.end(&wire.Fault{Kind: 200}) },
+	"makes up a verb":      func(r rogue) { r.say(&wire.State{ID: 1, Op: engine.StateOp{Verb: 99}}) },
+	"forges a refusal":     func(r rogue) { r.end(&engine.Fault{Kind: engine.FaultRefused, Refusal: 1}) },
+	"lies about the clock": func(r rogue) { r.end(&engine.Fault{Kind: engine.FaultWallClock}) },
+	"makes up a fault":     func(r rogue) { r.end(&engine.Fault{Kind: 200}) },
 	"asks without reading": func(r rogue) {
 		for id := uint32(1); ; id++ {
-			r.say(&wire.Start{ID: id, Call: wire.Call{Grant: "nope"}})
+			r.say(&wire.Start{ID: id, Call: engine.Outgoing{Grant: "nope"}})
 		}
 	},
 	"stops reading": func(r rogue) {
@@ -99,7 +100,7 @@ func beRogue() {
 				misdeed(r)
 				continue
 			}
-			_ = r.Queue(&wire.Respond{Status: 200, Header: []wire.Field{{Name: "x", Value: m.TraceID}}}, []byte("fine"))
+			_ = r.Queue(&wire.Respond{Status: 200, Header: []engine.Field{{Name: "x", Value: m.TraceID}}}, []byte("fine"))
 			r.end(nil)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
@@ -110,15 +111,15 @@ func (s *session) handle(message wire.Message, size int64) error {
 
 func (s *session) respond(m *wire.Respond, size int64) (err error) {
 	r := &s.response
-	if r.Status != 0 || s.order.Request == nil || m.Streamed && size > 0 || wire.HeaderBytes(m.Header) > wire.MaxHeaderBytes {
+	if r.Status != 0 || s.order.Request == nil || m.Streamed && size > 0 || engine.HeaderBytes(m.Header) > engine.MaxHeaderBytes {
 		return fmt.Errorf("%w: an answer that is unasked or oversized", errUnasked)
 	}
 	if r.Header, err = headerOf(m.Header); err == nil && (m.Status < 200 || m.Status > 599) {
 		err = fmt.Errorf("status %d is not from 200 to 599", m.Status)
 	}
 	if err != nil {
-		return violation(&wire.Fault{
-			Kind: wire.FaultRejected, Text: "the response's " + err.Error(),
+		return violation(&engine.Fault{
+			Kind: engine.FaultRejected, Text: "the response's " + err.Error(),
 			Hint: "A response needs a status from 200 to 599, and headers without line breaks or control characters.",
 		}, &s.masker)
 	}
@@ -135,7 +136,7 @@ func (s *session) respond(m *wire.Respond, size int64) (err error) {
 
 func (s *session) relay(size int64) (err error) {
 	r := &s.response
-	if !r.streamed || size > wire.ChunkBytes {
+	if !r.streamed || size > engine.ChunkBytes {
 		return fmt.Errorf("%w: a chunk that is unasked or oversized", errUnasked)
 	}
 	if r.stream == nil {
@@ -180,7 +181,7 @@ func (s *session) release() {
 	}
 }
 
-func headerOf(fields []wire.Field) (http.Header, error) {
+func headerOf(fields []engine.Field) (http.Header, error) {
 	header := make(http.Header, len(fields))
 	for _, f := range fields {
 		if !httpguts.ValidHeaderFieldName(f.Name) || !httpguts.ValidHeaderFieldValue(f.Value) {

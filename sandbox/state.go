@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
@@ -10,7 +11,7 @@ const stateTarget = "ctx.state"
 
 func (c *calls) state(m *wire.State) error {
 	// The engines wait for each operation, so a worker has no reason to have many megabytes pending.
-	if m.Op.Verb > wire.StateList || !c.stateBusy.CompareAndSwap(false, true) {
+	if m.Op.Verb > engine.StateList || !c.stateBusy.CompareAndSwap(false, true) {
 		return fmt.Errorf("%w: a state operation that is unknown or out of turn", errUnasked)
 	}
 	return c.answer(m.ID, nil, func(*Hold) (*wire.Answer, [][]byte, error) {
@@ -23,7 +24,7 @@ func (c *calls) state(m *wire.State) error {
 	})
 }
 
-func (c *calls) applyState(m *wire.State) (*wire.StateResult, error) {
+func (c *calls) applyState(m *wire.State) (*engine.StateResult, error) {
 	if m.Oversize > 0 {
 		f := Exceeded("state_value_bytes", m.Oversize, wire.MaxStateBytes, fmt.Sprintf("a state operation of %d bytes", m.Oversize))
 		f.Hint = "Split the value over several keys."
@@ -38,20 +39,20 @@ func (c *calls) applyState(m *wire.State) (*wire.StateResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, op, result := c.hostCtx, &m.Op, new(wire.StateResult)
+	ctx, op, result := c.hostCtx, &m.Op, new(engine.StateResult)
 	switch op.Verb {
-	case wire.StateGet:
+	case engine.StateGet:
 		result.Value, err = store.Get(ctx, op.Key)
-	case wire.StatePut:
+	case engine.StatePut:
 		if op.Value == nil {
 			op.Value = new(string)
 		}
 		err = store.Put(ctx, op.Key, *op.Value)
-	case wire.StateDelete:
+	case engine.StateDelete:
 		err = store.Delete(ctx, op.Key)
-	case wire.StateSwap:
+	case engine.StateSwap:
 		result.Swapped, err = store.Swap(ctx, op.Key, op.Expected, op.Value)
-	case wire.StateList:
+	case engine.StateList:
 		result.Keys, result.Cursor, err = store.List(ctx, op.Key, op.Cursor, max(op.Limit, 0))
 	}
 	return result, err

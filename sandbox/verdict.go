@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 const (
@@ -28,7 +28,7 @@ func (s *session) verdict(end *ending) *Failure {
 	}
 	late, stopped := !s.ended.Before(s.budget.deadline()), errors.Is(end.err, errCallerStopped)
 	// A memory fault was the first cause, however long it took to report.
-	outOfMemory := fault != nil && (fault.Kind == wire.FaultMemory || fault.Kind == wire.FaultStack)
+	outOfMemory := fault != nil && (fault.Kind == engine.FaultMemory || fault.Kind == engine.FaultStack)
 	var f *Failure
 	switch {
 	case outOfMemory:
@@ -54,17 +54,17 @@ func (s *session) verdict(end *ending) *Failure {
 	return f
 }
 
-func (s *session) failureOf(fault *wire.Fault, stack []Frame) *Failure {
+func (s *session) failureOf(fault *engine.Fault, stack []Frame) *Failure {
 	switch fault.Kind {
-	case wire.FaultBundle, wire.FaultRejected:
+	case engine.FaultBundle, engine.FaultRejected:
 		return violation(fault, &s.masker)
-	case wire.FaultBadRequest:
+	case engine.FaultBadRequest:
 		f := Failf(CodeBadRequest, "%s", s.masker.clean(fault.Text, maxDetailBytes))
 		f.Hint = s.masker.clean(fault.Hint, maxHintBytes)
 		return f
-	case wire.FaultBody:
+	case engine.FaultBody:
 		return s.bodyExceeded("a body", max(fault.Observed, s.inv.Limits.BodyBytes+1))
-	case wire.FaultRefused:
+	case engine.FaultRefused:
 		if s.calls != nil && s.calls.refusals.byID[fault.Refusal] != nil {
 			return s.uncaught(*s.calls.refusals.byID[fault.Refusal], stack)
 		}
@@ -81,13 +81,13 @@ func (s *session) uncaught(f Failure, stack []Frame) *Failure {
 	f.Detail, f.Hint = s.masker.clean(f.Detail, maxDetailBytes), s.masker.clean(f.Hint, maxHintBytes)
 	f.Capability = s.masker.clean(f.Capability, 256)
 	f.Stack = append(f.Stack[:len(f.Stack):len(f.Stack)], stack...)
-	f.Stack = f.Stack[:min(len(f.Stack), wire.MaxFrames)]
+	f.Stack = f.Stack[:min(len(f.Stack), engine.MaxFrames)]
 	return &f
 }
 
-func violation(fault *wire.Fault, m *masker) *Failure {
+func violation(fault *engine.Fault, m *masker) *Failure {
 	prefix := "handle rejected: "
-	if fault.Kind == wire.FaultBundle {
+	if fault.Kind == engine.FaultBundle {
 		prefix = "bundle error: "
 	}
 	return &Failure{
@@ -96,23 +96,23 @@ func violation(fault *wire.Fault, m *masker) *Failure {
 	}
 }
 
-func (s *session) wallClockExceeded(end *ending, fault *wire.Fault, stack []Frame) *Failure {
+func (s *session) wallClockExceeded(end *ending, fault *engine.Fault, stack []Frame) *Failure {
 	took := s.ended.Sub(s.budget.started).Milliseconds()
 	f := Exceeded(LimitWallClock, took, s.budget.wallClock.Milliseconds(), fmt.Sprintf("terminated after %d ms", took))
 	// A nested invocation that ran into the shared deadline has waited, and thrown, just before.
-	waiting := end.done != nil && end.done.Waiting || fault != nil && fault.Kind == wire.FaultRefused
+	waiting := end.done != nil && end.done.Waiting || fault != nil && fault.Kind == engine.FaultRefused
 	f.Hint = s.wallClockHint(waiting, end.report.CPU, stack)
-	if fault != nil && fault.Kind == wire.FaultWallClock && fault.Hint != "" {
+	if fault != nil && fault.Kind == engine.FaultWallClock && fault.Hint != "" {
 		f.Hint += " " + s.masker.clean(fault.Hint, maxHintBytes)
 	}
 	return f
 }
 
-func (s *session) memoryExceeded(fault *wire.Fault, stack []Frame) *Failure {
+func (s *session) memoryExceeded(fault *engine.Fault, stack []Frame) *Failure {
 	most := s.inv.Limits.MemoryBytes
 	observed, what := most+1, "terminated while allocating past the cap"
 	switch {
-	case fault.Kind == wire.FaultStack:
+	case fault.Kind == engine.FaultStack:
 		what = "the call stack overflowed"
 	case fault.Observed > most:
 		observed = min(fault.Observed, 1<<53)
@@ -123,7 +123,7 @@ func (s *session) memoryExceeded(fault *wire.Fault, stack []Frame) *Failure {
 		}
 	}
 	f := Exceeded(LimitMemory, observed, most, what)
-	f.Hint = s.memoryHint(fault.Kind == wire.FaultStack, stack)
+	f.Hint = s.memoryHint(fault.Kind == engine.FaultStack, stack)
 	return f
 }
 
@@ -138,10 +138,10 @@ func (s *session) bodyExceeded(what string, size int64) *Failure {
 	return f
 }
 
-func stackOf(frames []wire.Frame, m *masker) []Frame {
+func stackOf(frames []engine.Place, m *masker) []Frame {
 	sane := func(n int) int { return min(max(n, 0), math.MaxInt32) }
 	var stack []Frame
-	for _, f := range frames[:min(len(frames), wire.MaxFrames)] {
+	for _, f := range frames[:min(len(frames), engine.MaxFrames)] {
 		stack = append(stack, Frame{
 			Function: m.clean(f.Function, 256), File: m.clean(f.File, 512),
 			Line: sane(f.Line), Column: sane(f.Column), Repeats: sane(f.Repeats),
@@ -163,7 +163,7 @@ func (s *session) usage(end *ending, started time.Time, f *Failure) Usage {
 		u.MemoryBytes = end.done.PeakMemory
 	}
 	u.MemoryBytes = min(u.MemoryBytes, s.inv.Limits.MemoryBytes)
-	if fault := end.fault(); f != nil && fault != nil && fault.Kind == wire.FaultMemory {
+	if fault := end.fault(); f != nil && fault != nil && fault.Kind == engine.FaultMemory {
 		u.MemoryBytes = f.Observed
 	}
 	return u

@@ -1,67 +1,65 @@
 // Package engine is the contract between a worker and the engines that it runs. An engine knows
-// nothing of pipes, budgets or grants: it reaches the world through a Host.
+// nothing of pipes, budgets or grants: it reaches the world through a World.
 package engine
 
 import (
 	"errors"
 	"time"
-
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
-// Engine turns bundles into programs. Here and below, an error that is a *wire.Fault is the
+// Backend turns bundles into modules. Here and below, an error that is a *Fault is the
 // tenant's, and any other is Paddock's own.
-type Engine interface {
+type Backend interface {
 	// Compile checks a bundle, and does once all the work that workers can share. It runs none of it.
 	Compile(filename string, source []byte) (artifact []byte, err error)
 	// Load readies an artifact in this worker. What it keeps does not count as the handler's memory.
-	Load(artifact []byte) (Program, error)
+	Load(artifact []byte) (Module, error)
 }
 
-// Program is a loaded bundle.
-type Program interface {
+// Module is a loaded bundle.
+type Module interface {
 	// NewInstance runs none of the tenant's code. The worker calls it while idle, so it is the
 	// place for work that can be done before a request arrives.
 	NewInstance() Instance
 	Close()
 }
 
-// Instance is one copy of a module.
+// Instance is one evaluated copy of a module.
 type Instance interface {
 	// Run evaluates the module, unless an earlier Run has, and calls the handler. It is called
 	// again only for a mount with reuse, and only after a success.
-	Run(inv *Invocation, host Host) error
-	// Interrupt may be called from any goroutine. It makes Run return wire.FaultInterrupted with
+	Run(input *Input, world World) error
+	// Interrupt may be called from any goroutine. It makes Run return FaultInterrupted with
 	// the place where the guest was, in a way that the guest cannot catch.
 	Interrupt()
 	Close()
 }
 
-// Invocation is the input of one Run.
-type Invocation struct {
+// Input is the input of one Run.
+type Input struct {
 	// Request is nil in a trial run, which evaluates the module but does not call the handler.
-	Request *wire.Request
+	Request *Incoming
 	TraceID string
 	// Config is a JSON object, or empty.
 	Config  string
-	Secrets []wire.Field
+	Secrets []Field
 	// MemoryBytes and BodyBytes are the limits. The worker enforces the first on the Go heap.
 	MemoryBytes, BodyBytes int64
 }
 
-// ErrInterrupted ends a Host's wait when the run is being stopped. The engine must unwind
-// without running more of the guest, and return wire.FaultInterrupted with the stack it has.
+// ErrInterrupted ends a World's wait when the run is being stopped. The engine must unwind
+// without running more of the guest, and return FaultInterrupted with the stack it has.
 var ErrInterrupted = errors.New("interrupted")
 
-// Host is a guest's only way out. It is for the goroutine of Run, and for that Run alone.
-type Host interface {
+// World is a guest's only way out. It is for the goroutine of Run, and for that Run alone.
+type World interface {
 	// Log writes a line. severity is "debug", "info", "warn" or "error".
 	Log(severity, line string)
 	// LogsFull reports that further lines are only counted, and so need not be formatted.
 	LogsFull() bool
 
 	// Start begins a call, and has done with call.Body when it returns. One Event follows, with Reply.
-	Start(call *wire.Call) (id uint32)
+	Start(call *Outgoing) (id uint32)
 	// Read asks for the next chunk of a reply's body. One Event follows, with Data or with End.
 	Read(id uint32)
 	// ReadAll asks for the rest of a reply's body, within the body limit. One Event follows, with
@@ -75,14 +73,14 @@ type Host interface {
 	// Await waits for one call's event, and keeps the others for Next.
 	Await(id uint32) (*Event, error)
 
-	// State runs one operation. The error is a *wire.Refusal or ErrInterrupted.
-	State(op *wire.StateOp) (*wire.StateResult, error)
+	// State runs one operation. The error is a *Refusal or ErrInterrupted.
+	State(op *StateOp) (*StateResult, error)
 
 	// Respond gives the whole answer. The caller gets it once Run has returned nil. The error is
-	// a *wire.Fault for a body past the limit, or ErrInterrupted.
-	Respond(status int, header []wire.Field, body []byte) error
+	// a *Fault for a body past the limit, or ErrInterrupted.
+	Respond(status int, header []Field, body []byte) error
 	// Stream gives the head of an answer whose body follows through Write, and ends with Run.
-	Stream(status int, header []wire.Field) error
+	Stream(status int, header []Field) error
 	// Write sends a chunk at once, and blocks while the caller is slow. The error is ErrInterrupted.
 	Write(chunk []byte) error
 
@@ -93,9 +91,9 @@ type Host interface {
 // Event is the outcome of Start, Read or ReadAll. A call has at most one of them pending.
 type Event struct {
 	ID    uint32
-	Reply *wire.Reply
+	Reply *ReplyHead
 	Data  []byte
 	End   bool
-	// Err ends the call. It is a *wire.Refusal, or else a network failure.
+	// Err ends the call. It is a *Refusal, or else a network failure.
 	Err error
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 // answer sends what the handler returned.
@@ -16,7 +15,7 @@ func (r *run) answer(value goja.Value) {
 	var sent goja.Value
 	if exception := r.vm.Try(func() { sent = r.send(value) }); exception != nil {
 		fault := r.describe(exception.Value(), exception.Stack())
-		if fault.Kind == wire.FaultRejected {
+		if fault.Kind == engine.FaultRejected {
 			fault.Text, fault.Hint = "the handler's answer cannot be sent: "+fault.Text, answerHint
 		}
 		r.vm.Stop(fault)
@@ -31,7 +30,7 @@ func (r *run) send(value goja.Value) goja.Value {
 		return nil
 	}
 	status, body := 200, value
-	var header []wire.Field
+	var header []engine.Field
 	var mediaType goja.Value
 	if object, ok := value.(*goja.Object); ok {
 		if vm.Tag(object) == "Response" {
@@ -155,8 +154,8 @@ func (r *run) relay(a vm.Args) any {
 func (r *run) checkBodySize(a vm.Args) any {
 	if size := int64(a.Int(0)); size > r.inv.BodyBytes {
 		const detail = "materialized_body_bytes: the body is too large to hold whole"
-		err := r.refusalError(&wire.Refusal{Code: "limit_exceeded", Status: 503, Limit: "materialized_body_bytes", Detail: detail})
-		panic(r.explain(err, &origin{fault: &wire.Fault{Kind: wire.FaultBody, Text: detail, Observed: size}, hint: bodyHint}))
+		err := r.refusalError(&engine.Refusal{Code: "limit_exceeded", Status: 503, Limit: "materialized_body_bytes", Detail: detail})
+		panic(r.explain(err, &origin{fault: &engine.Fault{Kind: engine.FaultBody, Text: detail, Observed: size}, hint: bodyHint}))
 	}
 	return nil
 }

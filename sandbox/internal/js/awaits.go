@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/bundle"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 // maxWaits bounds what is kept only to place a failure.
@@ -58,10 +58,10 @@ func (a *awaits) dropResumed() {
 
 // suspendedAt gives the innermost await that has not resumed, and those around it up to one of the
 // tenant's own. A callee suspends in a later turn than its caller, or before it in the same one.
-func (r *run) suspendedAt() []wire.Frame {
+func (r *run) suspendedAt() []engine.Place {
 	r.awaits.dropResumed()
 	slices.SortStableFunc(r.awaits.waits, func(a, b *wait) int { return b.turn - a.turn })
-	var frames []wire.Frame
+	var frames []engine.Place
 	for _, w := range r.awaits.waits {
 		if frame, ok := r.program.script.FrameAt(w.offset); ok {
 			if frames = append(frames, frame); frame.IsOwn() {
@@ -73,24 +73,24 @@ func (r *run) suspendedAt() []wire.Frame {
 }
 
 // rejectedAt places an error that was made in a package or the web API, at the await that threw it.
-func (r *run) rejectedAt() []wire.Frame {
+func (r *run) rejectedAt() []engine.Place {
 	if w := r.awaits.rejected; w != nil {
 		if frame, ok := r.program.script.FrameAt(w.offset); ok {
-			return []wire.Frame{frame}
+			return []engine.Place{frame}
 		}
 	}
 	return nil
 }
 
 // handlerPlace is for a failure that has no better one. It may run the guest's toString.
-func (r *run) handlerPlace() (frames []wire.Frame) {
+func (r *run) handlerPlace() (frames []engine.Place) {
 	if r.handler.function == nil {
 		return nil
 	}
 	_ = r.vm.Try(func() {
 		script, text := r.program.script, r.handler.function.String()
 		if frame, ok := script.FrameAt(strings.Index(script.Text, text)); ok && frame.IsOwn() && strings.Count(script.Text, text) == 1 {
-			frames = []wire.Frame{frame}
+			frames = []engine.Place{frame}
 		}
 	})
 	return frames
@@ -98,18 +98,18 @@ func (r *run) handlerPlace() (frames []wire.Frame) {
 
 // failStuck ends a run that has nothing left to do, and no answer.
 func (r *run) failStuck() {
-	fault := &wire.Fault{Kind: wire.FaultRejected, Text: "the handler awaits a promise that can never settle", Stack: r.suspendedAt()}
+	fault := &engine.Fault{Kind: engine.FaultRejected, Text: "the handler awaits a promise that can never settle", Stack: r.suspendedAt()}
 	if fault.Stack == nil {
 		fault.Stack = r.handlerPlace()
 	}
-	fault.Hint = "No timer is set and no call is in flight, so nothing is left to end the wait" + wire.At(fault.Stack) + ". " + stuckHint
+	fault.Hint = "No timer is set and no call is in flight, so nothing is left to end the wait" + engine.At(fault.Stack) + ". " + stuckHint
 	if r.evaluating {
-		fault.Kind, fault.Text = wire.FaultBundle, "the module awaits, at top level, a promise that can never settle"
+		fault.Kind, fault.Text = engine.FaultBundle, "the module awaits, at top level, a promise that can never settle"
 	} else if r.serial > 1 {
 		fault.Hint += " " + staleHint
 	}
 	if lost := r.rejections.list(); len(lost) > 0 {
-		at := wire.At(bundle.Frames(r.stackOf(lost[0].Result())))
+		at := engine.At(bundle.Frames(r.stackOf(lost[0].Result())))
 		fault.Hint = "An error" + at + " that nothing handled may be why: it is in the log. " + fault.Hint
 	}
 	r.logUnhandledRejections()

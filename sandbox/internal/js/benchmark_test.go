@@ -9,15 +9,14 @@ import (
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 var benchmarkBundle = flag.String("bundle", "", "a bundled handler for BenchmarkRun to measure too")
 
 // sink takes an answer, and is all the host that these handlers need.
-type sink struct{ engine.Host }
+type sink struct{ engine.World }
 
-func (sink) Respond(int, []wire.Field, []byte) error { return nil }
+func (sink) Respond(int, []engine.Field, []byte) error { return nil }
 
 // BenchmarkRun measures the engine alone, in this process. Use -cpu 1, as a worker does.
 func BenchmarkRun(b *testing.B) {
@@ -30,7 +29,7 @@ func BenchmarkRun(b *testing.B) {
 		require.NoError(b, err)
 		handlers = append(handlers, [2]string{"bundle", string(source)})
 	}
-	inv := &engine.Invocation{Request: &wire.Request{Method: "GET", Origin: "http://127.0.0.1:7421", URL: "/hello?name=you"}}
+	inv := &engine.Input{Request: &engine.Incoming{Method: "GET", Origin: "http://127.0.0.1:7421", URL: "/hello?name=you"}}
 	for _, handler := range handlers {
 		artifact, err := js.New().Compile("handler.js", []byte(handler[1]))
 		require.NoError(b, err)

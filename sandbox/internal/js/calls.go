@@ -11,7 +11,6 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/bundle"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 // call is a fetch in progress.
@@ -46,7 +45,7 @@ func (r *run) startCall(a vm.Args) any {
 	}
 	r.requireHandler("fetch")
 	c := &call{run: r, stack: r.vm.Trace()}
-	c.id = r.host.Start(&wire.Call{
+	c.id = r.host.Start(&engine.Outgoing{
 		Grant: a.String(1), Method: a.String(2), URL: a.String(3),
 		Header: r.listFields(a.Argument(4)), Body: a.Bytes(5), FollowRedirects: a.Bool(6),
 	})
@@ -93,14 +92,14 @@ func (r *run) cancelCall(a vm.Args) any {
 
 // callError is what the guest sees of a refusal or a network failure.
 func (r *run) callError(err error, stack []goja.StackFrame) *goja.Object {
-	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
-		fault := &wire.Fault{Kind: wire.FaultRefused, Text: refusal.Detail, Refusal: refusal.ID}
+	if refusal, ok := errors.AsType[*engine.Refusal](err); ok {
+		fault := &engine.Fault{Kind: engine.FaultRefused, Text: refusal.Detail, Refusal: refusal.ID}
 		return r.explain(r.refusalError(refusal), &origin{fault: fault, stack: stack})
 	}
 	return r.explain(r.vm.NewError("TypeError", "fetch failed: "+err.Error()), &origin{hint: networkHint, stack: stack})
 }
 
-func (in *instance) refusalError(refusal *wire.Refusal) *goja.Object {
+func (in *instance) refusalError(refusal *engine.Refusal) *goja.Object {
 	err := in.vm.NewError("Error", refusal.Detail)
 	vm.Define(err, "code", in.vm.ToValue(refusal.Code))
 	vm.Define(err, "status", in.vm.ToValue(refusal.Status))
@@ -139,8 +138,8 @@ func (r *run) request(a vm.Args) any {
 	})
 }
 
-func (r *run) newCall(grant string, options *goja.Object) *wire.Call {
-	c := &wire.Call{Grant: grant, Method: http.MethodGet, URL: options.Get("url").String(), FollowRedirects: true}
+func (r *run) newCall(grant string, options *goja.Object) *engine.Outgoing {
+	c := &engine.Outgoing{Grant: grant, Method: http.MethodGet, URL: options.Get("url").String(), FollowRedirects: true}
 	var implied string
 	if body := options.Get("body"); !vm.Absent(body) {
 		c.Method = http.MethodPost

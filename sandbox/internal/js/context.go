@@ -7,7 +7,6 @@ import (
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 var (
@@ -54,7 +53,7 @@ func (in *instance) parseConfig(config string) *goja.Object {
 	return in.vm.Call(json.Get("parse"), json, in.vm.ToValue(config)).ToObject(in.vm.Runtime)
 }
 
-func (in *instance) withSecrets(object *goja.Object, secrets []wire.Field) goja.Value {
+func (in *instance) withSecrets(object *goja.Object, secrets []engine.Field) goja.Value {
 	for _, secret := range secrets {
 		vm.Define(object, secret.Name, in.vm.ToValue(secret.Value))
 	}
@@ -105,22 +104,22 @@ func (r *run) state(verb string, a vm.Args) any {
 	key := *text(0, "key", false)
 	switch verb {
 	case "get":
-		if value := r.askState(&wire.StateOp{Verb: wire.StateGet, Key: key}).Value; value != nil {
+		if value := r.askState(&engine.StateOp{Verb: engine.StateGet, Key: key}).Value; value != nil {
 			return *value
 		}
 		return goja.Null()
 	case "put":
-		r.askState(&wire.StateOp{Verb: wire.StatePut, Key: key, Value: text(1, "value", false)})
+		r.askState(&engine.StateOp{Verb: engine.StatePut, Key: key, Value: text(1, "value", false)})
 	case "delete":
-		r.askState(&wire.StateOp{Verb: wire.StateDelete, Key: key})
+		r.askState(&engine.StateOp{Verb: engine.StateDelete, Key: key})
 	case "swap":
-		return r.askState(&wire.StateOp{Verb: wire.StateSwap, Key: key, Expected: text(1, "expected value", true), Value: text(2, "next value", true)}).Swapped
+		return r.askState(&engine.StateOp{Verb: engine.StateSwap, Key: key, Expected: text(1, "expected value", true), Value: text(2, "next value", true)}).Swapped
 	}
 	return nil
 }
 
 func (r *run) listState(options goja.Value) goja.Value {
-	op := &wire.StateOp{Verb: wire.StateList}
+	op := &engine.StateOp{Verb: engine.StateList}
 	if object, ok := options.(*goja.Object); ok {
 		op.Key, op.Cursor = textOf(object, "prefix"), textOf(object, "cursor")
 		if limit := object.Get("limit"); !vm.Absent(limit) {
@@ -137,7 +136,7 @@ func (r *run) listState(options goja.Value) goja.Value {
 	return page
 }
 
-func (r *run) askState(op *wire.StateOp) *wire.StateResult {
+func (r *run) askState(op *engine.StateOp) *engine.StateResult {
 	result, err := r.host.State(op)
 	if err != nil && !errors.Is(err, engine.ErrInterrupted) {
 		panic(r.callError(err, nil))

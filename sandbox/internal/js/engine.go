@@ -1,6 +1,6 @@
 // Package js is the JavaScript engine: it evaluates a module, calls its handler, runs the event
 // loop, and says in the tenant's terms why a run failed. It reaches the world only through an
-// engine.Host, and leaves the limits on time and memory to the worker.
+// engine.World, and leaves the limits on time and memory to the worker.
 package js
 
 import (
@@ -11,7 +11,7 @@ import (
 )
 
 // New returns the engine.
-func New() engine.Engine { return jsEngine{} }
+func New() engine.Backend { return jsEngine{} }
 
 type jsEngine struct{}
 
@@ -19,7 +19,7 @@ func (jsEngine) Compile(filename string, source []byte) ([]byte, error) {
 	return bundle.Compile(filename, source)
 }
 
-func (jsEngine) Load(artifact []byte) (engine.Program, error) {
+func (jsEngine) Load(artifact []byte) (engine.Module, error) {
 	script, err := bundle.Load(artifact)
 	if err != nil {
 		return nil, err

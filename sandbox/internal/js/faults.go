@@ -12,7 +12,6 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/bundle"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 const (
@@ -25,7 +24,7 @@ const (
 type origin struct {
 	serial int
 	// fault, if set, is the run's failure when the guest does not catch the error.
-	fault      *wire.Fault
+	fault      *engine.Fault
 	hint       string
 	topLevelIO bool
 	// stack, if set, stands in for the error's own, which is empty if the event loop made it.
@@ -81,10 +80,10 @@ func (r *run) fail(thrown goja.Value, stack []goja.StackFrame) {
 }
 
 // describe makes the fault for an exception. stack is used if the value has none.
-func (r *run) describe(thrown goja.Value, stack []goja.StackFrame) *wire.Fault {
-	fault := &wire.Fault{Kind: wire.FaultRejected, Text: "a value that cannot be shown"}
+func (r *run) describe(thrown goja.Value, stack []goja.StackFrame) *engine.Fault {
+	fault := &engine.Fault{Kind: engine.FaultRejected, Text: "a value that cannot be shown"}
 	if r.evaluating {
-		fault.Kind = wire.FaultBundle
+		fault.Kind = engine.FaultBundle
 	}
 	if fault.Stack = bundle.Frames(r.stackOf(thrown)); fault.Stack == nil {
 		fault.Stack = bundle.Frames(stack)
@@ -119,10 +118,10 @@ func (r *run) describe(thrown goja.Value, stack []goja.StackFrame) *wire.Fault {
 			}
 		}
 	})
-	if !slices.ContainsFunc(fault.Stack, wire.Frame.IsOwn) {
+	if !slices.ContainsFunc(fault.Stack, engine.Place.IsOwn) {
 		fault.Stack = append(fault.Stack, r.rejectedAt()...)
 	}
-	if fault.Hint == "" && fault.Kind != wire.FaultRefused {
+	if fault.Hint == "" && fault.Kind != engine.FaultRefused {
 		fault.Hint = r.hintFor(fault, vm.IsError(thrown))
 	}
 	if fault.Stack == nil {
@@ -176,27 +175,27 @@ func (r *run) faultOf(outcome error) error {
 	case *vm.Halt:
 		if outcome.Overflow {
 			frames := bundle.Frames(outcome.Stack)
-			return &wire.Fault{Kind: wire.FaultStack, Text: "the call stack overflowed", Stack: frames}
+			return &engine.Fault{Kind: engine.FaultStack, Text: "the call stack overflowed", Stack: frames}
 		}
 		return r.interrupted(outcome.Stack)
 	case *hostError:
 		if errors.Is(outcome, engine.ErrInterrupted) {
 			return r.interrupted(outcome.stack)
 		}
-		if fault, ok := errors.AsType[*wire.Fault](outcome); ok && fault.Kind == wire.FaultBody && fault.Hint == "" {
+		if fault, ok := errors.AsType[*engine.Fault](outcome); ok && fault.Kind == engine.FaultBody && fault.Hint == "" {
 			fault.Hint = bodyHint
 		}
 		return outcome.error
 	case *vm.Panic:
 		if impossible, _ := regexp.MatchString(`makeslice|growslice|Repeat|too large|negative count`, fmt.Sprint(outcome.Value)); impossible {
-			return &wire.Fault{Kind: wire.FaultMemory, Text: "an allocation was impossibly large"}
+			return &engine.Fault{Kind: engine.FaultMemory, Text: "an allocation was impossibly large"}
 		}
 	}
 	return outcome
 }
 
 // interrupted places the guest where it was running, or else at what it has been waiting for longest.
-func (r *run) interrupted(stack []goja.StackFrame) *wire.Fault {
+func (r *run) interrupted(stack []goja.StackFrame) *engine.Fault {
 	frames := bundle.Frames(stack)
 	if frames == nil {
 		var oldest *call
@@ -207,10 +206,10 @@ func (r *run) interrupted(stack []goja.StackFrame) *wire.Fault {
 		}
 		frames = bundle.Frames(r.lastWait)
 	}
-	if !slices.ContainsFunc(frames, wire.Frame.IsOwn) {
+	if !slices.ContainsFunc(frames, engine.Place.IsOwn) {
 		frames = append(frames, r.suspendedAt()...)
 	}
-	return &wire.Fault{Kind: wire.FaultInterrupted, Text: "interrupted", Stack: frames, Hint: timersHint(r.timers.fired)}
+	return &engine.Fault{Kind: engine.FaultInterrupted, Text: "interrupted", Stack: frames, Hint: timersHint(r.timers.fired)}
 }
 
 // formatStack gives the tenant's frames as V8 writes them, each after a newline.

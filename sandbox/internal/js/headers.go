@@ -7,15 +7,15 @@ import (
 	"github.com/dop251/goja"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
-func isContentType(field wire.Field) bool { return field.Name == "content-type" }
+func isContentType(field engine.Field) bool { return field.Name == "content-type" }
 
 // mediaTypeOf gives the content type without its parameters, in lower case.
-func mediaTypeOf(header []wire.Field) string {
+func mediaTypeOf(header []engine.Field) string {
 	if i := slices.IndexFunc(header, isContentType); i >= 0 {
 		return essence(header[i].Value)
 	}
@@ -29,7 +29,7 @@ func essence(contentType string) string {
 
 // headerObject makes the plain headers of a msg or a reply. Repeated lines are joined, but for
 // set-cookie, which cannot be and is a list.
-func (in *instance) headerObject(header []wire.Field) goja.Value {
+func (in *instance) headerObject(header []engine.Field) goja.Value {
 	lines := make(map[string][]string, len(header))
 	for _, field := range header {
 		lines[field.Name] = append(lines[field.Name], field.Value)
@@ -57,7 +57,7 @@ func (in *instance) headerObject(header []wire.Field) goja.Value {
 
 // plainFields reads the headers of an envelope or of ctx.request: an object whose values may be
 // lists, or anything that yields pairs, such as Headers.
-func (in *instance) plainFields(headers goja.Value) []wire.Field {
+func (in *instance) plainFields(headers goja.Value) []engine.Field {
 	if vm.Absent(headers) {
 		return nil
 	}
@@ -65,7 +65,7 @@ func (in *instance) plainFields(headers goja.Value) []wire.Field {
 	if !ok {
 		in.vm.Throw("TypeError", "headers must be an object")
 	}
-	var fields []wire.Field
+	var fields []engine.Field
 	add := func(name string, value goja.Value) {
 		if list, ok := value.(*goja.Object); ok && list.ClassName() == "Array" {
 			for _, item := range in.vm.Strings(list) {
@@ -89,20 +89,20 @@ func (in *instance) plainFields(headers goja.Value) []wire.Field {
 	return fields
 }
 
-func (in *instance) newField(name, value string) wire.Field {
+func (in *instance) newField(name, value string) engine.Field {
 	if !httpguts.ValidHeaderFieldName(name) {
 		in.vm.Throw("TypeError", "%.100q is not a valid header name", name)
 	}
 	if !httpguts.ValidHeaderFieldValue(value) {
 		in.vm.Throw("TypeError", "the value of the header %.100q has a line break or another control character", name)
 	}
-	return wire.Field{Name: strings.ToLower(name), Value: value}
+	return engine.Field{Name: strings.ToLower(name), Value: value}
 }
 
 // listFields is the reverse of web.HeaderList.
-func (in *instance) listFields(list goja.Value) []wire.Field {
+func (in *instance) listFields(list goja.Value) []engine.Field {
 	pairs := in.vm.Pairs(list)
-	fields := make([]wire.Field, len(pairs))
+	fields := make([]engine.Field, len(pairs))
 	for i, pair := range pairs {
 		fields[i] = in.newField(pair[0], web.EncodeLatin1(pair[1]))
 	}
@@ -111,13 +111,13 @@ func (in *instance) listFields(list goja.Value) []wire.Field {
 
 // withContentType sets a body's type: the one asked for, or else the header's, or else the implied
 // one. A header that agrees with the type asked for is kept, since it may have parameters.
-func (in *instance) withContentType(header []wire.Field, asked goja.Value, implied string) []wire.Field {
+func (in *instance) withContentType(header []engine.Field, asked goja.Value, implied string) []engine.Field {
 	present := mediaTypeOf(header)
 	switch {
 	case !vm.Absent(asked) && asked.String() != present:
 		return append(slices.DeleteFunc(header, isContentType), in.newField("content-type", asked.String()))
 	case present == "" && implied != "":
-		return append(header, wire.Field{Name: "content-type", Value: implied})
+		return append(header, engine.Field{Name: "content-type", Value: implied})
 	}
 	return header
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/bundle"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 )
 
 // hintFor words the fix for an exception of the guest's own.
-func (r *run) hintFor(fault *wire.Fault, isError bool) string {
+func (r *run) hintFor(fault *engine.Fault, isError bool) string {
 	if name, ok := strings.CutPrefix(fault.Text, "ReferenceError: "); ok {
 		if name, ok := strings.CutSuffix(name, " is not defined"); ok {
 			return missingGlobalHint(name)
@@ -37,7 +37,7 @@ func (r *run) hintFor(fault *wire.Fault, isError bool) string {
 	if path, ok := strings.CutPrefix(fault.Text, "Error: cannot require "); ok {
 		return bundle.ImportHint(path)
 	}
-	at := wire.At(fault.Stack)
+	at := engine.At(fault.Stack)
 	switch {
 	case r.evaluating && r.readEnv && (r.inv.Config != "" || len(r.inv.Secrets) > 0):
 		return "The module read process.env, and threw" + at + ". Check that the mount's config and secrets have the names that it reads."

@@ -11,7 +11,6 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/bundle"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 // instance is one copy of a module. What belongs to a single invocation is in its run.
@@ -47,7 +46,7 @@ func (p *program) NewInstance() engine.Instance {
 	return in
 }
 
-func (in *instance) Run(inv *engine.Invocation, host engine.Host) error {
+func (in *instance) Run(inv *engine.Input, host engine.World) error {
 	in.runs++
 	now := time.Now()
 	r := &run{instance: in, serial: in.runs, inv: inv, host: host, clock: clock{started: now, taskStart: now}}
@@ -104,7 +103,7 @@ func (r *run) evaluate() {
 	r.runMicrotasks()
 	r.failOnTopLevelIO()
 	if r.handler.function == nil {
-		r.vm.Stop(&wire.Fault{Kind: wire.FaultBundle, Text: "the module exports no handler", Hint: exportHint})
+		r.vm.Stop(&engine.Fault{Kind: engine.FaultBundle, Text: "the module exports no handler", Hint: exportHint})
 	}
 	r.evaluating = false
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/dop251/goja"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 var messageKeys = []string{"method", "url", "headers", "body", "bytes", "bodySize", "mediaType"}
@@ -38,8 +38,8 @@ func (r *run) newMessage() goja.Value {
 
 func (in *instance) malformedRequest(reason string) *goja.Object {
 	detail := "the request's body is not valid JSON: " + reason
-	err := in.refusalError(&wire.Refusal{Code: "bad_request", Status: 400, Detail: detail})
-	return in.run.explain(err, &origin{fault: &wire.Fault{Kind: wire.FaultBadRequest, Text: detail}, hint: malformedHint})
+	err := in.refusalError(&engine.Refusal{Code: "bad_request", Status: 400, Detail: detail})
+	return in.run.explain(err, &origin{fault: &engine.Fault{Kind: engine.FaultBadRequest, Text: detail}, hint: malformedHint})
 }
 
 // wholeBody is the body of a msg, or of a reply to ctx.request. Its first view, text or bytes, takes

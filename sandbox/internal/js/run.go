@@ -13,8 +13,8 @@ import (
 type run struct {
 	*instance
 	serial int
-	inv    *engine.Invocation
-	host   engine.Host
+	inv    *engine.Input
+	host   engine.World
 	// evaluating is true at the module's top level.
 	evaluating bool
 

@@ -15,12 +15,11 @@ import (
 	"strings"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 // environment is the request as RFC 3875 and WAGI give it, with the mount's string config and
 // its secrets. Later entries win, so a caller's header cannot replace a setting.
-func environment(inv *engine.Invocation) map[string]string {
+func environment(inv *engine.Input) map[string]string {
 	r, env := inv.Request, map[string]string{}
 	for _, f := range r.Header {
 		// x_user would pass for x-user.
@@ -86,7 +85,7 @@ type cgiOutput struct {
 	lineStart int
 
 	status   int
-	header   []wire.Field
+	header   []engine.Field
 	bodySize int64
 	streamed bool
 }
@@ -100,9 +99,9 @@ func (o *cgiOutput) Write(p []byte) (int, error) {
 		p = o.takeHeader(p)
 	}
 	if o.bodySize += int64(len(p)); o.bodySize > o.inv.BodyBytes {
-		panic(&wire.Fault{Kind: wire.FaultBody, Observed: o.bodySize})
+		panic(&engine.Fault{Kind: engine.FaultBody, Observed: o.bodySize})
 	}
-	if len(p) == 0 || len(o.pending)+len(p) <= wire.ChunkBytes {
+	if len(p) == 0 || len(o.pending)+len(p) <= engine.ChunkBytes {
 		o.pending = append(o.pending, p...)
 		return written, nil
 	}
@@ -119,14 +118,14 @@ func (o *cgiOutput) Write(p []byte) (int, error) {
 // takeHeader consumes p up to the empty line, and returns what is left.
 func (o *cgiOutput) takeHeader(p []byte) []byte {
 	for line := range bytes.Lines(p) {
-		if len(o.pending)+len(line) > wire.MaxHeaderBytes {
-			panic(&wire.Fault{Kind: wire.FaultRejected, Text: fmt.Sprintf("no end to the CGI headers in %d bytes", wire.MaxHeaderBytes), Hint: cgiHint})
+		if len(o.pending)+len(line) > engine.MaxHeaderBytes {
+			panic(&engine.Fault{Kind: engine.FaultRejected, Text: fmt.Sprintf("no end to the CGI headers in %d bytes", engine.MaxHeaderBytes), Hint: cgiHint})
 		}
 		o.pending, p = append(o.pending, line...), p[len(line):]
 		if whole := string(o.pending[o.lineStart:][:min(3, len(o.pending)-o.lineStart)]); whole == "\n" || whole == "\r\n" {
 			var err error
 			if o.status, o.header, err = parseHeader(o.pending); err != nil {
-				panic(&wire.Fault{Kind: wire.FaultRejected, Text: "bad CGI headers: " + err.Error(), Hint: cgiHint})
+				panic(&engine.Fault{Kind: engine.FaultRejected, Text: "bad CGI headers: " + err.Error(), Hint: cgiHint})
 			}
 			o.pending = o.pending[:0]
 			break
@@ -141,16 +140,16 @@ func (o *cgiOutput) takeHeader(p []byte) []byte {
 func (o *cgiOutput) finish() error {
 	switch {
 	case o.status == 0 && len(o.pending) == 0:
-		return &wire.Fault{Kind: wire.FaultRejected, Text: "the program ended without CGI headers", Hint: cgiHint}
+		return &engine.Fault{Kind: engine.FaultRejected, Text: "the program ended without CGI headers", Hint: cgiHint}
 	case o.status == 0:
-		return &wire.Fault{Kind: wire.FaultRejected, Text: fmt.Sprintf("the program ended without an empty line after CGI headers: it printed %.200q", o.pending), Hint: cgiHint}
+		return &engine.Fault{Kind: engine.FaultRejected, Text: fmt.Sprintf("the program ended without an empty line after CGI headers: it printed %.200q", o.pending), Hint: cgiHint}
 	case o.streamed:
 		return o.host.Write(o.pending)
 	}
 	return o.host.Respond(o.status, o.header, o.pending)
 }
 
-func parseHeader(block []byte) (status int, header []wire.Field, err error) {
+func parseHeader(block []byte) (status int, header []engine.Field, err error) {
 	header, err = parseFields(block)
 	if err == nil && len(header) == 0 {
 		err = errors.New("the output starts with an empty line")
@@ -174,12 +173,12 @@ func parseHeader(block []byte) (status int, header []wire.Field, err error) {
 }
 
 // parseFields reads "name: value" lines.
-func parseFields(block []byte) (fields []wire.Field, err error) {
+func parseFields(block []byte) (fields []engine.Field, err error) {
 	ended := slices.Concat(block, []byte("\n\n"))
 	header, err := textproto.NewReader(bufio.NewReaderSize(bytes.NewReader(ended), 256)).ReadMIMEHeader()
 	for name, values := range header {
 		for _, value := range values {
-			fields = append(fields, wire.Field{Name: strings.ToLower(name), Value: value})
+			fields = append(fields, engine.Field{Name: strings.ToLower(name), Value: value})
 		}
 	}
 	return fields, err

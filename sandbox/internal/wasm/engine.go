@@ -16,7 +16,6 @@ import (
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 )
 
 // New returns the engine.
-func New() engine.Engine { return wasmEngine{} }
+func New() engine.Backend { return wasmEngine{} }
 
 type wasmEngine struct{}
 
@@ -48,7 +47,7 @@ func (wasmEngine) Compile(filename string, source []byte) ([]byte, error) {
 	return slices.Concat(lengths, []byte(filename), source, code.bytes), nil
 }
 
-func (wasmEngine) Load(artifact []byte) (engine.Program, error) {
+func (wasmEngine) Load(artifact []byte) (engine.Module, error) {
 	nameEnd := 8 + binary.LittleEndian.Uint32(artifact)
 	sourceEnd := nameEnd + binary.LittleEndian.Uint32(artifact[4:])
 	code := &nativeCode{bytes: artifact[sourceEnd:]}
@@ -70,8 +69,8 @@ func checkPreamble(source []byte) error {
 	return nil
 }
 
-func bundleError(text, hint string) *wire.Fault {
-	return &wire.Fault{Kind: wire.FaultBundle, Text: text, Hint: hint}
+func bundleError(text, hint string) *engine.Fault {
+	return &engine.Fault{Kind: engine.FaultBundle, Text: text, Hint: hint}
 }
 
 type program struct {

@@ -4,18 +4,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
-func trapHint(cause string, stack []wire.Frame) string {
-	hint := "Look at the code" + wire.At(stack) + "."
+func trapHint(cause string, stack []engine.Place) string {
+	hint := "Look at the code" + engine.At(stack) + "."
 	switch {
 	case strings.Contains(cause, "unreachable"):
 		hint = "That is how a panic, an abort or a failed assertion ends. " + hint
 	case strings.Contains(cause, "out of bounds"):
-		hint = "Look for a bad pointer or index" + wire.At(stack) + ", or for recursion that overran the guest's own stack."
+		hint = "Look for a bad pointer or index" + engine.At(stack) + ", or for recursion that overran the guest's own stack."
 	}
-	if !slices.ContainsFunc(stack, wire.Frame.IsOwn) {
+	if !slices.ContainsFunc(stack, engine.Place.IsOwn) {
 		hint += " Build with debug information (-g) to see lines in the stack."
 	}
 	return hint

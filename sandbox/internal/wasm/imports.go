@@ -67,8 +67,8 @@ type arguments struct {
 }
 
 func (a *arguments) reject(format string, args ...any) {
-	panic(&wire.Fault{
-		Kind: wire.FaultRejected, Text: importModule + "." + a.function + ": " + fmt.Sprintf(format, args...),
+	panic(&engine.Fault{
+		Kind: engine.FaultRejected, Text: importModule + "." + a.function + ": " + fmt.Sprintf(format, args...),
 		Hint: "Check the arguments against the manual's page on Wasm.",
 	})
 }
@@ -158,7 +158,7 @@ func (g *guest) failed(err error) int32 {
 		must(err)
 	}
 	var isRefusal bool
-	if g.refusal, isRefusal = errors.AsType[*wire.Refusal](err); isRefusal {
+	if g.refusal, isRefusal = errors.AsType[*engine.Refusal](err); isRefusal {
 		g.give([]byte(g.refusal.Detail), []byte(g.refusal.Code))
 		return refused
 	}
@@ -167,7 +167,7 @@ func (g *guest) failed(err error) int32 {
 }
 
 func (g *guest) request(a *arguments) int32 {
-	call := &wire.Call{Grant: a.text(), Method: cmp.Or(a.text(), "GET"), URL: a.text(), FollowRedirects: true}
+	call := &engine.Outgoing{Grant: a.text(), Method: cmp.Or(a.text(), "GET"), URL: a.text(), FollowRedirects: true}
 	var err error
 	if call.Header, err = parseFields([]byte(a.text())); err != nil {
 		a.reject("%v", err)
@@ -201,14 +201,14 @@ func (g *guest) await(id uint32) (*engine.Event, error) {
 	return event, event.Err
 }
 
-func (g *guest) state(op *wire.StateOp) int32 {
+func (g *guest) state(op *engine.StateOp) int32 {
 	g.refusal = nil
 	g.give(nil, nil)
 	result, err := g.host.State(op)
 	switch {
 	case err != nil:
 		return g.failed(err)
-	case op.Verb == wire.StateList:
+	case op.Verb == engine.StateList:
 		keys, _ := json.Marshal(append([]string{}, result.Keys...))
 		g.give(keys, []byte(result.Cursor))
 		return int32(len(result.Keys))
@@ -222,21 +222,21 @@ func (g *guest) state(op *wire.StateOp) int32 {
 }
 
 func (g *guest) stateGet(a *arguments) int32 {
-	return g.state(&wire.StateOp{Verb: wire.StateGet, Key: a.text()})
+	return g.state(&engine.StateOp{Verb: engine.StateGet, Key: a.text()})
 }
 
 func (g *guest) statePut(a *arguments) int32 {
-	return g.state(&wire.StateOp{Verb: wire.StatePut, Key: a.text(), Value: new(a.text())})
+	return g.state(&engine.StateOp{Verb: engine.StatePut, Key: a.text(), Value: new(a.text())})
 }
 
 func (g *guest) stateDelete(a *arguments) int32 {
-	return g.state(&wire.StateOp{Verb: wire.StateDelete, Key: a.text()})
+	return g.state(&engine.StateOp{Verb: engine.StateDelete, Key: a.text()})
 }
 
 func (g *guest) stateSwap(a *arguments) int32 {
-	return g.state(&wire.StateOp{Verb: wire.StateSwap, Key: a.text(), Expected: a.optionalText(), Value: a.optionalText()})
+	return g.state(&engine.StateOp{Verb: engine.StateSwap, Key: a.text(), Expected: a.optionalText(), Value: a.optionalText()})
 }
 
 func (g *guest) stateList(a *arguments) int32 {
-	return g.state(&wire.StateOp{Verb: wire.StateList, Key: a.text(), Cursor: a.text(), Limit: int(a.number())})
+	return g.state(&engine.StateOp{Verb: engine.StateList, Key: a.text(), Cursor: a.text(), Limit: int(a.number())})
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/tetratelabs/wazero/sys"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 // An instance is new for each Run, also with reuse: a command cannot be started twice.
@@ -32,11 +31,11 @@ func (i *instance) Interrupt() { i.interrupted.Store(true) }
 func (i *instance) Close() {}
 
 // guest is the host's side of one run. Its methods are called by the guest, and stop the guest
-// by panicking with a *wire.Fault, to which wazero adds the stack.
+// by panicking with a *engine.Fault, to which wazero adds the stack.
 type guest struct {
 	*instance
-	inv  *engine.Invocation
-	host engine.Host
+	inv  *engine.Input
+	host engine.World
 
 	memory linearMemory
 	stdout cgiOutput
@@ -47,12 +46,12 @@ type guest struct {
 	environ []string
 	results [2][]byte
 	// refusal is that of the latest request or state operation, if it was refused.
-	refusal *wire.Refusal
+	refusal *engine.Refusal
 }
 
 type guestKey struct{}
 
-func (i *instance) Run(inv *engine.Invocation, host engine.Host) error {
+func (i *instance) Run(inv *engine.Input, host engine.World) error {
 	g := &guest{instance: i, inv: inv, host: host, began: time.Now()}
 	g.memory.guest, g.stdout.guest, g.stderr.guest = g, g, g
 	defer g.memory.Free()
@@ -73,7 +72,7 @@ func (g *guest) execute(ctx context.Context) (err error) {
 	// The declared minimum is allocated outside any call into the guest, where wazero recovers nothing.
 	defer func() {
 		if r := recover(); r != nil {
-			fault, ok := r.(*wire.Fault)
+			fault, ok := r.(*engine.Fault)
 			if !ok {
 				panic(r)
 			}
@@ -112,14 +111,14 @@ func (g *guest) config() wazero.ModuleConfig {
 // heed stops a guest that has been interrupted.
 func (g *guest) heed() {
 	if g.interrupted.Load() {
-		panic(&wire.Fault{Kind: wire.FaultInterrupted})
+		panic(&engine.Fault{Kind: engine.FaultInterrupted})
 	}
 }
 
 // must stops the guest on an error of the Host's.
 func must(err error) {
 	if errors.Is(err, engine.ErrInterrupted) {
-		panic(&wire.Fault{Kind: wire.FaultInterrupted})
+		panic(&engine.Fault{Kind: engine.FaultInterrupted})
 	} else if err != nil {
 		panic(err)
 	}
@@ -147,42 +146,42 @@ func (g *guest) sleep(nanos int64) {
 // faultOf names how a run ended, from wazero's error and from what the guest last wrote to stderr.
 func (g *guest) faultOf(err error) error {
 	text, trace, _ := strings.Cut(err.Error(), "\nwasm stack trace:\n")
-	fault, ours := errors.AsType[*wire.Fault](err)
+	fault, ours := errors.AsType[*engine.Fault](err)
 	exit, exited := errors.AsType[*sys.ExitError](err)
 	_, uninstantiable := errors.AsType[*instantiationError](err)
 	stack := parseTrace(trace, g.filename)
 	switch {
-	case ours && (fault.Kind == wire.FaultMemory || fault.Kind == wire.FaultInterrupted) && growsGoStack(trace, stack):
-		fault = &wire.Fault{Kind: wire.FaultStack}
+	case ours && (fault.Kind == engine.FaultMemory || fault.Kind == engine.FaultInterrupted) && growsGoStack(trace, stack):
+		fault = &engine.Fault{Kind: engine.FaultStack}
 	case ours:
 	case errors.Is(err, engine.ErrInterrupted):
-		fault = &wire.Fault{Kind: wire.FaultInterrupted}
+		fault = &engine.Fault{Kind: engine.FaultInterrupted}
 	case strings.HasSuffix(text, "stack overflow"):
-		fault = &wire.Fault{Kind: wire.FaultStack}
+		fault = &engine.Fault{Kind: engine.FaultStack}
 	case uninstantiable:
 		fault = bundleError("the module cannot be instantiated: "+text, "It must define its own memory, tables and globals, and its start function must not trap. "+buildHint)
 	case exited:
-		fault = &wire.Fault{Kind: wire.FaultRejected, Text: fmt.Sprintf("exit status %d", exit.ExitCode()), Hint: "A handler must exit with status 0. To answer with an error, print a Status header."}
+		fault = &engine.Fault{Kind: engine.FaultRejected, Text: fmt.Sprintf("exit status %d", exit.ExitCode()), Hint: "A handler must exit with status 0. To answer with an error, print a Status header."}
 	default:
 		cause := strings.TrimPrefix(text, "wasm error: ")
-		fault = &wire.Fault{Kind: wire.FaultRejected, Text: "trap: " + cause, Hint: trapHint(cause, stack)}
+		fault = &engine.Fault{Kind: engine.FaultRejected, Text: "trap: " + cause, Hint: trapHint(cause, stack)}
 	}
 	fault.Stack = stack
-	if fault.Kind != wire.FaultRejected {
+	if fault.Kind != engine.FaultRejected {
 		return fault
 	}
 	if crash := parseCrash(g.stderr.last); crash.message != "" {
 		fault.Text += ": " + crash.message
 		if len(crash.stack) > 0 {
 			fault.Stack = crash.stack
-			fault.Hint = "The guest panicked" + wire.At(crash.stack) + ". Its log lines have the whole trace."
+			fault.Hint = "The guest panicked" + engine.At(crash.stack) + ". Its log lines have the whole trace."
 		}
 		if hint := missingHint(g.stderr.last); hint != "" {
 			fault.Hint = hint
 		}
 	}
 	if g.refusal != nil {
-		return &wire.Fault{Kind: wire.FaultRefused, Refusal: g.refusal.ID, Stack: fault.Stack}
+		return &engine.Fault{Kind: engine.FaultRefused, Refusal: g.refusal.ID, Stack: fault.Stack}
 	}
 	return fault
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 	"golang.org/x/sys/unix"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 // smallMemory is the most that is taken from Go's heap. Unmapping interrupts the other cores, which
@@ -30,7 +30,7 @@ func (m *linearMemory) Allocate(_, declaredMax uint64) experimental.LinearMemory
 // Reallocate ends the run at the cap, so that no guest can make something else of the refusal.
 func (m *linearMemory) Reallocate(size uint64) []byte {
 	if size > uint64(m.inv.MemoryBytes) {
-		panic(&wire.Fault{Kind: wire.FaultMemory, Observed: int64(size)})
+		panic(&engine.Fault{Kind: engine.FaultMemory, Observed: int64(size)})
 	}
 	m.heed()
 	if size <= smallMemory {
@@ -40,7 +40,7 @@ func (m *linearMemory) Reallocate(size uint64) []byte {
 	if m.mapping == nil {
 		var err error
 		if m.mapping, err = unix.Mmap(-1, 0, int(m.most), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE); err != nil {
-			panic(&wire.Fault{Kind: wire.FaultMemory}) // its tables have taken the address space
+			panic(&engine.Fault{Kind: engine.FaultMemory}) // its tables have taken the address space
 		}
 		copy(m.mapping, m.small)
 		m.small = nil

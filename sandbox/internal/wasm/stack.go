@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 var (
@@ -31,17 +31,17 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 }
 
 // parseTrace reads the stack that wazero puts in an error's text, the only place that has it.
-func parseTrace(trace, filename string) (stack []wire.Frame) {
+func parseTrace(trace, filename string) (stack []engine.Place) {
 	for line := range strings.Lines(trace) {
 		line = strings.TrimSuffix(line, "\n")
 		if strings.HasPrefix(line, "\t\t") && len(stack) > 0 {
 			// Several places below one function are calls that were inlined into it.
 			if last := stack[len(stack)-1]; last.Line > 0 {
-				stack = append(stack, wire.Frame{Function: last.Function})
+				stack = append(stack, engine.Place{Function: last.Function})
 			}
 			place(&stack[len(stack)-1], dwarfPlace().FindStringSubmatch(line))
 		} else if arguments := strings.LastIndexByte(line, '('); arguments > 0 && strings.HasPrefix(line, "\t") {
-			stack = append(stack, wire.Frame{Function: functionName(line[1:arguments]), File: filename})
+			stack = append(stack, engine.Place{Function: functionName(line[1:arguments]), File: filename})
 		}
 	}
 	return tenantsFrames(stack)
@@ -55,7 +55,7 @@ func functionName(qualified string) string {
 	return strings.TrimPrefix(qualified, ".")
 }
 
-func place(frame *wire.Frame, match []string) {
+func place(frame *engine.Place, match []string) {
 	if match != nil {
 		frame.File = match[1]
 		frame.Line, _ = strconv.Atoi(match[2])
@@ -63,15 +63,15 @@ func place(frame *wire.Frame, match []string) {
 	}
 }
 
-func tenantsFrames(stack []wire.Frame) []wire.Frame {
-	return slices.DeleteFunc(stack, func(f wire.Frame) bool {
+func tenantsFrames(stack []engine.Place) []engine.Place {
+	return slices.DeleteFunc(stack, func(f engine.Place) bool {
 		return notTenants().MatchString(f.Function) || libraryFile().MatchString(f.File)
 	})
 }
 
 // growsGoStack reports whether a trace ends where Go's runtime enlarges a goroutine's stack, which
 // lives in linear memory, for a function that keeps calling itself.
-func growsGoStack(trace string, stack []wire.Frame) bool {
+func growsGoStack(trace string, stack []engine.Place) bool {
 	const deep = 10
 	return strings.Contains(trace, "runtime.newstack") && len(stack) >= deep && slices.Contains(stack[1:], stack[0])
 }
@@ -79,7 +79,7 @@ func growsGoStack(trace string, stack []wire.Frame) bool {
 // crash is what a guest said as it failed.
 type crash struct {
 	message string
-	stack   []wire.Frame
+	stack   []engine.Place
 }
 
 func startsCrash(line string) bool {
@@ -94,7 +94,7 @@ func parseCrash(lines []string) (c crash) {
 	}
 	c.message = lines[0]
 	if match := rustPlace().FindStringSubmatch(lines[0]); match != nil && len(lines) > 1 {
-		c.message, c.stack = "panic: "+lines[1], make([]wire.Frame, 1)
+		c.message, c.stack = "panic: "+lines[1], make([]engine.Place, 1)
 		place(&c.stack[0], match)
 		return c
 	}
@@ -103,7 +103,7 @@ func parseCrash(lines []string) (c crash) {
 			break // the next goroutine
 		}
 		if match, arguments := goPlace().FindStringSubmatch(lines[i]), strings.LastIndexByte(lines[i-1], '('); match != nil && arguments > 0 {
-			c.stack = append(c.stack, wire.Frame{Function: lines[i-1][:arguments]})
+			c.stack = append(c.stack, engine.Place{Function: lines[i-1][:arguments]})
 			place(&c.stack[len(c.stack)-1], match)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 // crashLines is how much of stderr is kept to explain a failure.
@@ -21,7 +21,7 @@ type logLines struct {
 func (l *logLines) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
 		l.heed()
-		l.line = append(l.line, part[:min(len(part), wire.MaxLineBytes+1-len(l.line))]...)
+		l.line = append(l.line, part[:min(len(part), engine.MaxLineBytes+1-len(l.line))]...)
 		if part[len(part)-1] == '\n' {
 			l.flush()
 		}

@@ -1,6 +1,10 @@
 package wire
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+)
 
 // maxItems bounds a list, so that a frame of empty items cannot decode to many times its size.
 const maxItems = 1 << 15
@@ -90,14 +94,14 @@ func optional[T any](c *codec, v **T, item func(*codec, *T)) {
 	item(c, *v)
 }
 
-func field(c *codec, f *Field) { texts(c, &f.Name, &f.Value) }
+func field(c *codec, f *engine.Field) { texts(c, &f.Name, &f.Value) }
 
-func request(c *codec, r *Request) {
+func request(c *codec, r *engine.Incoming) {
 	texts(c, &r.Method, &r.Origin, &r.URL)
 	list(c, &r.Header, field)
 }
 
-func reply(c *codec, r *Reply) {
+func reply(c *codec, r *engine.ReplyHead) {
 	number(c, &r.Status)
 	list(c, &r.Header, field)
 	text(c, &r.URL)
@@ -105,20 +109,20 @@ func reply(c *codec, r *Reply) {
 	number(c, &r.Size)
 }
 
-func refusal(c *codec, r *Refusal) {
+func refusal(c *codec, r *engine.Refusal) {
 	number(c, &r.ID)
 	texts(c, &r.Code, &r.Detail, &r.Capability, &r.Limit)
 	number(c, &r.Status)
 }
 
-func stateResult(c *codec, r *StateResult) {
+func stateResult(c *codec, r *engine.StateResult) {
 	optional(c, &r.Value, text)
 	flag(c, &r.Swapped)
 	list(c, &r.Keys, text)
 	text(c, &r.Cursor)
 }
 
-func fault(c *codec, f *Fault) {
+func fault(c *codec, f *engine.Fault) {
 	number(c, &f.Kind)
 	texts(c, &f.Text, &f.Hint)
 	list(c, &f.Stack, frame)
@@ -126,7 +130,7 @@ func fault(c *codec, f *Fault) {
 	number(c, &f.Observed)
 }
 
-func frame(c *codec, f *Frame) {
+func frame(c *codec, f *engine.Place) {
 	texts(c, &f.Function, &f.File)
 	number(c, &f.Line)
 	number(c, &f.Column)

@@ -11,21 +11,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 const (
 	// MaxMessageBytes bounds a frame, apart from its body.
 	MaxMessageBytes = 4 << 20
-	// MaxHeaderBytes bounds the URL and headers of a call, and the headers of an answer.
-	MaxHeaderBytes = 128 << 10
-	// MaxLineBytes bounds a log line and a fault's text.
-	MaxLineBytes = 64 << 10
-	// MaxFrames bounds a fault's stack.
-	MaxFrames = 50
 	// MaxPending bounds the questions of a worker that the server has yet to answer.
 	MaxPending = 256
-	// ChunkBytes is the most of a streamed body that one frame carries.
-	ChunkBytes = 64 << 10
 
 	prefixBytes = 9
 )
@@ -134,7 +128,7 @@ func (w *Writer) Queue(message Message, body ...[]byte) error {
 	binary.LittleEndian.PutUint32(c.buf[start+1:], uint32(len(c.buf)-start-prefixBytes))
 	binary.LittleEndian.PutUint32(c.buf[start+5:], uint32(size))
 	for _, part := range body {
-		if size <= ChunkBytes {
+		if size <= engine.ChunkBytes {
 			c.buf = append(c.buf, part...)
 		} else if err := w.flush(); err != nil {
 			return err
@@ -151,7 +145,7 @@ func (w *Writer) flush() error {
 		return nil
 	}
 	w.codec.buf = pending[:0]
-	if cap(pending) > 4*ChunkBytes {
+	if cap(pending) > 4*engine.ChunkBytes {
 		w.codec.buf = nil
 	}
 	_, err := w.out.Write(pending)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 var messages = rapid.OneOf(
@@ -42,7 +44,7 @@ func TestEveryFieldOfEveryMessageArrives(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var pipe bytes.Buffer
 		sent, w, r := rapid.SliceOfN(messages, 1, 8).Draw(t, "messages"), NewWriter(&pipe), NewReader(&pipe)
-		body := bytes.Repeat([]byte("b"), rapid.SampledFrom([]int{0, 1, ChunkBytes, ChunkBytes + 1}).Draw(t, "size"))
+		body := bytes.Repeat([]byte("b"), rapid.SampledFrom([]int{0, 1, engine.ChunkBytes, engine.ChunkBytes + 1}).Draw(t, "size"))
 		for _, message := range sent {
 			require.NoError(t, w.Send(message, body))
 		}
@@ -85,7 +87,7 @@ func FuzzReader(f *testing.F) {
 func BenchmarkRunFrame(b *testing.B) {
 	var pipe bytes.Buffer
 	w, r := NewWriter(&pipe), NewReader(&pipe)
-	run := &Run{Request: &Request{Method: "GET", URL: "/orders?id=7", Header: []Field{{"host", "acme.localhost"}, {"accept", "*/*"}}}}
+	run := &Run{Request: &engine.Incoming{Method: "GET", URL: "/orders?id=7", Header: []engine.Field{{Name: "host", Value: "acme.localhost"}, {Name: "accept", Value: "*/*"}}}}
 	for b.Loop() {
 		if err := w.Send(run); err != nil {
 			b.Fatal(err)

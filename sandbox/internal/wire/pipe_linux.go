@@ -6,10 +6,12 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 // smallTransfer is the most that is moved without telling Go's scheduler.
-const smallTransfer = ChunkBytes
+const smallTransfer = engine.ChunkBytes
 
 // Pipe is one end of a non-blocking pipe. A transfer that need not wait goes around Go's
 // scheduler, which would wake its monitor thread for each, at more than the transfer's own cost.

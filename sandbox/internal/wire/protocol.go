@@ -1,6 +1,10 @@
 package wire
 
-import "time"
+import (
+	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+)
 
 // Message is the decoded part of a frame.
 //
@@ -99,9 +103,9 @@ func (m *Load) fields(c *codec) {
 // Run invokes a loaded program. Its body is the request's. Without Request it is a trial run.
 type Run struct {
 	Program                          uint64
-	Request                          *Request
+	Request                          *engine.Incoming
 	TraceID, Config, ReuseKey        string
-	Secrets                          []Field
+	Secrets                          []engine.Field
 	WallClock, CPU                   time.Duration
 	MemoryBytes, BodyBytes, LogBytes int64
 }
@@ -121,7 +125,7 @@ func (m *Run) fields(c *codec) {
 
 // Done ends a job.
 type Done struct {
-	Fault      *Fault
+	Fault      *engine.Fault
 	PeakMemory int64
 	// Waiting says that the run was stopped while it waited for an Answer.
 	Waiting bool
@@ -155,7 +159,7 @@ func (m *Log) fields(c *codec) {
 // Respond is the handler's answer. Its body is the whole of it, unless it is Streamed in Chunks.
 type Respond struct {
 	Status   int
-	Header   []Field
+	Header   []engine.Field
 	Streamed bool
 }
 
@@ -176,7 +180,7 @@ func (*Chunk) fields(*codec) {}
 // Oversize has its length.
 type Start struct {
 	ID       uint32
-	Call     Call
+	Call     engine.Outgoing
 	Oversize int64
 }
 
@@ -213,7 +217,7 @@ const MaxStateBytes = 3 << 20
 // State asks for an operation of ctx.state. If that is too large to send, Oversize has its length.
 type State struct {
 	ID       uint32
-	Op       StateOp
+	Op       engine.StateOp
 	Oversize int64
 }
 
@@ -231,9 +235,9 @@ func (m *State) fields(c *codec) {
 // Answer answers a question. Its body is what was read of a reply's.
 type Answer struct {
 	ID      uint32
-	Reply   *Reply
-	State   *StateResult
-	Refusal *Refusal
+	Reply   *engine.ReplyHead
+	State   *engine.StateResult
+	Refusal *engine.Refusal
 	// Failed is the text of a network failure.
 	Failed string
 	// End says that the reply's body is over.

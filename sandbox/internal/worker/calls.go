@@ -17,7 +17,7 @@ type calls struct {
 	unanswered int
 	ready      []*engine.Event
 	// state is the result of the latest state operation.
-	state *wire.StateResult
+	state *engine.StateResult
 }
 
 func (r *run) newCall() uint32 {
@@ -40,13 +40,13 @@ func (r *run) ask(question wire.Message, body []byte) {
 	r.send(question, body)
 }
 
-// Start implements engine.Host.
-func (r *run) Start(c *wire.Call) uint32 {
+// Start implements engine.World.
+func (r *run) Start(c *engine.Outgoing) uint32 {
 	id := r.newCall()
-	switch size := len(c.Grant) + len(c.Method) + len(c.URL) + wire.HeaderBytes(c.Header); {
-	case size > wire.MaxHeaderBytes:
+	switch size := len(c.Grant) + len(c.Method) + len(c.URL) + engine.HeaderBytes(c.Header); {
+	case size > engine.MaxHeaderBytes:
 		delete(r.calls.open, id)
-		err := fmt.Errorf("the request's URL and headers are %d bytes (at most %d)", size, wire.MaxHeaderBytes)
+		err := fmt.Errorf("the request's URL and headers are %d bytes (at most %d)", size, engine.MaxHeaderBytes)
 		r.calls.ready = append(r.calls.ready, &engine.Event{ID: id, Err: err})
 	case int64(len(c.Body)) > r.job.BodyBytes:
 		r.ask(&wire.Start{ID: id, Call: *c, Oversize: int64(len(c.Body))}, nil)
@@ -56,10 +56,10 @@ func (r *run) Start(c *wire.Call) uint32 {
 	return id
 }
 
-// Read implements engine.Host.
+// Read implements engine.World.
 func (r *run) Read(id uint32) { r.read(&wire.Read{ID: id}) }
 
-// ReadAll implements engine.Host.
+// ReadAll implements engine.World.
 func (r *run) ReadAll(id uint32) { r.read(&wire.Read{ID: id, All: true}) }
 
 func (r *run) read(question *wire.Read) {
@@ -70,7 +70,7 @@ func (r *run) read(question *wire.Read) {
 	r.ask(question, nil)
 }
 
-// Cancel implements engine.Host.
+// Cancel implements engine.World.
 func (r *run) Cancel(id uint32) {
 	r.calls.ready = slices.DeleteFunc(r.calls.ready, func(e *engine.Event) bool { return e.ID == id })
 	if r.calls.open[id] {
@@ -79,8 +79,8 @@ func (r *run) Cancel(id uint32) {
 	}
 }
 
-// State implements engine.Host.
-func (r *run) State(op *wire.StateOp) (*wire.StateResult, error) {
+// State implements engine.World.
+func (r *run) State(op *engine.StateOp) (*engine.StateResult, error) {
 	id := r.newCall()
 	size := len(op.Key) + len(op.Cursor)
 	for _, value := range []*string{op.Value, op.Expected} {
@@ -100,7 +100,7 @@ func (r *run) State(op *wire.StateOp) (*wire.StateResult, error) {
 	return r.calls.state, event.Err
 }
 
-// Next implements engine.Host.
+// Next implements engine.World.
 func (r *run) Next(until time.Time) (*engine.Event, error) {
 	for len(r.calls.ready) == 0 {
 		if arrived, err := r.receive(until); !arrived {
@@ -112,7 +112,7 @@ func (r *run) Next(until time.Time) (*engine.Event, error) {
 	return event, nil
 }
 
-// Await implements engine.Host.
+// Await implements engine.World.
 func (r *run) Await(id uint32) (*engine.Event, error) {
 	for i := 0; ; i++ {
 		for i == len(r.calls.ready) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 // guard turns an engine's panic into an error.
@@ -21,15 +21,15 @@ func guard(work func() error) (err error) {
 }
 
 // faultOf gives an engine's error the size and shape that the wire allows.
-func faultOf(err error) *wire.Fault {
+func faultOf(err error) *engine.Fault {
 	if err == nil {
 		return nil
 	}
-	fault, ok := errors.AsType[*wire.Fault](err)
+	fault, ok := errors.AsType[*engine.Fault](err)
 	if !ok {
-		fault = &wire.Fault{Kind: wire.FaultInternal, Text: err.Error()}
+		fault = &engine.Fault{Kind: engine.FaultInternal, Text: err.Error()}
 	}
-	fault.Text, fault.Hint = cut(fault.Text, wire.MaxLineBytes), cut(fault.Hint, wire.MaxLineBytes)
+	fault.Text, fault.Hint = cut(fault.Text, engine.MaxLineBytes), cut(fault.Hint, engine.MaxLineBytes)
 	fault.Stack = fold(fault.Stack)
 	for i := range fault.Stack {
 		frame := &fault.Stack[i]
@@ -49,9 +49,9 @@ func cut(text string, most int) string {
 const longestCycle = 12
 
 // fold keeps one round of each recursion, so that the frames that led into it are not cut off.
-func fold(stack []wire.Frame) []wire.Frame {
-	var folded []wire.Frame
-	for len(stack) > 0 && len(folded) < wire.MaxFrames {
+func fold(stack []engine.Place) []engine.Place {
+	var folded []engine.Place
+	for len(stack) > 0 && len(folded) < engine.MaxFrames {
 		period, rounds := cycleAt(stack)
 		for _, frame := range stack[:period] {
 			frame.Repeats += rounds - 1
@@ -59,16 +59,16 @@ func fold(stack []wire.Frame) []wire.Frame {
 		}
 		stack = stack[period*rounds:]
 	}
-	folded = folded[:min(len(folded), wire.MaxFrames)]
+	folded = folded[:min(len(folded), engine.MaxFrames)]
 	// However deep a package's calls go, the tenant's line that led there is kept.
-	if own := slices.IndexFunc(stack, wire.Frame.IsOwn); own >= 0 && !slices.ContainsFunc(folded, wire.Frame.IsOwn) {
+	if own := slices.IndexFunc(stack, engine.Place.IsOwn); own >= 0 && !slices.ContainsFunc(folded, engine.Place.IsOwn) {
 		folded[len(folded)-1] = stack[own]
 	}
 	return folded
 }
 
 // cycleAt finds the run of frames that repeats over the longest start of stack.
-func cycleAt(stack []wire.Frame) (period, rounds int) {
+func cycleAt(stack []engine.Place) (period, rounds int) {
 	period, rounds = 1, 1
 	for p := 1; p <= longestCycle; p++ {
 		n := 1

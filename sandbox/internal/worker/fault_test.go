@@ -7,19 +7,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
-func stackOf(functions string) (stack []wire.Frame) {
+func stackOf(functions string) (stack []engine.Place) {
 	for _, name := range functions {
-		stack = append(stack, wire.Frame{Function: string(name)})
+		stack = append(stack, engine.Place{Function: string(name)})
 	}
 	return stack
 }
 
 func TestFoldKeepsWhatLedIntoARecursion(t *testing.T) {
 	assert.Equal(t,
-		[]wire.Frame{{Function: "x"}, {Function: "a", Repeats: 4999}, {Function: "b", Repeats: 4999}, {Function: "m"}},
+		[]engine.Place{{Function: "x"}, {Function: "a", Repeats: 4999}, {Function: "b", Repeats: 4999}, {Function: "m"}},
 		fold(stackOf("x"+strings.Repeat("ab", 5000)+"m")))
 }
 
@@ -34,10 +34,10 @@ func TestFoldLosesNoCall(t *testing.T) {
 }
 
 func TestFoldKeepsTheTenantsLineBelowAPackage(t *testing.T) {
-	var stack []wire.Frame
-	for line := 1; line <= 2*wire.MaxFrames; line++ {
-		stack = append(stack, wire.Frame{File: "node_modules/deep/index.js", Line: line})
+	var stack []engine.Place
+	for line := 1; line <= 2*engine.MaxFrames; line++ {
+		stack = append(stack, engine.Place{File: "node_modules/deep/index.js", Line: line})
 	}
-	own := wire.Frame{File: "app.ts", Line: 3}
-	assert.Equal(t, append(stack[:wire.MaxFrames-1:wire.MaxFrames-1], own), fold(append(stack, own)))
+	own := engine.Place{File: "app.ts", Line: 3}
+	assert.Equal(t, append(stack[:engine.MaxFrames-1:engine.MaxFrames-1], own), fold(append(stack, own)))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
@@ -16,10 +17,10 @@ type logBudget struct {
 	reportedAt time.Time
 }
 
-// Log implements engine.Host.
+// Log implements engine.World.
 func (r *run) Log(severity, line string) {
 	if !r.logs.full {
-		message := &wire.Log{Severity: severity, Line: cut(line, wire.MaxLineBytes)}
+		message := &wire.Log{Severity: severity, Line: cut(line, engine.MaxLineBytes)}
 		if r.logs.left -= message.Cost(); r.logs.left >= 0 {
 			r.send(message, nil)
 			return
@@ -39,13 +40,13 @@ func (r *run) reportDropped() {
 	}
 }
 
-// LogsFull implements engine.Host.
+// LogsFull implements engine.World.
 func (r *run) LogsFull() bool { return r.logs.full }
 
-// Respond implements engine.Host.
-func (r *run) Respond(status int, header []wire.Field, body []byte) error {
+// Respond implements engine.World.
+func (r *run) Respond(status int, header []engine.Field, body []byte) error {
 	if size := int64(len(body)); size > r.job.BodyBytes {
-		return &wire.Fault{Kind: wire.FaultBody, Observed: size}
+		return &engine.Fault{Kind: engine.FaultBody, Observed: size}
 	}
 	if err := r.mayAnswer(header); err != nil {
 		return err
@@ -54,8 +55,8 @@ func (r *run) Respond(status int, header []wire.Field, body []byte) error {
 	return nil
 }
 
-// Stream implements engine.Host.
-func (r *run) Stream(status int, header []wire.Field) error {
+// Stream implements engine.World.
+func (r *run) Stream(status int, header []engine.Field) error {
 	if err := r.mayAnswer(header); err != nil {
 		return err
 	}
@@ -63,20 +64,20 @@ func (r *run) Stream(status int, header []wire.Field) error {
 	return nil
 }
 
-func (r *run) mayAnswer(header []wire.Field) error {
-	if size := wire.HeaderBytes(header); size > wire.MaxHeaderBytes {
-		return &wire.Fault{
-			Kind: wire.FaultRejected,
-			Text: fmt.Sprintf("the response's headers are %d bytes (at most %d)", size, wire.MaxHeaderBytes),
+func (r *run) mayAnswer(header []engine.Field) error {
+	if size := engine.HeaderBytes(header); size > engine.MaxHeaderBytes {
+		return &engine.Fault{
+			Kind: engine.FaultRejected,
+			Text: fmt.Sprintf("the response's headers are %d bytes (at most %d)", size, engine.MaxHeaderBytes),
 			Hint: "Put large values in the body.",
 		}
 	}
 	return r.stopped()
 }
 
-// Write implements engine.Host.
+// Write implements engine.World.
 func (r *run) Write(chunk []byte) error {
-	for part := range slices.Chunk(chunk, wire.ChunkBytes) {
+	for part := range slices.Chunk(chunk, engine.ChunkBytes) {
 		if err := r.stopped(); err != nil {
 			return err
 		}

@@ -20,14 +20,14 @@ const (
 	patiencePerMiB = 4 * time.Millisecond
 )
 
-// run is one invocation: it holds the engine to its limits, and is its engine.Host.
+// run is one invocation: it holds the engine to its limits, and is its engine.World.
 type run struct {
 	*worker
 	job      *wire.Run
 	instance engine.Instance
 
 	// verdict is the limit that was passed first.
-	verdict atomic.Pointer[wire.Fault]
+	verdict atomic.Pointer[engine.Fault]
 	waiting atomic.Bool
 
 	mu       sync.Mutex // orders the watchdog's timers and the end of the run
@@ -44,17 +44,17 @@ func newRun(w *worker, job *wire.Run, instance engine.Instance) *run {
 
 func (r *run) execute(bodySize int64) *wire.Done {
 	job := r.job
-	r.heap.begin(job.MemoryBytes, bodySize, func(bytes int64) { r.stop(wire.FaultMemory, bytes) })
+	r.heap.begin(job.MemoryBytes, bodySize, func(bytes int64) { r.stop(engine.FaultMemory, bytes) })
 	body := r.body()
 	if job.Request != nil {
 		job.Request.Body = body
 	}
-	r.after(job.WallClock, func() { r.stop(wire.FaultWallClock, 0) })
+	r.after(job.WallClock, func() { r.stop(engine.FaultWallClock, 0) })
 	if job.CPU > 0 {
 		r.watchCPU(cpuTime() + job.CPU)
 	}
 	err := guard(func() error {
-		return r.instance.Run(&engine.Invocation{
+		return r.instance.Run(&engine.Input{
 			Request: job.Request, TraceID: job.TraceID, Config: job.Config, Secrets: job.Secrets,
 			MemoryBytes: job.MemoryBytes, BodyBytes: job.BodyBytes,
 		}, r)
@@ -66,12 +66,12 @@ func (r *run) execute(bodySize int64) *wire.Done {
 
 	done := &wire.Done{Fault: faultOf(err), PeakMemory: peak, Spent: bloated}
 	if verdict := r.verdict.Load(); verdict != nil {
-		if done.Fault != nil && done.Fault.Kind == wire.FaultStack {
-			verdict.Kind = wire.FaultStack // the truer cause, even if unwinding it ran into another limit
+		if done.Fault != nil && done.Fault.Kind == engine.FaultStack {
+			verdict.Kind = engine.FaultStack // the truer cause, even if unwinding it ran into another limit
 		}
 		if done.Fault != nil {
 			verdict.Stack = done.Fault.Stack
-			if done.Fault.Kind == wire.FaultInterrupted {
+			if done.Fault.Kind == engine.FaultInterrupted {
 				verdict.Hint = done.Fault.Hint
 			}
 		}
@@ -101,7 +101,7 @@ func (r *run) watchCPU(until time.Duration) {
 	if left := until - cpuTime(); left > 0 {
 		r.after(max(left, 5*time.Millisecond), func() { r.watchCPU(until) })
 	} else {
-		r.stop(wire.FaultCPU, 0)
+		r.stop(engine.FaultCPU, 0)
 	}
 }
 
@@ -112,10 +112,10 @@ func cpuTime() time.Duration {
 }
 
 // stop interrupts the engine, which then tells where the guest was.
-func (r *run) stop(kind wire.FaultKind, observed int64) {
+func (r *run) stop(kind engine.FaultKind, observed int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.finished || !r.verdict.CompareAndSwap(nil, &wire.Fault{Kind: kind, Observed: observed}) {
+	if r.finished || !r.verdict.CompareAndSwap(nil, &engine.Fault{Kind: kind, Observed: observed}) {
 		return
 	}
 	r.instance.Interrupt()
@@ -143,5 +143,5 @@ func (r *run) stopped() error {
 	return nil
 }
 
-// Held implements engine.Host.
+// Held implements engine.World.
 func (r *run) Held(bytes int64) { r.heap.hold(bytes) }

@@ -37,10 +37,10 @@ func init() {
 }
 
 // engines has those of this build. Each is added by a file with its build tag.
-var engines = map[string]engine.Engine{}
+var engines = map[string]engine.Backend{}
 
 // register is called for a variable, not from init, so that it runs before the worker starts.
-func register(name string, e engine.Engine) struct{} { //nolint:unparam // a variable needs a value
+func register(name string, e engine.Backend) struct{} { //nolint:unparam // a variable needs a value
 	engines[name] = e
 	return struct{}{}
 }
@@ -56,7 +56,7 @@ type worker struct {
 	out   *wire.Writer
 
 	heap     *heap
-	programs map[uint64]engine.Program
+	programs map[uint64]engine.Module
 	// next is the instance that the next Run is likely to want: a fresh one of the last program,
 	// or the one kept for reuse.
 	next   readied
@@ -76,7 +76,7 @@ func serve() {
 	jobs, answers := wire.NewPipe(os.NewFile(jobsFD, "jobs")), wire.NewPipe(os.NewFile(answersFD, "answers"))
 	w := &worker{
 		jobs: jobs, in: wire.NewReader(jobs), out: wire.NewWriter(answers),
-		programs: map[uint64]engine.Program{},
+		programs: map[uint64]engine.Module{},
 	}
 	_ = os.WriteFile("/proc/self/comm", []byte(Name), 0) // for top, where there is such a file
 	missing := jail.Enter(answersFD)

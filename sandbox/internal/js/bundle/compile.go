@@ -13,7 +13,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 // Link names the script's one parameter, an object with these methods:
@@ -40,7 +40,7 @@ const (
 )
 
 // Compile checks a module, and returns its source map and its script, each ended by a newline.
-// An error that is a *wire.Fault is the tenant's.
+// An error that is a *engine.Fault is the tenant's.
 func Compile(filename string, source []byte) ([]byte, error) {
 	if fault := checkEncoding(filename, source); fault != nil {
 		return nil, fault
@@ -152,11 +152,11 @@ func adaptMap(sourceMap []byte) ([]byte, error) {
 	return json.Marshal(parsed)
 }
 
-func checkEncoding(filename string, source []byte) *wire.Fault {
+func checkEncoding(filename string, source []byte) *engine.Fault {
 	if utf8.Valid(source) {
 		return nil
 	}
-	fault := &wire.Fault{Kind: wire.FaultBundle, Hint: "Save the file as UTF-8, and deploy it again."}
+	fault := &engine.Fault{Kind: engine.FaultBundle, Hint: "Save the file as UTF-8, and deploy it again."}
 	if bytes.HasPrefix(source, []byte{0xff, 0xfe}) || bytes.HasPrefix(source, []byte{0xfe, 0xff}) {
 		fault.Text = filename + " is UTF-16, not UTF-8"
 		return fault
@@ -169,6 +169,6 @@ func checkEncoding(filename string, source []byte) *wire.Fault {
 		number++
 	}
 	fault.Text = fmt.Sprintf("%s is not UTF-8 text: see line %d", filename, number)
-	fault.Stack = []wire.Frame{{File: filename, Line: number}}
+	fault.Stack = []engine.Place{{File: filename, Line: number}}
 	return fault
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 	"github.com/go-sourcemap/sourcemap"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 // missingImport is the path of an import that cannot be served.
@@ -27,8 +27,8 @@ func ImportHint(path string) string {
 	return fmt.Sprintf("A deployed module must be one file. Deploy it with `paddock deploy`, which bundles %q and its other imports.", path)
 }
 
-func buildFault(filename, text string, message api.Message) *wire.Fault {
-	fault := &wire.Fault{Kind: wire.FaultBundle, Text: "SyntaxError: " + message.Text, Hint: "Correct the syntax at the place shown."}
+func buildFault(filename, text string, message api.Message) *engine.Fault {
+	fault := &engine.Fault{Kind: engine.FaultBundle, Text: "SyntaxError: " + message.Text, Hint: "Correct the syntax at the place shown."}
 	if path, ok := message.Detail.(missingImport); ok {
 		fault.Text, fault.Hint = message.Text, ImportHint(string(path))
 	} else if loaderFor(filename) == api.LoaderJS && len(api.Transform(text, api.TransformOptions{Loader: api.LoaderTS}).Errors) == 0 {
@@ -36,18 +36,18 @@ func buildFault(filename, text string, message api.Message) *wire.Fault {
 	}
 	if at := message.Location; at != nil {
 		column := len(utf16.Encode([]rune(at.LineText[:min(at.Column, len(at.LineText))])))
-		locate(fault, throughInlineMap(text, wire.Frame{File: filename, Line: at.Line, Column: column + 1}))
+		locate(fault, throughInlineMap(text, engine.Place{File: filename, Line: at.Line, Column: column + 1}))
 	}
 	return fault
 }
 
-func locate(fault *wire.Fault, frame wire.Frame) {
+func locate(fault *engine.Fault, frame engine.Place) {
 	fault.Text += fmt.Sprintf(" (%s:%d:%d)", frame.File, frame.Line, frame.Column)
-	fault.Stack = []wire.Frame{frame}
+	fault.Stack = []engine.Place{frame}
 }
 
 // throughInlineMap finds a place in the files that a bundle was made from, if it says what they are.
-func throughInlineMap(text string, frame wire.Frame) wire.Frame {
+func throughInlineMap(text string, frame engine.Place) engine.Place {
 	start := strings.LastIndex(text, "//# sourceMappingURL=data:")
 	if start < 0 {
 		return frame
@@ -62,11 +62,11 @@ func throughInlineMap(text string, frame wire.Frame) wire.Frame {
 		return frame
 	}
 	file, _, line, column, _ := places.Source(frame.Line, frame.Column-1)
-	return wire.Frame{File: file, Line: line, Column: column + 1}
+	return engine.Place{File: file, Line: line, Column: column + 1}
 }
 
 // wellFormed reports whether a map has the frame. The library panics on an index that the map lacks.
-func wellFormed(places *sourcemap.Consumer, frame wire.Frame) (found bool) {
+func wellFormed(places *sourcemap.Consumer, frame engine.Place) (found bool) {
 	defer func() { _ = recover() }()
 	_, _, _, _, found = places.Source(frame.Line, frame.Column-1)
 	return found

@@ -12,7 +12,7 @@ import (
 	"github.com/dop251/goja/parser"
 	"github.com/go-sourcemap/sourcemap"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 // scriptName is the file of every place that the source map lacks, such as esbuild's helpers.
@@ -52,8 +52,8 @@ func Load(artifact []byte) (*Script, error) {
 }
 
 // unsupported is the fault for code that esbuild accepts and goja does not.
-func unsupported(err error, places *sourcemap.Consumer) *wire.Fault {
-	fault := &wire.Fault{Kind: wire.FaultBundle, Text: err.Error(), Hint: "Correct the syntax at the place shown, or write it another way."}
+func unsupported(err error, places *sourcemap.Consumer) *engine.Fault {
+	fault := &engine.Fault{Kind: engine.FaultBundle, Text: err.Error(), Hint: "Correct the syntax at the place shown, or write it another way."}
 	if syntax, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok && syntax.File != nil {
 		fault.Text = "SyntaxError: " + syntax.Message
 		syntax.File.SetSourceMap(places)
@@ -65,9 +65,9 @@ func unsupported(err error, places *sourcemap.Consumer) *wire.Fault {
 }
 
 // FrameAt gives the tenant's place for an offset in Text, if there is one.
-func (s *Script) FrameAt(offset int) (wire.Frame, bool) {
+func (s *Script) FrameAt(offset int) (engine.Place, bool) {
 	if offset < 0 || offset >= len(s.Text) {
-		return wire.Frame{}, false
+		return engine.Place{}, false
 	}
 	return tenantFrame(s.file.Position(offset))
 }
@@ -81,10 +81,10 @@ func (s *Script) SkipConstructors(stack []goja.StackFrame) []goja.StackFrame {
 }
 
 // Frames gives a stack in the tenant's own files, without the frames of Paddock and of builtins.
-func Frames(stack []goja.StackFrame) []wire.Frame {
-	var frames []wire.Frame
+func Frames(stack []goja.StackFrame) []engine.Place {
+	var frames []engine.Place
 	// A recursion repeats a few frames many times, and a stopped run has little time to report.
-	placed := map[goja.StackFrame]*wire.Frame{}
+	placed := map[goja.StackFrame]*engine.Place{}
 	for _, call := range stack {
 		if call.SrcName() != scriptName {
 			continue
@@ -104,12 +104,12 @@ func Frames(stack []goja.StackFrame) []wire.Frame {
 	return frames
 }
 
-func tenantFrame(at file.Position) (wire.Frame, bool) {
+func tenantFrame(at file.Position) (engine.Place, bool) {
 	name := at.Filename
 	if unescaped, err := url.PathUnescape(name); err == nil {
 		name = unescaped
 	}
-	return wire.Frame{File: name, Line: at.Line, Column: at.Column}, name != "" && !strings.HasPrefix(name, paddockSpace+":")
+	return engine.Place{File: name, Line: at.Line, Column: at.Column}, name != "" && !strings.HasPrefix(name, paddockSpace+":")
 }
 
 func functionName(name string) string {

@@ -7,15 +7,15 @@ import (
 	"github.com/dop251/goja"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 // What stand-ins can do without their classes. Each shortcut takes only the plainest arguments, and
 // leaves the rest, with every error, to the TypeScript.
 
 // HeaderList gives pairs as the web API holds them, with a character for each byte of a value.
-func HeaderList(header []wire.Field) []any {
+func HeaderList(header []engine.Field) []any {
 	list := make([]any, len(header))
 	for i, field := range header {
 		list[i] = []string{field.Name, DecodeLatin1(field.Value)}
@@ -23,10 +23,10 @@ func HeaderList(header []wire.Field) []any {
 	return list
 }
 
-func requestHeaders(a vm.Args) any { return HeaderList(vm.Handle[[]wire.Field](a.VM, a.Argument(0))) }
+func requestHeaders(a vm.Args) any { return HeaderList(vm.Handle[[]engine.Field](a.VM, a.Argument(0))) }
 
 // NewRequest makes the Request of a fetch handler, which takes over the body's memory.
-func (r *Realm) NewRequest(request *wire.Request) goja.Value {
+func (r *Realm) NewRequest(request *engine.Incoming) goja.Value {
 	light := (*lightRequest)(request)
 	if r.mayStandIn("request") {
 		return r.newInstance("request", light).proxy
@@ -34,7 +34,7 @@ func (r *Realm) NewRequest(request *wire.Request) goja.Value {
 	return r.Call("request", "incomingRequest", light.state(r.vm)...)
 }
 
-type lightRequest wire.Request
+type lightRequest engine.Incoming
 
 func (q *lightRequest) state(v *vm.VM) []goja.Value {
 	body := goja.Null()
@@ -136,7 +136,7 @@ func (p *lightParams) become(s *standIn) {
 // PlainResponse is a Response with a body of text, which the guest has made and not looked into.
 type PlainResponse struct {
 	Status int
-	Header []wire.Field
+	Header []engine.Field
 	Body   string
 }
 
@@ -194,8 +194,8 @@ func (r *Realm) plainResponse(init goja.Value, contentType string) *PlainRespons
 	}) {
 		return nil
 	}
-	if !slices.ContainsFunc(response.Header, func(field wire.Field) bool { return field.Name == "content-type" }) {
-		response.Header = append(response.Header, wire.Field{Name: "content-type", Value: contentType})
+	if !slices.ContainsFunc(response.Header, func(field engine.Field) bool { return field.Name == "content-type" }) {
+		response.Header = append(response.Header, engine.Field{Name: "content-type", Value: contentType})
 	}
 	return response
 }
@@ -205,7 +205,7 @@ func (p *PlainResponse) addHeader(name string, value goja.Value) bool {
 		return false
 	}
 	text := value.String()
-	p.Header = append(p.Header, wire.Field{Name: strings.ToLower(name), Value: strings.Trim(text, " \t")})
+	p.Header = append(p.Header, engine.Field{Name: strings.ToLower(name), Value: strings.Trim(text, " \t")})
 	return httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(text) && isASCII(text)
 }
 

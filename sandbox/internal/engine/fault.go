@@ -1,0 +1,42 @@
+package engine
+
+// FaultKind is a way in which a run can fail.
+type FaultKind uint8
+
+// The kinds of fault. The server words each one, and adds the prefix to Text.
+const (
+	// FaultBundle is a module that does not parse, link or evaluate.
+	FaultBundle FaultKind = iota + 1
+	// FaultRejected is a handler that threw, trapped, gave no usable answer or can never settle.
+	FaultRejected
+	// FaultRefused is an uncaught Refusal, named by Fault.Refusal.
+	FaultRefused
+	// FaultBadRequest is a caller's malformed body, which the handler read and did not catch.
+	FaultBadRequest
+	// FaultBody is a body of Fault.Observed bytes, too large to hold whole.
+	FaultBody
+	// FaultStack is unbounded recursion.
+	FaultStack
+	// FaultMemory is Fault.Observed bytes held or asked for.
+	FaultMemory
+	// FaultInterrupted is an engine's answer to Interrupt. The worker puts the reason in its place.
+	FaultInterrupted
+	// FaultWallClock is a run that the worker stopped at its deadline.
+	FaultWallClock
+	// FaultCPU is a run that the worker stopped at its CPU limit.
+	FaultCPU
+	// FaultInternal is a bug of Paddock's. Its text goes to the operator alone.
+	FaultInternal
+)
+
+// Fault is how a run failed, as the worker sees it.
+type Fault struct {
+	Kind       FaultKind
+	Text, Hint string
+	// Stack has the tenant's frames, innermost first. The worker folds and cuts it.
+	Stack    []Place
+	Refusal  uint32
+	Observed int64
+}
+
+func (f *Fault) Error() string { return f.Text }
