@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"net/http"
+
+	"github.com/paddock-sandbox/paddock/internal/severity"
 )
 
 // Host is a handler's only way out. Its methods may run concurrently, and never after
@@ -27,10 +29,10 @@ type Severity string
 
 // The log levels, least severe first.
 const (
-	SeverityDebug Severity = "debug"
-	SeverityInfo  Severity = "info"
-	SeverityWarn  Severity = "warn"
-	SeverityError Severity = "error"
+	SeverityDebug Severity = severity.Debug
+	SeverityInfo  Severity = severity.Info
+	SeverityWarn  Severity = severity.Warn
+	SeverityError Severity = severity.Error
 )
 
 // Call is a request that a handler makes.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/paddock-sandbox/paddock/internal/severity"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
@@ -28,14 +29,13 @@ func (b *logBudget) write(m *wire.Log) error {
 		b.dropped += int64(m.Dropped)
 		return nil
 	}
-	severity := Severity(m.Severity)
-	known := slices.Contains([]Severity{SeverityDebug, SeverityInfo, SeverityWarn, SeverityError}, severity)
 	// A worker counts as this does, and keeps to the budget itself.
-	if b.used += m.Cost(); !known || b.used > b.most || len(m.Line) > engine.MaxLineBytes {
+	b.used += m.Cost()
+	if !severity.Known(m.Severity) || b.used > b.most || len(m.Line) > engine.MaxLineBytes {
 		return fmt.Errorf("%w: a log line past its limits", errUnasked)
 	}
 	if b.host != nil {
-		b.host.Log(severity, b.masker.clean(m.Line, engine.MaxLineBytes))
+		b.host.Log(Severity(m.Severity), b.masker.clean(m.Line, engine.MaxLineBytes))
 	}
 	return nil
 }

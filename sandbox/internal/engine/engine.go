@@ -53,8 +53,8 @@ var ErrInterrupted = errors.New("interrupted")
 
 // World is a guest's only way out. It is for the goroutine of Run, and for that Run alone.
 type World interface {
-	// Log writes a line. severity is "debug", "info", "warn" or "error".
-	Log(severity, line string)
+	// Log writes a line. level is one of [severity.All].
+	Log(level, line string)
 	// LogsFull reports that further lines are only counted, and so need not be formatted.
 	LogsFull() bool
 

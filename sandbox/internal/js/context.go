@@ -5,6 +5,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"github.com/paddock-sandbox/paddock/internal/severity"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
@@ -63,9 +64,7 @@ func (in *instance) withSecrets(object *goja.Object, secrets []engine.Field) goj
 func (r *run) log(a vm.Args) any {
 	r.requireCurrent("this ctx")
 	level := a.String(0)
-	switch level {
-	case "debug", "info", "warn", "error":
-	default:
+	if !severity.Known(level) {
 		r.vm.Throw("TypeError", `ctx.log takes a level ("debug", "info", "warn" or "error") and a text, not the level %.40q`, level)
 	}
 	switch {

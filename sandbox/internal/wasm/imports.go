@@ -11,6 +11,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 
+	"github.com/paddock-sandbox/paddock/internal/severity"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
@@ -130,8 +131,7 @@ func (g *guest) result(a *arguments) int32 {
 }
 
 func (g *guest) log(a *arguments) int32 {
-	levels := []string{"debug", "info", "warn", "error"}
-	g.host.Log(levels[a.choice("level", len(levels))], a.text())
+	g.host.Log(severity.All[a.choice("level", len(severity.All))], a.text())
 	return 0
 }
 

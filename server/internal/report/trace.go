@@ -7,12 +7,13 @@ import (
 	"time"
 
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/internal/severity"
 )
 
 // shownRecords keeps a trace to one screen. `paddock logs` has all of them.
 const shownRecords = 16
 
-var severityStyles = map[string]style{"debug": dim, "warn": yellow, "error": red}
+var severityStyles = map[string]style{severity.Debug: dim, severity.Warn: yellow, severity.Error: red}
 
 // Record prints one line of the log.
 func (p *Printer) Record(record *paddockv1.LogRecord) {

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/internal/severity"
 )
 
 // LogFilter is the filters that GetLogs and TailLogs share. An empty one matches all.
@@ -86,7 +87,7 @@ func (r *logRow) record() (*pb.LogRecord, error) {
 	}
 	record.Time = timestamppb.New(time.Unix(0, r.time))
 	record.TraceId, record.SpanId = hex.EncodeToString(r.trace), fmt.Sprintf("%016x", uint64(r.span))
-	record.Severity, record.Source, record.Service, record.Body = severities[r.severity], r.source, r.service, r.body
+	record.Severity, record.Source, record.Service, record.Body = severity.All[r.severity], r.source, r.service, r.body
 	return record, nil
 }
 
@@ -100,11 +101,11 @@ func (s *Store) logSQL(query LogQuery) (string, []any) {
 		}
 	}
 	f := query.Filter
-	severity := slices.Index(severities, f.GetSeverity())
+	floor := severity.Rank(f.GetSeverity())
 	pattern := "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(asText(f.GetQ())) + "%"
 	and(f.GetTraceId(), `trace = $%d`, traceKey(f.GetTraceId()))
 	and(f.GetSpanId(), `span = $%d`, spanKey(f.GetSpanId()))
-	and(f.GetSeverity(), `severity >= $%d`, severity)
+	and(f.GetSeverity(), `severity >= $%d`, floor)
 	and(f.GetService(), `service = $%d`, f.GetService())
 	and(f.GetSource(), `source = $%d`, f.GetSource())
 	and(f.GetCode(), `code = $%d`, f.GetCode())
@@ -117,7 +118,7 @@ func (s *Store) logSQL(query LogQuery) (string, []any) {
 	index := ""
 	if f.GetTraceId() != "" {
 		index = "logs_by_trace"
-	} else if severity >= slices.Index(severities, "warn") || f.GetCode() != "" {
+	} else if floor >= severity.Rank(severity.Warn) || f.GetCode() != "" {
 		index, where = "logs_of_trouble", where+" AND severity >= 2" // a partial index needs its condition verbatim
 	}
 	table := "logs"

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/internal/severity"
 )
 
 // Log is a record on its way into the store.
@@ -22,9 +23,6 @@ type Log struct {
 	Time   int64
 	Record *pb.LogRecord
 }
-
-// severities is in the order of the column's values.
-var severities = []string{"debug", "info", "warn", "error"}
 
 // rowOverhead is what a row and its index entries take beside their text, roughly.
 const rowOverhead = 100
@@ -47,7 +45,7 @@ func newLogRow(l Log) (logRow, error) {
 	return logRow{
 		tenant: l.Tenant, time: l.Time, span: spanKey(r.SpanId), trace: traceKey(r.TraceId),
 		size:     int64(rowOverhead + len(r.Service) + len(r.Body) + len(rest)),
-		severity: int64(slices.Index(severities, r.Severity)),
+		severity: int64(severity.Rank(r.Severity)),
 		source:   r.Source, service: r.Service, code: r.Problem.GetCode(), body: asText(r.Body), rest: rest,
 	}, nil
 }

@@ -22,6 +22,7 @@ import (
 	oteltrace "go.opentelemetry.io/otel/trace"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/internal/severity"
 	"github.com/paddock-sandbox/paddock/server/internal/trace"
 )
 
@@ -90,8 +91,11 @@ func (e *Exporter) Close(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-var severities = map[string]otellog.Severity{
-	"debug": otellog.SeverityDebug, "info": otellog.SeverityInfo, "warn": otellog.SeverityWarn, "error": otellog.SeverityError,
+var otelSeverities = map[string]otellog.Severity{
+	severity.Debug: otellog.SeverityDebug,
+	severity.Info:  otellog.SeverityInfo,
+	severity.Warn:  otellog.SeverityWarn,
+	severity.Error: otellog.SeverityError,
 }
 
 // Export queues a record that has just been made. It never blocks.
@@ -99,7 +103,7 @@ func (e *Exporter) Export(tenant string, within trace.Context, r *pb.LogRecord) 
 	if e.logger != nil {
 		var record otellog.Record
 		record.SetTimestamp(time.Now())
-		record.SetSeverity(severities[r.Severity])
+		record.SetSeverity(otelSeverities[r.Severity])
 		record.SetSeverityText(r.Severity)
 		record.SetBody(attribute.StringValue(r.Body))
 		record.AddAttributes(append(identity(tenant, r), attribute.String("paddock.source", r.Source))...)
