@@ -33,9 +33,10 @@ type exchange struct {
 	// plain is a caller who speaks neither Connect nor gRPC.
 	plain bool
 
-	header http.Header
-	caller auth.Caller
-	hold   *sandbox.Hold
+	header        http.Header
+	remoteAddress string
+	caller        auth.Caller
+	hold          *sandbox.Hold
 	// named is the tenant that the request names, and tenant that one once the caller is allowed in.
 	named  string
 	tenant *catalog.Tenant
@@ -65,7 +66,7 @@ func (e *exchange) serve(r *http.Request, next http.Handler) {
 		e.refuse(r, err)
 		return
 	}
-	e.header = r.Header
+	e.header, e.remoteAddress = r.Header, r.RemoteAddr
 	// A token pays from its own tenant's account, whichever tenant it names.
 	e.hold = e.api.config.Dispatcher.NewHold(cmp.Or(e.caller.Tenant, e.named))
 	defer e.hold.Release()

@@ -15,7 +15,6 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/server/internal/auth"
-	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/urlpath"
@@ -27,54 +26,50 @@ func (s service) Invoke(ctx context.Context, in *pb.InvokeRequest) (*pb.InvokeRe
 	if err != nil {
 		return nil, err
 	}
-	request.Tenant, request.Trace, request.Hold, request.Origin = e.tenant, e.trace, e.hold, s.config.GatewayOrigin(e.named)
+	request.Caller = dispatch.CallerAt(e.remoteAddress)
+	request.Trace, request.Hold, request.Origin = e.trace, e.hold, s.config.GatewayOrigin(e.named)
 	s.config.Auth.Scrub(request.Header)
 
 	var outcome dispatch.Outcome
-	if request.Tenant, request.Mount, err = s.target(ctx, in.Ref, request.Path); err != nil {
+	request.Target, err = s.target(ctx, in.Ref, request.Path)
+	if err != nil {
 		outcome = s.config.Dispatcher.Refuse(request, err)
 	} else {
 		outcome = s.config.Dispatcher.Invoke(ctx, request)
 	}
-	if outcome.Failure != nil {
-		return nil, &dispatch.LoggedError{Outcome: outcome}
+	if err := outcome.Err(); err != nil {
+		return nil, err
 	}
 	response := responseOf(&outcome, in.Raw)
-	if response.TraceId = e.trace.ID; e.caller.May(auth.Read, e.named) {
+	response.TraceId = e.trace.ID
+	if e.caller.May(auth.Read, e.named) {
 		response.Usage = outcome.Usage
 	}
 	return response, nil
 }
 
 // target finds what the caller asks to run, if they may.
-func (s service) target(ctx context.Context, ref, path string) (*catalog.Tenant, *catalog.Mount, error) {
+func (s service) target(ctx context.Context, ref, path string) (dispatch.Target, error) {
 	e := exchangeOf(ctx)
-	if ref == "" {
-		t, mount, err := s.config.Dispatcher.Route(ctx, e.tenant, path)
-		if err == nil {
-			err = e.caller.CheckMount(t.Name, mount.Settings.Name)
+	if ref != "" {
+		if err := e.caller.Check(auth.Manage, e.tenant.Name); err != nil {
+			return dispatch.Target{Tenant: e.tenant}, err
 		}
-		return t, mount, err
+		return s.config.Dispatcher.ByRef(ctx, e.tenant, ref)
 	}
-	t := e.tenant
-	if err := e.caller.Check(auth.Manage, t.Name); err != nil {
-		return t, nil, err
+	target, err := s.config.Dispatcher.Route(ctx, e.tenant, path)
+	if err != nil {
+		return target, err
 	}
-	if t.Code[ref] == nil {
-		t = s.config.Catalog.Refreshed(ctx, t)
-	}
-	if _, err := t.Version(ref); err != nil {
-		return t, nil, err
-	}
-	return t, t.Bare(ref), nil
+	return target, e.caller.CheckMount(e.tenant.Name, target.Mount.Settings.Name)
 }
 
-func requestOf(in *pb.InvokeRequest) (*dispatch.Request, error) {
+func requestOf(in *pb.InvokeRequest) (*dispatch.Inbound, error) {
 	path, query := urlpath.Split(in.Url)
 	if strings.Contains(path, "://") && path[0] != '/' || strings.ContainsFunc(query, func(r rune) bool { return r < ' ' }) {
 		return nil, problem.Invalid("url", `must be a path and query such as "/orders?id=7"`)
 	}
-	request := &dispatch.Request{
+	request := &dispatch.Inbound{
 		Method: strings.ToUpper(in.Method), Path: urlpath.Normalize(path), Query: query, Header: make(http.Header, len(in.Headers)+2),
 	}
 	for name, value := range in.Headers {

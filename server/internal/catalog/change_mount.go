@@ -144,7 +144,7 @@ func stampMount(put MountChange, old *pb.Mount) *pb.Mount {
 func (t *Tenant) checkSecret(name, value string) error {
 	after := *t
 	after.Secrets = maps.Clone(t.Secrets)
-	after.Secrets[name] = newSecret(name, value, time.Now())
+	after.Secrets[name] = &Secret{Name: name, UpdateTime: time.Now(), value: value}
 	working := slices.DeleteFunc(t.MountsOfSecret(name), func(mount string) bool { return t.Mounts[mount].Broken != nil })
 	for _, mount := range working {
 		if _, faults := after.buildMount(proto.CloneOf(t.Mounts[mount].Settings)); len(faults) > 0 {

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/internal/mask"
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/grants"
 	"github.com/paddock-sandbox/paddock/server/internal/limits"
@@ -33,9 +34,9 @@ type Mount struct {
 	Limits *pb.Limits
 	Grants grants.Set
 	Config json.RawMessage
-	// Secrets are the handler's. Masked has their spellings, and those of what grants inject.
+	// Secrets are the handler's. Masker hides them, and those that grants inject.
 	Secrets map[string]string
-	Masked  []string
+	Masker  *mask.Masker
 	// ReuseKey is empty unless the mount opted in to reuse.
 	ReuseKey string
 	// Bare marks code that is run by ref, and so has no state.
@@ -87,7 +88,7 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 	if secretBytes > maxMountSecretBytes {
 		fault("secrets", "the secrets that a mount hands over or injects may take 256 KiB together, and these take %d bytes", secretBytes)
 	} else {
-		m.Masked = spellingsOf(secrets)
+		m.Masker = maskerOf(secrets)
 	}
 	if settings.Reuse {
 		m.ReuseKey = reuseKey

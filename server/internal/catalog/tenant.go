@@ -77,7 +77,7 @@ func (c *Catalog) build(stored *store.Tenant) *Tenant {
 			c.config.Logger.Error("cannot decrypt a secret: put it again", "tenant", t.Name, "secret", secret.Name)
 			continue
 		}
-		t.Secrets[secret.Name] = newSecret(secret.Name, value, secret.UpdateTime)
+		t.Secrets[secret.Name] = &Secret{Name: secret.Name, UpdateTime: secret.UpdateTime, value: value}
 	}
 	for _, settings := range stored.Mounts {
 		mount := old.Mounts[settings.Name]
@@ -143,19 +143,25 @@ func (t *Tenant) Version(ref string) (*pb.Code, error) {
 	if code := t.Code[ref]; code != nil {
 		return code, nil
 	}
+	return nil, t.NoVersion(ref)
+}
+
+// NoVersion is [NoCode], with a hint that lists what the tenant has.
+func (t *Tenant) NoVersion(ref string) *sandbox.Failure {
 	f := NoCode(ref)
 	versions := t.Versions(codeName(ref))
 	if len(versions) == 0 {
 		versions = t.Versions("")
 	}
 	if len(versions) == 0 {
-		return nil, problem.WithHint(f, "Tenant %q has no code yet. A ref is valid only in the tenant that it was deployed to.", t.Name)
+		return problem.WithHint(f, "Tenant %q has no code yet. A ref is valid only in the tenant that it was deployed to.", t.Name)
 	}
 	refs := make([]string, len(versions))
 	for i, code := range versions {
 		refs[i] = code.Ref
 	}
-	return nil, problem.WithHint(f, "A ref is valid only in the tenant that it was deployed to. Tenant %q has, newest first: %s.", t.Name, problem.List(refs))
+	return problem.WithHint(f, "A ref is valid only in the tenant that it was deployed to. Tenant %q has, newest first: %s.",
+		t.Name, problem.List(refs))
 }
 
 // NoCode is the failure for a ref that a tenant lacks.

@@ -41,17 +41,20 @@ func (d *Dispatcher) Deploy(ctx context.Context, t *catalog.Tenant, within trace
 	if err := t.CheckRoom(code); err != nil {
 		return nil, err
 	}
-	key, i := programKey{t.ID, code.Ref}, d.newTrial(t, t.Bare(code.Ref), within, "deploy", code.Filename)
-	return code, i.state.deploying(ctx, func() (err error) {
+	key := programKey{t.ID, code.Ref}
+	trial := d.newTrial(Target{Tenant: t, Mount: t.Bare(code.Ref), ref: code.Ref, code: code}, within, "deploy", code.Filename)
+	return code, trial.state.deploying(ctx, func() (err error) {
 		program := d.programs.get(key)
 		if program == nil {
-			if program, err = d.compile(ctx, t, code, bundle.Bytes); err != nil {
-				return &LoggedError{i.finish(sandbox.Result{}, err)}
+			program, err = d.compile(ctx, t, code, bundle.Bytes)
+			if err != nil {
+				return trial.record(sandbox.Result{}, err).Err()
 			}
 		}
 		if !bundle.SkipEvaluation {
-			if result, err := d.config.Sandbox.Evaluate(ctx, i.forSandbox(program)); err != nil {
-				return &LoggedError{i.finish(result, suggestSkipping(err, bundle.Engine))}
+			result, err := d.config.Sandbox.Evaluate(ctx, trial.forSandbox(program))
+			if err != nil {
+				return trial.record(result, suggestSkipping(err, bundle.Engine)).Err()
 			}
 		}
 		if err := d.config.Catalog.AddCode(ctx, t, code, bundle.Bytes); err != nil {
@@ -77,23 +80,25 @@ func suggestSkipping(err error, engine sandbox.Engine) error {
 // Trial returns the function that evaluates a mount's module with its config and secrets.
 func (d *Dispatcher) Trial(within trace.Context) func(context.Context, *catalog.Tenant, *catalog.Mount) error {
 	return func(ctx context.Context, t *catalog.Tenant, mount *catalog.Mount) error {
-		i := d.newTrial(t, mount, within, "mount", mount.Settings.Path)
-		return i.state.deploying(ctx, func() error {
-			program, err := d.program(ctx, t, mount.Settings.Ref)
+		target := d.resolve(ctx, t, mount)
+		trial := d.newTrial(target, within, "mount", mount.Settings.Path)
+		return trial.state.deploying(ctx, func() error {
+			program, err := d.program(ctx, target)
 			if err != nil {
 				return err
 			}
-			if result, err := d.config.Sandbox.Evaluate(ctx, i.forSandbox(program)); err != nil {
-				return &LoggedError{i.finish(result, err)}
+			result, err := d.config.Sandbox.Evaluate(ctx, trial.forSandbox(program))
+			if err != nil {
+				return trial.record(result, err).Err()
 			}
 			return nil
 		})
 	}
 }
 
-// newTrial's verb and subject stand in the closing record where a method and a path would.
-func (d *Dispatcher) newTrial(t *catalog.Tenant, mount *catalog.Mount, within trace.Context, verb, subject string) *invocation {
-	i := d.newInvocation(&Request{Tenant: t, Mount: mount, Trace: within, Method: verb, Path: subject})
-	i.trial = true
-	return i
+// newTrial starts a trial run. Its verb and subject stand in the closing record where a method and a path would.
+func (d *Dispatcher) newTrial(target Target, within trace.Context, verb, subject string) *run {
+	r := d.newRun(&Inbound{Target: target, Trace: within, Method: verb, Path: subject})
+	r.trial = true
+	return r
 }

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -17,21 +18,18 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
-// program returns a tenant's code, compiled. Only its first use on a node reads the store.
-func (d *Dispatcher) program(ctx context.Context, t *catalog.Tenant, ref string) (*sandbox.Program, error) {
-	if t.Code[ref] == nil {
-		t = d.config.Catalog.Refreshed(ctx, t)
+// program returns a target's code, compiled. Only its first use on a node reads the store.
+func (d *Dispatcher) program(ctx context.Context, target Target) (*sandbox.Program, error) {
+	t, code := target.Tenant, target.code
+	if code == nil {
+		return nil, t.NoVersion(target.ref)
 	}
-	code, err := t.Version(ref)
-	if err != nil {
-		return nil, err
-	}
-	key := programKey{t.ID, ref}
+	key := programKey{t.ID, code.Ref}
 	if program := d.programs.get(key); program != nil {
 		return program, nil
 	}
 	// Others may be waiting for the same program, so it is loaded even if this caller goes.
-	loaded := d.programs.loading.DoChan(t.Name+" "+ref, func() (any, error) {
+	loaded := d.programs.loading.DoChan(fmt.Sprint(key), func() (any, error) {
 		if program := d.programs.get(key); program != nil {
 			return program, nil
 		}

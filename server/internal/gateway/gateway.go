@@ -73,24 +73,24 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		problem.Write(w, problem.ForCaller(problem.New(sandbox.AsFailure(err), "", within.ID), false))
 		return
 	}
-	request := &dispatch.Request{
-		Trace: within, Method: r.Method, Origin: g.Site.Scheme + "://" + r.Host,
+	request := &dispatch.Inbound{
+		Caller: dispatch.CallerAt(r.RemoteAddr), Trace: within, Method: r.Method, Origin: g.Site.Scheme + "://" + r.Host,
 		Path: urlpath.Normalize(r.URL.EscapedPath()), Header: r.Header,
 	}
 	if r.URL.RawQuery != "" {
 		request.Query = "?" + r.URL.RawQuery
 	}
-	request.Tenant, request.Mount, err = g.Dispatcher.Route(r.Context(), t, request.Path)
-	if err == nil && answerCORS(w, r, request.Mount.Settings.Cors) {
+	request.Target, err = g.Dispatcher.Route(r.Context(), t, request.Path)
+	if err == nil && answerCORS(w, r, request.Target.Mount.Settings.Cors) {
 		return
 	}
-	caller, refusal := g.admit(r, request)
+	caller, refusal := g.admit(r, request.Target)
 	if err == nil {
 		err = refusal
 	}
 
 	var outcome dispatch.Outcome
-	answer := &answer{w: w, r: r, mount: request.Mount, host: host, domain: g.Site.Domain}
+	answer := &answer{w: w, r: r, mount: request.Target.Mount, host: host, domain: g.Site.Domain}
 	if err != nil {
 		outcome = g.Dispatcher.Refuse(request, err)
 	} else {
@@ -115,8 +115,8 @@ func (g *Gateway) tenant(r *http.Request, host string) (*catalog.Tenant, error) 
 }
 
 // admit applies the mount's access. Whatever that is, a token may earn its holder a fuller problem.
-func (g *Gateway) admit(r *http.Request, request *dispatch.Request) (auth.Caller, error) {
-	guarded := request.Mount != nil && request.Mount.Settings.Access != catalog.AccessPublic
+func (g *Gateway) admit(r *http.Request, target dispatch.Target) (auth.Caller, error) {
+	guarded := target.Mount != nil && target.Mount.Settings.Access != catalog.AccessPublic
 	if !guarded && r.Header["Authorization"] == nil {
 		return auth.Caller{}, nil
 	}
@@ -127,5 +127,5 @@ func (g *Gateway) admit(r *http.Request, request *dispatch.Request) (auth.Caller
 	case err != nil:
 		return caller, err
 	}
-	return caller, caller.CheckMount(request.Tenant.Name, request.Mount.Settings.Name)
+	return caller, caller.CheckMount(target.Tenant.Name, target.Mount.Settings.Name)
 }

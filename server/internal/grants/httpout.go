@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paddock-sandbox/paddock/internal/mask"
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/body"
 	"github.com/paddock-sandbox/paddock/server/internal/egress"
@@ -22,8 +23,8 @@ const maxRedirects = 20
 type Fetch struct {
 	Call   *sandbox.Call
 	Client *egress.Client
-	// Secrets are the values that the handler holds. A header with one in it is a credential.
-	Secrets []string
+	// Masker knows the handler's secrets. A header with one in it is a credential.
+	Masker *mask.Masker
 	// Redirects counts the hops that were followed.
 	Redirects int
 }
@@ -57,7 +58,7 @@ func (g *Grant) Do(ctx context.Context, f *Fetch) (*sandbox.Reply, error) {
 		if f.Redirects == maxRedirects {
 			return nil, fmt.Errorf("%s: more than %d redirects", next.host, maxRedirects)
 		}
-		if err := next.follow(response.StatusCode, location, f.Secrets); err != nil {
+		if err := next.follow(response.StatusCode, location, f.Masker); err != nil {
 			return nil, err
 		}
 		if err := g.allow(next.host, "a redirect to "); err != nil {
@@ -160,7 +161,7 @@ func isRedirect(status int) bool {
 }
 
 // follow turns the hop into the next one, as the Fetch standard does.
-func (h *hop) follow(status int, location string, secrets []string) error {
+func (h *hop) follow(status int, location string, masker *mask.Masker) error {
 	resolved, err := h.url.Parse(location)
 	if err != nil {
 		return fmt.Errorf("%s redirected to a malformed URL", h.host)
@@ -178,8 +179,7 @@ func (h *hop) follow(status int, location string, secrets []string) error {
 	if u.Scheme != h.url.Scheme || host != h.host {
 		h.inject = nil
 		for name, values := range h.header {
-			holds := func(secret string) bool { return strings.Contains(strings.Join(values, ","), secret) }
-			if name == "Authorization" || name == "Cookie" || slices.ContainsFunc(secrets, holds) {
+			if name == "Authorization" || name == "Cookie" || slices.ContainsFunc(values, masker.Finds) {
 				delete(h.header, name)
 			}
 		}

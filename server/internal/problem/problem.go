@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/internal/mask"
 	"github.com/paddock-sandbox/paddock/sandbox"
 )
 
@@ -27,7 +28,6 @@ const (
 	maxWireText    = 1 << 10
 	maxWireBytes   = 4<<10 - 512 // leaves room for the status that gRPC wraps it in
 	maxNameBytes   = 256
-	ellipsis       = "…"
 	jsonMediaType  = "application/problem+json"
 	typeNamePrefix = "urn:paddock:error:"
 )
@@ -135,13 +135,7 @@ func SetRetryAfter(h http.Header, p *pb.Problem) {
 }
 
 // Cut returns valid UTF-8 of at most limit bytes, which ends in an ellipsis if text was longer.
-func Cut(text string, limit int) string {
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:max(0, limit-len(ellipsis))], "") + ellipsis
-}
+func Cut(text string, limit int) string { return mask.Cut(text, limit) }
 
 // Invalid is the failure of one field of a request.
 func Invalid(path, format string, args ...any) *sandbox.Failure {

@@ -1,0 +1,84 @@
+package dispatch
+
+import (
+	"io"
+	"net/http"
+	"net/netip"
+	"time"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/trace"
+)
+
+// Inbound is a request on its way from a front door to a mount.
+type Inbound struct {
+	Caller Caller
+	Target Target
+	Trace  trace.Context
+
+	// Path is normal, and Query is empty or starts with a question mark.
+	Method, Origin, Path, Query string
+	// Header has canonical names, and is the dispatcher's to change.
+	Header http.Header
+	// Body is the request's, unless ReadBody is set: that is called only if the request may be run.
+	Body     []byte
+	ReadBody func(most int64) ([]byte, error)
+
+	// Hold and Stream are as in [sandbox.Invocation].
+	Hold   *sandbox.Hold
+	Stream func(status int, header http.Header, deadline time.Time) (io.Writer, error)
+}
+
+// Caller is who sent a request: a client on the network, or another of the tenant's handlers.
+type Caller struct {
+	// address is the IP address of the client that began the chain of calls, if that is known.
+	address string
+	// handler is the run that made a nested call, and budget is what the two share.
+	handler *run
+	budget  *sandbox.Budget
+}
+
+// CallerAt is the client at the other end of a connection, given as [http.Request.RemoteAddr] has it.
+func CallerAt(remoteAddr string) Caller {
+	peer, err := netip.ParseAddrPort(remoteAddr)
+	if err != nil {
+		return Caller{}
+	}
+	return Caller{address: peer.Addr().Unmap().String()}
+}
+
+func (c Caller) isHandler() bool { return c.handler != nil }
+
+// Outcome is how a request ended: with an answer, or with a failure and its problem.
+type Outcome struct {
+	Status int
+	// Header has canonical names, and none that only Paddock or the connection may set.
+	Header http.Header
+	Body   []byte
+
+	SpanID string
+	// Usage is nil if no handler started.
+	Usage   *pb.Usage
+	Failure *sandbox.Failure
+	Problem *pb.Problem
+}
+
+// Err is nil for an answer, and a [*LoggedError] for a failure.
+func (o Outcome) Err() error {
+	if o.Failure == nil {
+		return nil
+	}
+	return &LoggedError{Failure: o.Failure, Problem: o.Problem}
+}
+
+// LoggedError is a failure that is in the tenant's log. The caller should get the same problem.
+type LoggedError struct {
+	Failure *sandbox.Failure
+	Problem *pb.Problem
+}
+
+func (e *LoggedError) Error() string { return e.Failure.Error() }
+
+// Unwrap returns the failure.
+func (e *LoggedError) Unwrap() error { return e.Failure }

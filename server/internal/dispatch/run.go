@@ -1,0 +1,143 @@
+package dispatch
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/internal/mask"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/body"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/limits"
+	"github.com/paddock-sandbox/paddock/server/internal/trace"
+)
+
+// Invoke admits a request, executes it and records how it ended.
+func (d *Dispatcher) Invoke(ctx context.Context, in *Inbound) Outcome {
+	r := d.newRun(in)
+	if err := r.admit(); err != nil {
+		return r.record(sandbox.Result{}, err)
+	}
+	defer r.leave()
+	result, err := r.execute(ctx)
+	return r.record(result, err)
+}
+
+// Refuse records that a request was turned away at its front door.
+func (d *Dispatcher) Refuse(in *Inbound, reason error) Outcome {
+	return d.newRun(in).record(sandbox.Result{}, reason)
+}
+
+// run is one request's way through the dispatcher.
+type run struct {
+	d  *Dispatcher
+	in *Inbound
+	// tenant and mount are those of the request's target.
+	tenant *catalog.Tenant
+	mount  *catalog.Mount
+	state  *tenantState
+
+	spanID string
+	start  time.Time
+	// masker hides the secrets of this mount, and of those that called it.
+	masker *mask.Masker
+	// calleeBreached says that a runaway below this run has been counted.
+	calleeBreached atomic.Bool
+
+	// A trial run holds its records back, since only a failed one is logged.
+	trial bool
+	mu    sync.Mutex
+	held  []*pb.LogRecord
+}
+
+func (d *Dispatcher) newRun(in *Inbound) *run {
+	t, mount := in.Target.Tenant, in.Target.Mount
+	r := &run{d: d, in: in, tenant: t, mount: mount, state: d.stateOf(t), spanID: trace.NewSpanID(), start: time.Now()}
+	if mount != nil {
+		r.masker = mount.Masker
+	}
+	if in.Caller.isHandler() {
+		r.masker = r.masker.With(in.Caller.handler.masker.Secrets()...)
+	}
+	return r
+}
+
+// admit decides whether the request may run, and reads its body. If it may, leave must follow.
+func (r *run) admit() error {
+	if err := r.state.checkBreaker(); err != nil {
+		return err
+	}
+	if r.mount.Broken != nil {
+		return new(*r.mount.Broken)
+	}
+	// The body comes before the count, or slow uploads could use up a tenant's concurrency.
+	if r.in.ReadBody != nil {
+		whole, err := r.in.ReadBody(int64(r.mount.Limits.GetMaterializedBodyBytes()))
+		if err != nil {
+			return err
+		}
+		r.in.Body = whole
+	}
+	// A nested call runs on its caller's count, so that a chain cannot refuse itself.
+	if r.in.Caller.isHandler() {
+		return nil
+	}
+	return r.state.enter(r.tenant, r.mount)
+}
+
+func (r *run) leave() {
+	if !r.in.Caller.isHandler() {
+		r.state.leave(r.mount)
+	}
+}
+
+// execute has the sandbox run the target's code on the request.
+func (r *run) execute(ctx context.Context) (sandbox.Result, error) {
+	in := r.in
+	program, err := r.d.program(ctx, in.Target)
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	dropReserved(in.Header)
+	in.Header["X-Paddock-Base-Path"] = []string{r.mount.Settings.Path}
+
+	invocation := r.forSandbox(program)
+	invocation.ReuseKey, invocation.Caller, invocation.Hold = r.mount.ReuseKey, in.Caller.budget, in.Hold
+	invocation.Request = sandbox.Request{Method: in.Method, Origin: in.Origin, URL: in.Path + in.Query, Header: in.Header, Body: in.Body}
+	if in.Stream != nil {
+		invocation.Stream = func(status int, header http.Header, deadline time.Time) (io.Writer, error) {
+			return in.Stream(status, answerHeader(header), deadline)
+		}
+	}
+	return r.d.config.Sandbox.Invoke(ctx, invocation)
+}
+
+// forSandbox fills in what a trial run and a real one have in common.
+func (r *run) forSandbox(program *sandbox.Program) *sandbox.Invocation {
+	return &sandbox.Invocation{
+		Program: program, Limits: limits.ForSandbox(r.mount.Limits), Host: outlet{run: r}, TraceID: r.in.Trace.ID,
+		Config: r.mount.Config, Secrets: r.mount.Secrets, Masked: r.masker.Secrets(),
+	}
+}
+
+// dropReserved removes the headers that only Paddock or one connection may set.
+func dropReserved(header http.Header) {
+	body.DropHopHeaders(header)
+	for name := range header {
+		if strings.HasPrefix(name, "X-Paddock-") {
+			delete(header, name)
+		}
+	}
+}
+
+func answerHeader(header http.Header) http.Header {
+	dropReserved(header)
+	delete(header, trace.Header)
+	return header
+}
