@@ -1,39 +1,35 @@
-// Package js is the JavaScript engine: it evaluates a module, calls its handler, runs the event
-// loop, and says in the tenant's terms why a run failed. It reaches the world only through an
-// engine.World, and leaves the limits on time and memory to the worker.
+// Package js is the JavaScript engine. It reaches the world only through an engine.World, and leaves
+// the limits on time and memory to the worker. This package puts together those below it:
+//
+//	vm        goja, and the way to stop it
+//	script    a tenant's module as a script that goja runs, and the way back to the tenant's lines
+//	loop      timers, pending calls, and whose turn it is
+//	realm     globals and modules, loaded on first use
+//	diagnose  why a run failed, in the tenant's terms
+//	handler   an instance of a module, and an invocation of it: msg, ctx and the answer
+//	web       a folder for each standard, with its TypeScript, its Go operations and its tests
+//	nodejs    what packages expect of Node
 package js
 
 import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/js/bundle"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/handler"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/script"
 )
 
 // New returns the engine.
-func New() engine.Backend { return jsEngine{} }
+func New() engine.Backend { return backend{} }
 
-type jsEngine struct{}
+type backend struct{}
 
-func (jsEngine) Compile(filename string, source []byte) ([]byte, error) {
-	return bundle.Compile(filename, source)
+func (backend) Compile(filename string, source []byte) ([]byte, error) {
+	return script.Compile(filename, source)
 }
 
-func (jsEngine) Load(artifact []byte) (engine.Module, error) {
-	script, err := bundle.Load(artifact)
+func (backend) Load(artifact []byte) (engine.Module, error) {
+	loaded, err := script.Load(artifact)
 	if err != nil {
 		return nil, err
 	}
-	return &program{script: script, patches: web.PatchesFor(script.Text)}, nil
+	return handler.NewModule(loaded, library()), nil
 }
-
-// program holds what its instances share. None of it is a JavaScript value, so none can carry
-// state from one instance to the next.
-type program struct {
-	script  *bundle.Script
-	patches []string
-	regexps regexpCache
-	thread  vm.Thread
-}
-
-func (p *program) Close() { p.thread.Close() }

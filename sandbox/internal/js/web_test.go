@@ -14,19 +14,20 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js"
 )
 
 var oracle = flag.Bool("oracle", false, "run the web API's tests on Node too, to check the tests themselves")
 
 func TestWebAPI(t *testing.T) {
-	files, err := filepath.Glob("web/src/*.test.js")
+	files, err := filepath.Glob("web/*/*.test.js")
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
-	for _, file := range files {
+	for _, file := range append(files, "nodejs/node.test.js") {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			built := api.Build(api.BuildOptions{
-				EntryPoints: []string{file}, Bundle: true, Format: api.FormatESModule, External: []string{"node:*"}, Sourcemap: api.SourceMapInline,
+				EntryPoints: []string{file}, Bundle: true, Format: api.FormatESModule,
+				External: []string{"node:*"}, Sourcemap: api.SourceMapInline,
 			})
 			require.Empty(t, built.Errors)
 			source := string(built.OutputFiles[0].Contents)
@@ -35,7 +36,7 @@ func TestWebAPI(t *testing.T) {
 			checkResults(t, "", succeed(t, inv).Body)
 			assert.Empty(t, host.logs, "no rejection is left unhandled")
 			if *oracle {
-				node := exec.CommandContext(t.Context(), "node", "web/testdata/oracle.js")
+				node := exec.CommandContext(t.Context(), "node", "testdata/oracle.js")
 				node.Stdin, node.Env = strings.NewReader(source), append(os.Environ(), "TZ=UTC")
 				output, err := node.Output()
 				require.NoError(t, err)
@@ -75,12 +76,13 @@ func TestManualListsEveryGlobal(t *testing.T) {
 	defined := func(names []string) (found []string) {
 		list, err := json.Marshal(names)
 		require.NoError(t, err)
-		source := "export default () => " + string(list) + `.filter((path) => path.split(".").reduce((o, key) => o?.[key], globalThis) !== undefined)`
+		source := "export default () => " + string(list) +
+			`.filter((path) => path.split(".").reduce((o, key) => o?.[key], globalThis) !== undefined)`
 		require.NoError(t, json.Unmarshal([]byte(answer(t, source)), &found))
 		return found
 	}
 
-	assert.ElementsMatch(t, web.Globals(), namesUnder("Globals"))
-	assert.ElementsMatch(t, web.Globals(), defined(web.Globals()))
+	assert.ElementsMatch(t, js.Globals(), namesUnder("Globals"))
+	assert.ElementsMatch(t, js.Globals(), defined(js.Globals()))
 	assert.Empty(t, defined(namesUnder("What is absent")))
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
-	"strings"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
@@ -54,7 +52,7 @@ func (d *Dispatcher) Deploy(ctx context.Context, t *catalog.Tenant, within trace
 		if !bundle.SkipEvaluation {
 			result, err := d.config.Sandbox.Evaluate(ctx, trial.forSandbox(program))
 			if err != nil {
-				return trial.record(result, suggestSkipping(err, bundle.Engine)).Err()
+				return trial.record(result, err).Err()
 			}
 		}
 		if err := d.config.Catalog.AddCode(ctx, t, code, bundle.Bytes); err != nil {
@@ -63,18 +61,6 @@ func (d *Dispatcher) Deploy(ctx context.Context, t *catalog.Tenant, within trace
 		d.programs.put(key, program)
 		return nil
 	})
-}
-
-// noSettingHelps matches the exceptions that a module would throw with any config.
-var noSettingHelps = regexp.MustCompile(`^bundle error: (ReferenceError|Error: Cannot find module|the module exports no)|not allowed at top level`)
-
-func suggestSkipping(err error, engine sandbox.Engine) error {
-	f := sandbox.AsFailure(err)
-	if f.Code == sandbox.CodeContractViolation && engine == sandbox.EngineJS && !noSettingHelps.MatchString(f.Detail) {
-		f.Hint = strings.TrimSpace(f.Hint + " Deploy evaluates the module with no config or secrets: if it needs them at top level, " +
-			"set skipEvaluation, or use `paddock deploy --mount`.")
-	}
-	return f
 }
 
 // Trial returns the function that evaluates a mount's module with its config and secrets.

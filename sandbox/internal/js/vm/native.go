@@ -160,3 +160,16 @@ func (l *lazy) Delete(key string) bool {
 }
 
 func (l *lazy) Keys() []string { return l.keys }
+
+// State gives the VM's one value of a type, which starts as zero. It is how a Native, which is
+// shared by all VMs, finds what its package keeps for this one.
+func State[T any](v *VM) *T {
+	for _, state := range v.states {
+		if found, ok := state.(*T); ok {
+			return found
+		}
+	}
+	state := new(T)
+	v.states = append(v.states, state)
+	return state
+}

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/debug"
 )
 
@@ -16,6 +17,8 @@ type Thread struct {
 type Panic struct {
 	Value any
 	Trace []byte
+	// Allocating says that the panic was Go's refusal to make a slice or a string of an impossible size.
+	Allocating bool
 }
 
 func (p *Panic) Error() string { return fmt.Sprintf("panic: %v\n%s", p.Value, p.Trace) }
@@ -55,13 +58,33 @@ func serve(runs <-chan *VM, ended chan<- bool) {
 func (v *VM) run() {
 	defer func() {
 		if p := recover(); p != nil && v.outcome == nil {
-			v.outcome = &Panic{Value: p, Trace: debug.Stack()}
+			v.outcome = &Panic{Value: p, Trace: debug.Stack(), Allocating: panickedAllocating()}
 		}
 	}()
 	if _, err := v.enter(nil, v.base); err != nil {
 		v.outcome = err
 		if v.interrupted.Load() { // before the base frame was entered, or after it was left
 			v.outcome = &Halt{}
+		}
+	}
+}
+
+// panickedAllocating looks for an allocator on the stack of a panic, whose value is only a sentence.
+func panickedAllocating() bool {
+	callers := make([]uintptr, 256)
+	for runtime.Callers(0, callers) == len(callers) {
+		callers = make([]uintptr, 8*len(callers))
+	}
+	frames := runtime.CallersFrames(callers)
+	for {
+		frame, more := frames.Next()
+		switch frame.Function {
+		case "runtime.makeslice", "runtime.makeslicecopy", "runtime.growslice", "internal/bytealg.MakeNoZero",
+			"strings.Repeat", "strings.(*Builder).Grow", "bytes.Repeat", "bytes.(*Buffer).Grow", "bytes.(*Buffer).grow":
+			return true
+		}
+		if !more {
+			return false
 		}
 	}
 }

@@ -166,3 +166,13 @@ func IsError(value goja.Value) bool {
 	object, ok := value.(*goja.Object)
 	return ok && object.ClassName() == "Error"
 }
+
+// TextOf gives a property as a string, or "" if it is absent.
+func TextOf(value goja.Value, key string) string {
+	if object, ok := value.(*goja.Object); ok {
+		if property := object.Get(key); !Absent(property) {
+			return property.String()
+		}
+	}
+	return ""
+}

@@ -39,6 +39,8 @@ type VM struct {
 	interrupted atomic.Bool
 	capturing   bool
 	outcome     error
+
+	states []any
 }
 
 // Halt is the outcome of a run that was interrupted, or that overflowed its call stack.

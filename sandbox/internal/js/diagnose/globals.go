@@ -1,0 +1,45 @@
+package diagnose
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+func missingGlobalHint(name string, globals []string) string {
+	var instead string
+	switch name {
+	case "window", "document", "location", "history", "alert", "DOMParser", "HTMLElement":
+		instead = "a handler runs on a server, with no page. Use globalThis, or a package that needs no DOM"
+	case "localStorage", "sessionStorage", "indexedDB", "caches":
+		instead = "keep data in ctx.state"
+	case "XMLHttpRequest", "EventSource", "WebSocket":
+		instead = "use fetch, whose replies can be read as streams"
+	case "require", "module", "exports":
+		instead = "write import and export, and deploy with `paddock deploy`, which bundles imports"
+	case "__dirname", "__filename":
+		instead = "a handler has no files. Import the data, so that `paddock deploy` bundles it"
+	case "addEventListener", "Deno", "Bun":
+		instead = "write `export default { fetch(request, env, ctx) { … } }`, and read settings from env"
+	case "React":
+		instead = "JSX calls it. Import it, or set `jsx` and `jsxImportSource` in tsconfig.json"
+	case "WebAssembly":
+		instead = "deploy the .wasm file as a handler of its own, and call it through a prefix grant"
+	case "Worker", "SharedArrayBuffer", "Atomics", "MessageChannel", "BroadcastChannel":
+		instead = "a handler has one thread. Use promises, or call another mount through a prefix grant"
+	case "msg", "ctx", "env", "request":
+		instead = "it is a parameter of the handler, so declare it there and pass it on"
+	default:
+		for _, global := range globals {
+			if len(name) <= 3 || len(name) > len(global)+1 {
+				continue
+			}
+			if levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(global)) <= 1 {
+				return fmt.Sprintf("`%s` is not declared, imported or global. Did you mean `%s`?", name, global)
+			}
+		}
+		return fmt.Sprintf("`%s` is not declared, imported or global. Check its spelling; docs/web-api.md lists every global.", name)
+	}
+	return fmt.Sprintf("There is no global `%s` here: %s.", name, instead)
+}

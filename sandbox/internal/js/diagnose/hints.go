@@ -1,0 +1,156 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/script"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+)
+
+// The hints of failures whose cause is known where they are made.
+const (
+	ExportHint = "Write `export default (msg, ctx) => …`, or `export default { fetch(request, env, ctx) { … } }`, " +
+		"or `export default { handle(msg, ctx) { … } }`."
+	TopLevelHint = "Move the call into the handler. A module's top level is also evaluated at deploy, so it has no grants."
+	stuckHint    = "Look for a `new Promise` with a path that calls neither resolve nor reject, for a stream that is never closed, " +
+		"or for a write that is awaited before anything reads."
+	StaleHint = "This mount has `reuse` on, and a ctx, timer, body or pending promise ends with the invocation that made it. " +
+		"Keep only plain values in the module's variables."
+	AnswerHint    = "Return a Response, { status, headers, body }, a string, bytes, nothing, or a value that JSON.stringify accepts."
+	MalformedHint = "The caller sent a JSON content type with a body that is not JSON. " +
+		"To accept such a body, read msg.bytes, or catch the error from msg.body."
+	BodyHint    = "Stream the body instead of holding it whole, or ask the operator for a higher materialized_body_bytes."
+	NetworkHint = "The call was allowed, but the connection failed. " +
+		"Check the host and port, and catch the error to retry or to answer without it."
+)
+
+// exception is what tells one kind of thrown value from another.
+type exception struct {
+	isError             bool
+	name, message, code string
+	// specifier is the path of a module that was not found.
+	specifier string
+}
+
+func readException(thrown goja.Value) exception {
+	if !vm.IsError(thrown) {
+		return exception{}
+	}
+	return exception{
+		isError: true, name: vm.TextOf(thrown, "name"), message: vm.TextOf(thrown, "message"),
+		code: vm.TextOf(thrown, "code"), specifier: vm.TextOf(thrown, "specifier"),
+	}
+}
+
+// hintFor words the fix for an exception of the guest's own.
+func (w *Witness) hintFor(e exception, at string, scene Scene) string {
+	if name, ok := strings.CutSuffix(e.message, " is not defined"); ok && e.name == "ReferenceError" {
+		return missingGlobalHint(name, w.realm.Library.Globals())
+	}
+	switch {
+	case e.code == "MODULE_NOT_FOUND" && e.specifier != "":
+		return script.ImportHint(e.specifier)
+	case scene.TopLevel && e.name == "ReferenceError": // no setting can mend a name
+		return evaluationHint(at, scene)
+	case scene.TopLevel:
+		return evaluationHint(at, scene) + skippingHint(scene)
+	case !e.isError:
+		return "The handler threw a value that is no Error" + at + ". To answer with an error status, return { status, body } instead."
+	}
+	if hint := mistakeHint(e, at, scene.TakesRequest); hint != "" {
+		return hint
+	}
+	return "Nothing caught the error thrown" + at + ". Correct its cause, or catch it and return a status of your own."
+}
+
+func evaluationHint(at string, scene Scene) string {
+	switch {
+	case scene.ReadEnv && scene.HasSettings:
+		return "The module read process.env, and threw" + at + ". Check that the mount's config and secrets have the names that it reads."
+	case scene.ReadEnv:
+		return "The module read process.env, which was empty, and threw" + at + ". Give its mount the config and secrets that it reads."
+	}
+	return "The module threw" + at + ", before any handler was called."
+}
+
+// skippingHint is added for a module that failed a trial run which settings might have let it pass.
+func skippingHint(scene Scene) string {
+	if !scene.Trial || scene.HasSettings {
+		return ""
+	}
+	return " It was evaluated with no config or secrets: if it needs a mount's at top level, " +
+		"deploy it with `paddock deploy --mount`, or set skipEvaluation."
+}
+
+// mistakeHint knows the errors of common mistakes, and returns "" for any other. The language gives
+// these no code, so they are known by their wording, which chooses the hint and never the failure.
+func mistakeHint(e exception, at string, takesRequest bool) string {
+	is := func(name string, openings ...string) bool {
+		return e.name == name && slices.ContainsFunc(openings, func(opening string) bool { return strings.HasPrefix(e.message, opening) })
+	}
+	switch {
+	case is("TypeError", "Object has no member "):
+		member := strings.Trim(strings.TrimPrefix(e.message, "Object has no member "), "'")
+		return "What is called" + at + " is not a function. " + missingMethodHint(member, takesRequest)
+	case is("TypeError", "Value is not an object"):
+		return "What is called" + at + " is not a function, or has lost its `this`. " +
+			"Check its name; docs/web-api.md lists what this runtime lacks."
+	case is("TypeError", "Cannot read property", "Value is not object coercible", "Cannot convert undefined or null"):
+		hint := "A value" + at + " is undefined or null. Check its name, look for a missing `await`, or use `?.`."
+		if takesRequest {
+			return hint + " A request's body is read with `await request.json()`, and env has only the mount's config and secrets."
+		}
+		return hint + " A request with no body has a msg.body of null."
+	case is("TypeError", "Invalid URL", "Failed to parse URL"):
+		hint := "The URL" + at + " must be whole, with a scheme and a host."
+		if !takesRequest {
+			hint += " msg.url is only a path and query: write `new URL(msg.url, \"http://localhost\")`, " +
+				"or `export default { fetch }` to get a Request."
+		}
+		return hint
+	case is("SyntaxError", "The body is not valid JSON"):
+		return "The body read" + at + " is empty or is something else. " +
+			"Check its content type, and a reply's `ok`, first; text() shows what it is."
+	case is("TypeError", "Body is unusable"):
+		return "A body can be read once, and the one" + at + " was read before. Keep the first result, or call clone() before it."
+	case is("TypeError", "Class constructor cannot be invoked"):
+		return "The class" + at + " is called without `new`. A handler is a function or an object, so export an instance."
+	case is("ReferenceError", "Cannot access a variable before initialization"):
+		return "A variable is used" + at + " before its `let`, `const` or `class` has run. Declare it earlier."
+	}
+	return ""
+}
+
+func missingMethodHint(name string, takesRequest bool) string {
+	switch name {
+	case "json", "text", "arrayBuffer", "blob", "formData":
+		if takesRequest {
+			return "Look for a missing `await` before fetch."
+		}
+		return "Look for a missing `await` before fetch. msg and the reply of ctx.request have no such method: their `body` is parsed already."
+	case "status", "send", "end", "setHeader", "writeHead":
+		return "A handler gets no `res` to write to: it returns { status, headers, body } or a Response."
+	case "unref", "ref":
+		return "A timer's id is a number. Drop the call: timers left when the answer is complete do not run."
+	case "createHash", "createHmac", "randomBytes":
+		return "The global `crypto` is the web's. For Node's, write `import crypto from \"node:crypto\"`."
+	case "get", "has":
+		return "Look for a missing `await`. The headers of msg and of ctx.request's reply are plain objects: write headers[\"name\"]."
+	case "set":
+		return "Check its name. ctx.state has get, put, delete, swap and list."
+	}
+	return "Check its name, and look for a missing `await`; docs/web-api.md lists what this runtime lacks."
+}
+
+// timersHint is for a run that was interrupted. Sleeping takes no time, so waiting for ever looks like computing.
+func timersHint(fired int) string {
+	const many = 1000
+	if fired < many {
+		return ""
+	}
+	return fmt.Sprintf("Timers are virtual, and %d fired: look for an interval that is never cleared, or for polling that never ends.", fired)
+}

@@ -1,0 +1,152 @@
+package handler
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/diagnose"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/script"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/fetch"
+)
+
+// call is a fetch in progress.
+type call struct {
+	owner *invocation
+	id    uint32
+	// stack is where the guest last asked for something of it. Its failures are placed there.
+	stack []goja.StackFrame
+}
+
+// startCall takes (owner, grant, method, url, headers, body, followRedirects, resolve, reject).
+// The owner is the run of a ctx.fetcher, and is absent for the global fetch.
+func (inv *invocation) startCall(a vm.Args) any {
+	if owner := a.Argument(0); !vm.Absent(owner) {
+		vm.Handle[*invocation](a.VM, owner).requireCurrent("this ctx.fetcher")
+	}
+	inv.requireHandler("fetch")
+	c := &call{owner: inv, stack: inv.vm.Trace()}
+	c.id = inv.world.Start(&engine.Outgoing{
+		Grant: a.String(1), Method: a.String(2), URL: a.String(3),
+		Header: inv.instance.listFields(a.Argument(4)), Body: a.Bytes(5), FollowRedirects: a.Bool(6),
+	})
+	inv.settleWith(c, a.Argument(7), a.Argument(8), func(event *engine.Event) any {
+		reply := event.Reply
+		return []any{reply.Status, http.StatusText(reply.Status), fetch.HeaderList(reply.Header), reply.URL, reply.Redirected}
+	})
+	return inv.vm.NewHandle(c)
+}
+
+// readCall takes (call, whole, resolve, reject), and resolves with [bytes, ended].
+func (inv *invocation) readCall(a vm.Args) any {
+	c := vm.Handle[*call](a.VM, a.Argument(0))
+	c.owner.requireCurrent("this response's body")
+	if a.Bool(1) {
+		if stack := inv.vm.Trace(); len(script.Frames(stack)) > 0 {
+			c.stack = stack
+		}
+		inv.world.ReadAll(c.id)
+	} else {
+		inv.world.Read(c.id)
+	}
+	inv.settleWith(c, a.Argument(2), a.Argument(3), func(event *engine.Event) any { return []any{event.Data, event.End} })
+	return nil
+}
+
+func (inv *invocation) settleWith(c *call, resolve, reject goja.Value, result func(*engine.Event) any) {
+	inv.loop.Expect(c.id, c.stack, func(event *engine.Event) {
+		if event.Err != nil {
+			inv.vm.Call(reject, nil, inv.callError(event.Err, c.stack))
+		} else {
+			inv.vm.Call(resolve, nil, inv.vm.Value(result(event)))
+		}
+	})
+}
+
+func (inv *invocation) cancelCall(a vm.Args) any {
+	if c := vm.Handle[*call](a.VM, a.Argument(0)); c.owner == inv {
+		inv.loop.Cancel(c.id)
+	}
+	return nil
+}
+
+// callError is what the guest sees of a refusal or a network failure.
+func (inv *invocation) callError(err error, stack []goja.StackFrame) *goja.Object {
+	if refusal, ok := errors.AsType[*engine.Refusal](err); ok {
+		fault := &engine.Fault{Kind: engine.FaultRefused, Text: refusal.Detail, Refusal: refusal.ID}
+		return inv.witness.Explain(inv.instance.refusalError(refusal), &diagnose.Origin{Fault: fault, Stack: stack})
+	}
+	return inv.witness.Explain(inv.vm.NewError("TypeError", "fetch failed: "+err.Error()), &diagnose.Origin{Hint: diagnose.NetworkHint, Stack: stack})
+}
+
+func (in *instance) refusalError(refusal *engine.Refusal) *goja.Object {
+	err := in.vm.NewError("Error", refusal.Detail)
+	vm.Define(err, "code", in.vm.ToValue(refusal.Code))
+	vm.Define(err, "status", in.vm.ToValue(refusal.Status))
+	if refusal.Capability != "" {
+		vm.Define(err, "capability", in.vm.ToValue(refusal.Capability))
+	}
+	if refusal.Limit != "" {
+		vm.Define(err, "limit", in.vm.ToValue(refusal.Limit))
+	}
+	return err
+}
+
+// request is ctx.request. It blocks the guest until it has the whole reply.
+func (inv *invocation) request(a vm.Args) any {
+	inv.requireHandler("this ctx")
+	options, ok := a.Argument(1).(*goja.Object)
+	if !goja.IsString(a.Argument(0)) || !ok || vm.Absent(options.Get("url")) {
+		inv.vm.Throw("TypeError", `ctx.request takes a grant's name and an object with a url: ctx.request("api", { url })`)
+	}
+	id := inv.world.Start(inv.newCall(a.String(0), options))
+	reply := inv.awaitEvent(id).Reply
+	inv.world.ReadAll(id)
+	in, body := inv.instance, &wholeBody{data: inv.awaitEvent(id).Data, mediaType: mediaTypeOf(reply.Header)}
+	return in.vm.NewLazy(fetch.EnvelopeKeys, func(key string) any {
+		switch key {
+		case "status":
+			return reply.Status
+		case "headers":
+			return in.headerObject(reply.Header)
+		case "body":
+			return body.value(in, func(reason string) *goja.Object {
+				return in.vm.NewError("SyntaxError", "the reply's body is not valid JSON: "+reason)
+			})
+		}
+		return orNull(body.mediaType)
+	})
+}
+
+func (inv *invocation) newCall(grant string, options *goja.Object) *engine.Outgoing {
+	c := &engine.Outgoing{Grant: grant, Method: http.MethodGet, URL: options.Get("url").String(), FollowRedirects: true}
+	var implied string
+	if body := options.Get("body"); !vm.Absent(body) {
+		c.Method = http.MethodPost
+		if isWebBody(body) {
+			whole := inv.realm.Call("fetch/body-source", "wholeBody", body).(*goja.Object)
+			c.Body, _ = inv.encodeBody(whole.GetIdx(0))
+			implied = whole.GetIdx(1).String()
+		} else {
+			c.Body, implied = inv.encodeBody(body)
+		}
+	}
+	if method := options.Get("method"); !vm.Absent(method) {
+		c.Method = strings.ToUpper(method.String())
+	}
+	c.Header = inv.instance.withContentType(inv.instance.plainFields(options.Get("headers")), options.Get("mediaType"), implied)
+	return c
+}
+
+func (inv *invocation) awaitEvent(id uint32) *engine.Event {
+	event, err := inv.world.Await(id)
+	inv.loop.Check(err)
+	if event.Err != nil {
+		panic(inv.callError(event.Err, nil))
+	}
+	return event
+}

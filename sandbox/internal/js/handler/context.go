@@ -1,0 +1,151 @@
+package handler
+
+import (
+	"errors"
+
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/internal/severity"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+)
+
+var (
+	contextKeys = []string{"config", "secrets", "traceId", "log", "request", "fetcher", "state", "waitUntil"}
+	stateKeys   = []string{"get", "put", "delete", "swap", "list"}
+)
+
+// newContext makes ctx. All that it can do is bound to this run, so a kept one is powerless.
+func (inv *invocation) newContext() goja.Value {
+	config, secrets, traceID := inv.input.Config, inv.input.Secrets, inv.input.TraceID
+	return inv.vm.NewLazy(contextKeys, func(key string) any {
+		switch key {
+		case "config":
+			return inv.instance.parseConfig(config)
+		case "secrets":
+			return inv.instance.withSecrets(inv.vm.NewObject(), secrets)
+		case "traceId":
+			return traceID
+		case "log":
+			return inv.vm.Func(key, inv.log)
+		case "request":
+			return inv.vm.Func(key, inv.request)
+		case "fetcher":
+			return inv.vm.Func(key, func(a vm.Args) any {
+				return inv.realm.Call("fetch/fetch", "newFetcher", inv.vm.ToValue(a.String(0)), inv.vm.NewHandle(inv))
+			})
+		case "state":
+			return inv.vm.NewLazy(stateKeys, func(verb string) any {
+				return inv.vm.Func(verb, func(a vm.Args) any { return inv.state(verb, a) })
+			})
+		}
+		return inv.vm.Func(key, inv.waitUntil)
+	})
+}
+
+// newEnv makes the env of a fetch handler: the mount's config and secrets.
+func (inv *invocation) newEnv() goja.Value {
+	return inv.instance.withSecrets(inv.instance.parseConfig(inv.input.Config), inv.input.Secrets)
+}
+
+func hasConfig(config string) bool { return config != "" && config != "{}" }
+
+func (in *instance) parseConfig(config string) *goja.Object {
+	if !hasConfig(config) {
+		return in.vm.NewObject()
+	}
+	json := in.vm.Get("JSON").ToObject(in.vm.Runtime)
+	return in.vm.Call(json.Get("parse"), json, in.vm.ToValue(config)).ToObject(in.vm.Runtime)
+}
+
+func (in *instance) withSecrets(object *goja.Object, secrets []engine.Field) goja.Value {
+	for _, secret := range secrets {
+		vm.Define(object, secret.Name, in.vm.ToValue(secret.Value))
+	}
+	return object
+}
+
+func (inv *invocation) log(a vm.Args) any {
+	inv.requireCurrent("this ctx")
+	level := a.String(0)
+	if !severity.Known(level) {
+		inv.vm.Throw("TypeError", `ctx.log takes a level ("debug", "info", "warn" or "error") and a text, not the level %.40q`, level)
+	}
+	switch {
+	case inv.world.LogsFull():
+		inv.world.Log(level, "")
+	case len(a.Arguments) == 2 && goja.IsString(a.Argument(1)):
+		inv.world.Log(level, a.String(1))
+	default:
+		inv.world.Log(level, inv.realm.Call("logging/format", "format", a.Arguments[1:]...).String())
+	}
+	return nil
+}
+
+func (inv *invocation) waitUntil(a vm.Args) any {
+	inv.requireCurrent("this ctx")
+	if promise := inv.toPromise(a.Argument(0)); promise != nil {
+		inv.background = append(inv.background, promise)
+	}
+	return nil
+}
+
+func (inv *invocation) state(verb string, a vm.Args) any {
+	inv.requireHandler("this ctx")
+	text := func(i int, what string, nullable bool) *string {
+		if nullable && vm.Absent(a.Argument(i)) {
+			return nil
+		}
+		if !goja.IsString(a.Argument(i)) {
+			inv.vm.Throw("TypeError", "ctx.state.%s: the %s must be a string; use String or JSON.stringify", verb, what)
+		}
+		return new(a.String(i))
+	}
+	if verb == "list" {
+		return inv.listState(a.Argument(0))
+	}
+	key := *text(0, "key", false)
+	switch verb {
+	case "get":
+		if value := inv.askState(&engine.StateOp{Verb: engine.StateGet, Key: key}).Value; value != nil {
+			return *value
+		}
+		return goja.Null()
+	case "put":
+		inv.askState(&engine.StateOp{Verb: engine.StatePut, Key: key, Value: text(1, "value", false)})
+	case "delete":
+		inv.askState(&engine.StateOp{Verb: engine.StateDelete, Key: key})
+	case "swap":
+		expected, next := text(1, "expected value", true), text(2, "next value", true)
+		return inv.askState(&engine.StateOp{Verb: engine.StateSwap, Key: key, Expected: expected, Value: next}).Swapped
+	}
+	return nil
+}
+
+func (inv *invocation) listState(options goja.Value) goja.Value {
+	op := &engine.StateOp{Verb: engine.StateList}
+	if object, ok := options.(*goja.Object); ok {
+		op.Key, op.Cursor = vm.TextOf(object, "prefix"), vm.TextOf(object, "cursor")
+		if limit := object.Get("limit"); !vm.Absent(limit) {
+			op.Limit = int(min(limit.ToInteger(), 1<<30))
+			if op.Limit < 1 {
+				inv.vm.Throw("RangeError", "ctx.state.list: the limit must be at least 1")
+			}
+		}
+	} else if !vm.Absent(options) {
+		inv.vm.Throw("TypeError", "ctx.state.list takes an object: { prefix, limit, cursor }")
+	}
+	result, page := inv.askState(op), inv.vm.NewObject()
+	vm.Define(page, "keys", inv.vm.Value(result.Keys))
+	vm.Define(page, "cursor", inv.vm.Value(orNull(result.Cursor)))
+	return page
+}
+
+func (inv *invocation) askState(op *engine.StateOp) *engine.StateResult {
+	result, err := inv.world.State(op)
+	if err != nil && !errors.Is(err, engine.ErrInterrupted) {
+		panic(inv.callError(err, nil))
+	}
+	inv.loop.Check(err)
+	return result
+}

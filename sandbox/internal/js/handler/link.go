@@ -1,0 +1,89 @@
+package handler
+
+import (
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/internal/nodemodules"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/diagnose"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/script"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+)
+
+var linkMethods = []string{"exports", "builtin", "thrown", "awaits", "rename", "regexp", "defer", "filled"}
+
+// newLink makes the object that script.Link describes.
+func (in *instance) newLink() goja.Value {
+	return in.vm.NewLazy(linkMethods, func(method string) any {
+		switch method {
+		case "exports":
+			return in.vm.Func(method, in.takeExports)
+		case "builtin":
+			return in.vm.Func("require", in.builtin)
+		case "rename":
+			return in.vm.Func(method, renameClass)
+		case "defer":
+			return in.vm.Func(method, in.deferNamespace)
+		case "filled":
+			return in.vm.Func(method, in.filledNamespace)
+		case "awaits":
+			return in.vm.Func("await", func(a vm.Args) any { in.current.loop.Awaits.Announce(a.Int(1)); return a.Argument(0) })
+		case "thrown":
+			return in.vm.Func("throw", func(a vm.Args) any { in.current.witness.NoteThrown(a.Argument(0)); return a.Argument(0) })
+		}
+		return in.vm.Func("RegExp", in.module.patterns.NewRegExp)
+	})
+}
+
+func (in *instance) takeExports(a vm.Args) any {
+	if object, ok := a.Argument(0).(*goja.Object); ok {
+		if handle := object.Get("handle"); vm.IsFunction(handle) {
+			in.entry = entry{function: handle, this: object}
+		} else if fetch := object.Get("fetch"); vm.IsFunction(fetch) {
+			in.entry = entry{function: fetch, this: object, takesRequest: true}
+		} else if vm.IsFunction(object) {
+			in.entry = entry{function: object}
+		}
+	}
+	if named := a.Argument(1); in.entry.function == nil && vm.IsFunction(named) {
+		in.entry = entry{function: named}
+	}
+	return nil
+}
+
+func (in *instance) deferNamespace(a vm.Args) any {
+	if in.unfilled == nil {
+		in.unfilled = map[*goja.Object]goja.Value{}
+	}
+	in.unfilled[a.Argument(0).ToObject(in.vm.Runtime)] = a.Argument(1)
+	return nil
+}
+
+func (in *instance) filledNamespace(a vm.Args) any {
+	namespace, _ := a.Argument(0).(*goja.Object)
+	if fill := in.unfilled[namespace]; fill != nil {
+		delete(in.unfilled, namespace)
+		in.vm.Call(fill, nil)
+	}
+	return a.Argument(0)
+}
+
+func renameClass(a vm.Args) any {
+	class := a.Argument(0).ToObject(a.VM.Runtime)
+	if !vm.IsFunction(class.Get("name")) { // a static method of that name
+		vm.Check(class.DefineDataProperty("name", a.Argument(1), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+	}
+	return nil
+}
+
+func (in *instance) builtin(a vm.Args) any {
+	path := a.String(0)
+	name := strings.TrimPrefix(path, "node:")
+	if !nodemodules.Has(path) {
+		err := in.vm.NewError("Error", "Cannot find module '"+path+"'")
+		vm.Define(err, "code", in.vm.ToValue("MODULE_NOT_FOUND"))
+		panic(in.current.witness.Explain(err, &diagnose.Origin{Hint: script.ImportHint(path)}))
+	}
+	return in.realm.Export("nodejs/"+name, "exported")
+}

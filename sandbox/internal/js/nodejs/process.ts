@@ -1,0 +1,28 @@
+// What packages expect of Node's process.
+import { elapsed, environment, log, nextTick } from "../web/base/invocation";
+
+let env: Record<string, unknown> | undefined;
+
+function hrtime([seconds, nanoseconds] = [0, 0]): [number, number] {
+  const since = Math.round(elapsed() * 1e6) - (seconds * 1e9 + nanoseconds);
+  return [Math.floor(since / 1e9), since % 1e9];
+}
+
+export const process = {
+  /** The strings of the mount's config, and its secrets. */
+  get env(): Record<string, unknown> {
+    env ??= Object.fromEntries(Object.entries(environment()).filter(([, value]) => typeof value === "string"));
+    return env;
+  },
+  set env(replacement: Record<string, unknown>) {
+    env = replacement;
+  },
+  argv: [],
+  /** It has no `node`, which is how packages tell that this is not Node. */
+  versions: {},
+  nextTick,
+  hrtime: Object.assign(hrtime, { bigint: (): bigint => BigInt(Math.round(elapsed() * 1e6)) }),
+  emitWarning: (warning: unknown): void => log("warn", `${warning}`),
+};
+
+export const exported = process;

@@ -1,0 +1,124 @@
+// Package realm gives a VM its globals and modules, each on first use, so that an instance pays only
+// for what it touches. It knows no standard and no invocation: a Library says what there is to load.
+package realm
+
+import (
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+)
+
+// Realm is what one VM has loaded.
+type Realm struct {
+	VM      *vm.VM
+	Library *Library
+
+	require   goja.Value
+	exports   map[string]*goja.Object
+	resources map[*func()]struct{}
+	standIns  standIns
+}
+
+// New gives a VM its globals.
+func New(v *vm.VM, library *Library) *Realm {
+	r := Of(v)
+	r.VM, r.Library = v, library
+	vm.Check(v.GlobalObject().SetPrototype(v.NewDynamicObject(&lazyGlobals{realm: r})))
+	return r
+}
+
+// Of gives the realm that New made for a VM.
+func Of(v *vm.VM) *Realm { return vm.State[Realm](v) }
+
+// Apply loads the modules that [Library.PatchesFor] listed.
+func (r *Realm) Apply(patches []string) {
+	for _, module := range patches {
+		r.load(module)
+	}
+}
+
+// Loaded reports whether anything has used a module yet.
+func (r *Realm) Loaded(module string) bool { return r.exports[module] != nil }
+
+// Export gives one export of a module.
+func (r *Realm) Export(module, name string) goja.Value { return r.load(module).Get(name) }
+
+// Call calls a function that a module exports.
+func (r *Realm) Call(module, name string, args ...goja.Value) goja.Value {
+	return r.VM.Call(r.Export(module, name), nil, args...)
+}
+
+func (r *Realm) load(module string) *goja.Object {
+	if exports := r.exports[module]; exports != nil {
+		return exports
+	}
+	if r.exports == nil {
+		host := r.VM.NewDynamicObject(&hostOperations{realm: r, made: map[string]goja.Value{}})
+		r.exports = map[string]*goja.Object{HostModule: host}
+		r.require = r.VM.ToValue(r.importModule)
+		return r.load(module)
+	}
+	exports := r.VM.Call(vm.Must(r.VM.RunProgram(r.Library.program(module))), nil, r.require).(*goja.Object)
+	r.exports[module] = exports
+	r.replaceStandIns(module)
+	return exports
+}
+
+// importModule loads nothing. Generated code reads each import from its result at the place of
+// use, so a module's dependencies cost nothing until they are touched.
+func (r *Realm) importModule(call goja.FunctionCall) goja.Value {
+	module := call.Argument(0).String()
+	if exports := r.exports[module]; exports != nil {
+		return exports
+	}
+	return r.VM.NewDynamicObject(&lazyModule{realm: r, name: module})
+}
+
+type lazyModule struct {
+	vm.Sealed
+	realm *Realm
+	name  string
+}
+
+func (m *lazyModule) Get(name string) goja.Value { return m.realm.Export(m.name, name) }
+
+type hostOperations struct {
+	vm.Sealed
+	realm *Realm
+	made  map[string]goja.Value
+}
+
+func (h *hostOperations) Get(name string) goja.Value {
+	function := h.made[name]
+	if function == nil {
+		native := h.realm.Library.operations[name]
+		if native == nil {
+			panic("realm: no host operation " + name)
+		}
+		function = h.realm.VM.Func(name, native)
+		h.made[name] = function
+	}
+	return function
+}
+
+// Track has EndInvocation release something that the collector cannot. It returns a function that does so early.
+func (r *Realm) Track(release func()) func() {
+	if r.resources == nil {
+		r.resources = map[*func()]struct{}{}
+	}
+	r.resources[&release] = struct{}{}
+	return func() {
+		delete(r.resources, &release)
+		release()
+	}
+}
+
+// EndInvocation lets go of what an invocation left open.
+func (r *Realm) EndInvocation() {
+	clear(r.standIns.instances)
+	r.standIns.instances = r.standIns.instances[:0]
+	for release := range r.resources {
+		(*release)()
+	}
+	r.resources = nil
+}

@@ -1,0 +1,173 @@
+// Package script turns a tenant's module into a script that goja can run, and maps places in that
+// script back to the tenant's files. It runs nothing, and reads no file.
+package script
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/paddock-sandbox/paddock/internal/nodemodules"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+)
+
+// Link names the script's one parameter, an object with these methods:
+//
+//	exports(default, handle)  takes the module's exports, once it has been evaluated
+//	builtin(name)             gives one of Node's modules, and throws for any other name
+//	thrown(value)             sees a value that is about to be thrown, and returns it
+//	awaits(value, offset)     sees a value that is about to be awaited there, and returns it
+//	rename(class, name)       sets the name of a class that esbuild called _name
+//	regexp(RegExp, ...args)   stands for new RegExp(...args)
+//	defer(namespace, fill)    keeps a function for filled to call
+//	filled(namespace)         calls that function the first time, and returns the namespace
+const Link = "__paddock"
+
+const (
+	tenantSpace  = "tenant"
+	paddockSpace = "paddock"
+
+	// esbuild resolves these two names as it links, so no namespace object is built at run time.
+	entry = `import * as m from "` + tenantSpace + `"; ` + Link + `.exports(m.default, m.handle)`
+)
+
+// Compile checks a module, and returns its source map and its script, each ended by a newline.
+// An error that is a *engine.Fault is the tenant's.
+func Compile(filename string, source []byte) ([]byte, error) {
+	if fault := checkEncoding(filename, source); fault != nil {
+		return nil, fault
+	}
+	text := string(bytes.TrimPrefix(source, []byte("\ufeff")))
+	// An async function costs more to start, so only a module that awaits at top level gets one.
+	result := build(filename, text, false)
+	if len(result.Errors) > 0 {
+		result = build(filename, text, true)
+	}
+	if len(result.Errors) > 0 {
+		return nil, buildFault(filename, text, result.Errors[0])
+	}
+	sourceMap, err := adaptMap(result.OutputFiles[0].Contents)
+	if err != nil {
+		return nil, err
+	}
+	artifact := slices.Concat(sourceMap, []byte("\n"), result.OutputFiles[1].Contents)
+	if _, err := Load(artifact); err != nil {
+		return nil, err
+	}
+	return artifact, nil
+}
+
+func build(filename, text string, async bool) api.BuildResult {
+	banner := `(function (` + Link + `) { "use strict";`
+	if async {
+		banner = "(async " + banner[1:]
+	}
+	return api.Build(api.BuildOptions{
+		Stdin:          &api.StdinOptions{Contents: entry, Sourcefile: paddockSpace + ":entry"},
+		AbsWorkingDir:  "/",
+		Outfile:        "/script.js",
+		Bundle:         true,
+		Format:         api.FormatESModule,
+		Platform:       api.PlatformNeutral,
+		Target:         api.ES2023,
+		Banner:         map[string]string{"js": banner},
+		Footer:         map[string]string{"js": "})"},
+		Sourcemap:      api.SourceMapExternal,
+		SourcesContent: api.SourcesContentExclude,
+		LegalComments:  api.LegalCommentsNone,
+		LogLevel:       api.LogLevelSilent,
+		// An unused `missingGlobal;` must still throw.
+		TreeShaking: api.TreeShakingFalse,
+		Supported: map[string]bool{
+			"top-level-await":      async,
+			"async-generator":      false,
+			"dynamic-import":       false,
+			"import-meta":          false,
+			"regexp-match-indices": false,
+			"regexp-set-notation":  false,
+		},
+		Plugins: []api.Plugin{{Name: "paddock", Setup: func(b api.PluginBuild) { serveModules(b, filename, text) }}},
+	})
+}
+
+// serveModules answers every import, so that esbuild never looks at the file system.
+func serveModules(b api.PluginBuild, filename, text string) {
+	b.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+		switch {
+		case args.Namespace != tenantSpace:
+			return api.OnResolveResult{Path: filename, Namespace: tenantSpace}, nil
+		case args.Kind == api.ResolveJSImportStatement && !nodemodules.Has(args.Path):
+			refusal := api.Message{Text: fmt.Sprintf("cannot import %q", args.Path), Detail: missingImport(args.Path)}
+			return api.OnResolveResult{Errors: []api.Message{refusal}}, nil
+		}
+		// require and import() fail only when they run: packages guard them with try.
+		return api.OnResolveResult{Path: args.Path, Namespace: paddockSpace}, nil
+	})
+	b.OnLoad(api.OnLoadOptions{Filter: ".*"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+		if args.Namespace == tenantSpace {
+			return api.OnLoadResult{Contents: &text, Loader: loaderFor(filename)}, nil
+		}
+		name, err := json.Marshal(args.Path)
+		return api.OnLoadResult{Contents: new(fmt.Sprintf("module.exports = %s.builtin(%s)", Link, name))}, err
+	})
+}
+
+func loaderFor(filename string) api.Loader {
+	switch strings.ToLower(path.Ext(filename)) {
+	case ".ts", ".mts", ".cts":
+		return api.LoaderTS
+	case ".tsx":
+		return api.LoaderTSX
+	case ".jsx":
+		return api.LoaderJSX
+	}
+	return api.LoaderJS
+}
+
+// adaptMap takes esbuild's namespace off the tenant's file names, and has columns start at 1.
+func adaptMap(sourceMap []byte) ([]byte, error) {
+	var parsed struct {
+		Version  int      `json:"version"`
+		Sources  []string `json:"sources"`
+		Mappings string   `json:"mappings"`
+		Names    []string `json:"names"`
+	}
+	if err := json.Unmarshal(sourceMap, &parsed); err != nil {
+		return nil, fmt.Errorf("read esbuild's source map: %w", err)
+	}
+	for i, source := range parsed.Sources {
+		parsed.Sources[i] = strings.TrimPrefix(source, tenantSpace+":")
+	}
+	// The map's reader drops line 1, column 0. Columns are relative, so a first segment that moves
+	// one to the right keeps that place, and makes every column count from 1.
+	first := len(parsed.Mappings) - len(strings.TrimLeft(parsed.Mappings, ";"))
+	parsed.Mappings = parsed.Mappings[:first] + "AAAC," + parsed.Mappings[first:]
+	return json.Marshal(parsed)
+}
+
+func checkEncoding(filename string, source []byte) *engine.Fault {
+	if utf8.Valid(source) {
+		return nil
+	}
+	fault := &engine.Fault{Kind: engine.FaultBundle, Hint: "Save the file as UTF-8, and deploy it again."}
+	if bytes.HasPrefix(source, []byte{0xff, 0xfe}) || bytes.HasPrefix(source, []byte{0xfe, 0xff}) {
+		fault.Text = filename + " is UTF-16, not UTF-8"
+		return fault
+	}
+	number := 1
+	for line := range bytes.Lines(source) {
+		if !utf8.Valid(line) {
+			break
+		}
+		number++
+	}
+	fault.Text = fmt.Sprintf("%s is not UTF-8 text: see line %d", filename, number)
+	fault.Stack = []engine.Place{{File: filename, Line: number}}
+	return fault
+}

@@ -1,0 +1,115 @@
+package script
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/file"
+	"github.com/dop251/goja/unistring"
+)
+
+// instrument makes a few changes to a script's syntax tree, which keep its text and its places as they are.
+// It returns the places of the calls of super.
+func instrument(tree *ast.Program) map[file.Position]bool {
+	superCalls := map[file.Position]bool{}
+	walk(reflect.ValueOf(tree.Body), func(node any) ast.Expression {
+		if call, ok := node.(*ast.CallExpression); ok {
+			if _, ok := call.Callee.(*ast.SuperExpression); ok {
+				superCalls[tree.File.Position(int(call.LeftParenthesis)-tree.File.Base())] = true
+			}
+		}
+		return rewrite(node)
+	})
+	return superCalls
+}
+
+// walk visits each node after its children, and replaces an expression with what visit returns, if anything.
+func walk(node reflect.Value, visit func(node any) ast.Expression) {
+	switch node.Kind() {
+	case reflect.Interface, reflect.Pointer:
+		pointer := node
+		if node.Kind() == reflect.Interface {
+			pointer = node.Elem()
+		}
+		if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
+			return
+		}
+		walk(pointer.Elem(), visit)
+		if replacement := visit(pointer.Interface()); replacement != nil {
+			node.Set(reflect.ValueOf(replacement))
+		}
+	case reflect.Slice:
+		// A function's declaration list repeats nodes of its body.
+		if node.Type() != reflect.TypeFor[[]*ast.VariableDeclaration]() {
+			for i := range node.Len() {
+				walk(node.Index(i), visit)
+			}
+		}
+	case reflect.Struct:
+		for i := range node.NumField() {
+			if field := node.Field(i); field.CanInterface() {
+				walk(field, visit)
+			}
+		}
+	}
+}
+
+// rewrite changes a node in place, or returns what must stand in for it.
+func rewrite(node any) ast.Expression {
+	switch node := node.(type) {
+	case *ast.ThrowStatement:
+		// A value that is no Error has no stack, and goja forgets where an async function threw it.
+		node.Argument = callLink("thrown", node.Throw, node.Argument)
+	case *ast.AwaitExpression:
+		// A suspended function is on no stack.
+		node.Argument = callLink("awaits", node.Await, node.Argument, &ast.NumberLiteral{Idx: node.Await, Value: int64(node.Await) - 1})
+	case *ast.Binding:
+		restoreClassName(node)
+	case *ast.ForStatement:
+		node.Body = placeLoop(node.For, node.Test, node.Body)
+	case *ast.WhileStatement:
+		node.Body = placeLoop(node.While, node.Test, node.Body)
+	case *ast.DoWhileStatement:
+		node.Body = placeLoop(node.Do, node.Test, node.Body)
+	case *ast.NewExpression:
+		// Compiling patterns is much of the cost of evaluating some packages, so instances share it.
+		if callee, ok := node.Callee.(*ast.Identifier); ok && callee.Name == "RegExp" {
+			return callLink("regexp", node.New, slices.Concat([]ast.Expression{callee}, node.ArgumentList)...)
+		}
+	}
+	return nil
+}
+
+// restoreClassName undoes esbuild's `var A = class _A`, which it writes for a class that mentions
+// itself. Errors often take their name from their class.
+func restoreClassName(binding *ast.Binding) {
+	target, isName := binding.Target.(*ast.Identifier)
+	class, isClass := binding.Initializer.(*ast.ClassLiteral)
+	if isName && isClass && class.Name != nil && class.Name.Name.String() == "_"+target.Name.String() {
+		at := class.Class
+		rename := &ast.ExpressionStatement{Expression: callLink("rename", at, &ast.ThisExpression{Idx: at}, &ast.StringLiteral{Idx: at, Value: target.Name})}
+		block := &ast.ClassStaticBlock{Static: at, Block: &ast.BlockStatement{LeftBrace: at, List: []ast.Statement{rename}, RightBrace: at}}
+		class.Body = slices.Insert(class.Body, 0, ast.ClassElement(block))
+	}
+}
+
+// placeLoop gives an endless loop a place of its own. goja records none for constants and jumps,
+// and would report an empty one at the statement before it. It does record one for a name.
+func placeLoop(at file.Idx, test ast.Expression, body ast.Statement) ast.Statement {
+	switch test.(type) {
+	case nil, *ast.BooleanLiteral, *ast.NumberLiteral, *ast.UnaryExpression:
+		marker := &ast.ExpressionStatement{Expression: &ast.Identifier{Name: Link, Idx: at}}
+		return &ast.BlockStatement{LeftBrace: at, List: []ast.Statement{marker, body}, RightBrace: at}
+	}
+	return body
+}
+
+func callLink(method unistring.String, at file.Idx, args ...ast.Expression) ast.Expression {
+	return &ast.CallExpression{
+		Callee:           &ast.DotExpression{Left: &ast.Identifier{Name: Link, Idx: at}, Identifier: ast.Identifier{Name: method, Idx: at}},
+		LeftParenthesis:  at,
+		ArgumentList:     args,
+		RightParenthesis: at,
+	}
+}

@@ -1,0 +1,41 @@
+// What the web API needs of the invocation in progress. Package handler implements it.
+import type { Bytes, Data, Handle, Pair } from "./host";
+
+export type Severity = "debug" | "info" | "warn" | "error";
+type Reject = (reason: unknown) => void;
+
+export function setTimeout(callback: () => void, delay: number): number;
+export function setInterval(callback: () => void, delay: number): number;
+export function setImmediate(callback: () => void): number;
+export function clearTimeout(id: number): void;
+export function clearInterval(id: number): void;
+export function clearImmediate(id: number): void;
+export function queueMicrotask(callback: () => void): void;
+export function nextTick(callback: () => void): void;
+export function timeOrigin(): number;
+export function elapsed(): number;
+export function log(severity: Severity, line: string): void;
+export function logsFull(): boolean;
+export function environment(): Record<string, unknown>;
+/** These two give the tenant's frames, each after a newline. */
+export function callStack(): string;
+export function stackOf(error: Error): string;
+export type ReplyHead = [status: number, statusText: string, headers: Pair[], url: string, redirected: boolean];
+export function startCall(
+  owner: Handle | undefined,
+  grant: string,
+  method: string,
+  url: string,
+  headers: Pair[],
+  body: Data | null,
+  followRedirects: boolean,
+  resolve: (head: ReplyHead) => void,
+  reject: Reject,
+): Handle;
+export function readCall(call: Handle, whole: boolean, resolve: (read: [Bytes, boolean]) => void, reject: Reject): void;
+export function cancelCall(call: Handle): void;
+export function checkBodySize(size: number): void;
+export function respond(status: number, headers: Pair[], body: Data | null): void;
+export function beginStream(status: number, headers: Pair[]): void;
+export function writeChunk(chunk: Data): void;
+export function relay(call: Handle, resolve: () => void, reject: Reject): void;

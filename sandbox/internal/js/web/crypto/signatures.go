@@ -1,0 +1,92 @@
+package crypto
+
+import (
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/rsa"
+	"errors"
+	"math/big"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+)
+
+// digestOf takes the arguments (key, hash, data).
+func digestOf(a vm.Args) (crypto.Hash, []byte) {
+	h := hashNamed(a, 1)
+	state := h.New()
+	state.Write(a.Bytes(2))
+	return h, state.Sum(nil)
+}
+
+// scalarSize is that of r and of s. Web Crypto writes an ECDSA signature as the two side by side.
+func scalarSize(key *ecdsa.PublicKey) int { return (key.Params().BitSize + 7) / 8 }
+
+func sign(a vm.Args) any {
+	switch key := vm.Handle[any](a.VM, a.Argument(0)).(type) {
+	case ed25519.PrivateKey:
+		return ed25519.Sign(key, a.Bytes(2))
+	case *ecdsa.PrivateKey:
+		_, digest := digestOf(a)
+		r, s, err := ecdsa.Sign(rand.Reader, key, digest)
+		if err != nil {
+			return err
+		}
+		size := scalarSize(&key.PublicKey)
+		return append(r.FillBytes(make([]byte, size)), s.FillBytes(make([]byte, size))...)
+	case *rsa.PrivateKey:
+		h, digest := digestOf(a)
+		if vm.Absent(a.Argument(3)) {
+			return vm.Result(rsa.SignPKCS1v15(nil, key, h, digest))
+		}
+		if a.Int(3) == 0 { // to Go, that means the longest
+			return errors.New("a saltLength of 0 is not supported")
+		}
+		return vm.Result(rsa.SignPSS(rand.Reader, key, h, digest, &rsa.PSSOptions{SaltLength: a.Int(3)}))
+	}
+	return errors.New("this key cannot sign")
+}
+
+func verify(a vm.Args) any {
+	signature := a.Bytes(4)
+	switch key := vm.Handle[any](a.VM, a.Argument(0)).(type) {
+	case ed25519.PublicKey:
+		return ed25519.Verify(key, a.Bytes(2), signature)
+	case *ecdsa.PublicKey:
+		_, digest := digestOf(a)
+		size := scalarSize(key)
+		return len(signature) == 2*size &&
+			ecdsa.Verify(key, digest, new(big.Int).SetBytes(signature[:size]), new(big.Int).SetBytes(signature[size:]))
+	case *rsa.PublicKey:
+		h, digest := digestOf(a)
+		if vm.Absent(a.Argument(3)) {
+			return rsa.VerifyPKCS1v15(key, h, digest, signature) == nil
+		}
+		return rsa.VerifyPSS(key, h, digest, signature, &rsa.PSSOptions{SaltLength: a.Int(3)}) == nil
+	}
+	return errors.New("this key cannot verify")
+}
+
+func rsaOAEP(a vm.Args) any {
+	h := hashNamed(a, 1).New()
+	switch key := vm.Handle[any](a.VM, a.Argument(0)).(type) {
+	case *rsa.PublicKey:
+		return vm.Result(rsa.EncryptOAEP(h, rand.Reader, key, a.Bytes(2), a.Bytes(3)))
+	case *rsa.PrivateKey:
+		return vm.Result(rsa.DecryptOAEP(h, nil, key, a.Bytes(2), a.Bytes(3)))
+	}
+	return errors.New("this is no RSA key")
+}
+
+func agreeECDH(a vm.Args) any {
+	private, err := vm.Handle[*ecdsa.PrivateKey](a.VM, a.Argument(0)).ECDH()
+	if err != nil {
+		return err
+	}
+	public, err := vm.Handle[*ecdsa.PublicKey](a.VM, a.Argument(1)).ECDH()
+	if err != nil {
+		return err
+	}
+	return vm.Result(private.ECDH(public))
+}

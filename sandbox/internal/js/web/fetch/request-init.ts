@@ -1,0 +1,78 @@
+// https://fetch.spec.whatwg.org/#dom-request
+import { AbortSignal } from "../dom/abort";
+import { parseURL } from "../url/host";
+import { Body, messageOf } from "./body";
+import { extract, take } from "./body-source";
+import { getHeader, headerList } from "./header-list";
+import { listOf, type RequestMessage } from "./message";
+
+export type RequestInit = Record<string, unknown>;
+
+const OPTIONS = ["redirect", "cache", "credentials", "integrity", "keepalive", "mode", "referrer", "referrerPolicy"];
+
+export function newRequestMessage(input: unknown, given: RequestInit | undefined): RequestMessage {
+  const init = given ?? {};
+  if (typeof init !== "object") throw new TypeError("A request's options must be an object");
+  const from = requestOf(input);
+  const { method, headers, body, signal } = init;
+  const message: RequestMessage = {
+    url: from ? from.url : checkURL(`${input}`),
+    method: method === undefined ? (from?.method ?? "GET") : checkMethod(`${method}`),
+    list: headers === undefined ? (from ? [...listOf(from)] : []) : headerList(headers),
+    options: readOptions(init, from),
+    signal: signal === undefined ? from?.signal : checkSignal(signal),
+    source: null,
+  };
+  const hasBody = body !== undefined && body !== null;
+  if ((hasBody || from?.source) && (message.method === "GET" || message.method === "HEAD")) {
+    throw new TypeError("A request with the method GET or HEAD cannot have a body");
+  }
+  if (hasBody) {
+    const [source, type] = extract(body);
+    message.source = source;
+    if (type && getHeader(listOf(message), "content-type") === null) listOf(message).push(["content-type", type]);
+  } else if (from) {
+    message.source = take(from);
+  }
+  return message;
+}
+
+/** Gives the state of a Request, and undefined for any other value. */
+function requestOf(input: unknown): RequestMessage | undefined {
+  if (typeof input !== "object" || !(input instanceof Body)) return undefined;
+  const message = messageOf(input);
+  return "method" in message ? message : undefined;
+}
+
+function checkURL(text: string): string {
+  const parts = parseURL(text);
+  if (!parts) throw new TypeError(`Failed to parse URL from ${text.slice(0, 200)}`);
+  if (parts[2] || parts[3]) throw new TypeError("A request's URL cannot include credentials");
+  return parts[0];
+}
+
+function checkMethod(method: string): string {
+  const upper = method.toUpperCase();
+  if (["GET", "POST", "PUT", "DELETE", "HEAD", "OPTIONS"].includes(upper)) return upper;
+  if (["CONNECT", "TRACE", "TRACK"].includes(upper) || !/^[\w!#$%&'*+.^`|~-]+$/.test(method)) {
+    throw new TypeError(`"${method}" is not a method that a request can have`);
+  }
+  return method;
+}
+
+function checkSignal(signal: unknown): AbortSignal | undefined {
+  if (signal === null) return undefined;
+  if (signal instanceof AbortSignal) return signal;
+  throw new TypeError("A request's signal must be an AbortSignal");
+}
+
+function readOptions(init: RequestInit, from?: RequestMessage): RequestInit {
+  const options = { ...from?.options };
+  for (const name of OPTIONS) {
+    if (init[name] !== undefined) options[name] = init[name];
+  }
+  if (!["follow", "manual", "error"].includes(`${options.redirect ?? "follow"}`)) {
+    throw new TypeError('A request\'s redirect must be "follow", "manual" or "error"');
+  }
+  return options;
+}

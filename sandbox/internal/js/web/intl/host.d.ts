@@ -1,0 +1,12 @@
+// The operations of this folder, which its Go files implement.
+import type { Handle } from "../base/host";
+
+export function canonicalLocale(tag: string): string | undefined;
+/** Gives -1234567890.5 and 1% as a locale writes them. */
+export function numberSamples(locale: string): [number: string, percent: string];
+export function currencyOf(locale: string, code: string, narrow: boolean): [symbol: string, digits: number];
+export function newCollator(locale: string, numeric: boolean, ignoreCase: boolean, ignoreAccents: boolean): Handle;
+export function collate(collator: Handle, a: string, b: string): number;
+export function pluralForm(locale: string, ordinal: boolean, whole: string, fraction: string): string;
+export function loadZone(name: string): Handle | undefined;
+export function zoneAt(zone: Handle, time: number): [offsetSeconds: number, abbreviation: string];

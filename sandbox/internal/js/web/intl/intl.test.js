@@ -1,0 +1,107 @@
+import { equal, fails, suite } from "../../testdata/harness.js";
+
+const plain = (text) => text.replace(/[\u00a0\u202f]/g, " ");
+const moment = new Date(Date.UTC(2024, 2, 5, 14, 7, 9, 42));
+
+export default suite({
+  "numbers by locale"() {
+    const locales = [undefined, "de", "fr-FR", "en-IN", "fa", "es"];
+    equal(
+      locales.map((locale) => (1234567.891).toLocaleString(locale)),
+      ["1,234,567.891", "1.234.567,891", "1\u202f234\u202f567,891", "12,34,567.891", "۱٬۲۳۴٬۵۶۷٫۸۹۱", "1.234.567,891"],
+    );
+    equal(
+      [
+        (1234).toLocaleString("es"),
+        (10n ** 21n).toLocaleString(),
+        [1000, 0].toLocaleString(),
+        Number.NaN.toLocaleString(),
+      ],
+      ["1234", "1,000,000,000,000,000,000,000", "1,000,0", "NaN"],
+    );
+  },
+  "rounding and options"() {
+    for (const [value, options, want] of [
+      [2.5, { maximumFractionDigits: 0 }, "3"],
+      [-0.0004, {}, "-0"],
+      [0.0005, {}, "0.001"],
+      [999.9996, {}, "1,000"],
+      [5, { minimumFractionDigits: 2, minimumIntegerDigits: 2, signDisplay: "always" }, "+05.00"],
+      [123456, { maximumSignificantDigits: 2, useGrouping: false }, "120000"],
+      [0.256, { style: "percent" }, "26%"],
+      [0, { style: "percent" }, "0%"],
+      [1250, { notation: "compact" }, "1.3K"],
+      [999999, { notation: "compact" }, "1M"],
+    ]) {
+      equal(value.toLocaleString("en-US", options), want);
+    }
+  },
+  currencies() {
+    const money = ([locale, currency]) =>
+      plain(new Intl.NumberFormat(locale, { style: "currency", currency }).format(-1234.5));
+    equal(
+      [
+        ["en-US", "USD"],
+        ["de-DE", "EUR"],
+        ["en-GB", "GBP"],
+        ["en", "JPY"],
+        ["pt-BR", "BRL"],
+        ["en", "CHF"],
+      ].map(money),
+      ["-$1,234.50", "-1.234,50 €", "-£1,234.50", "-¥1,235", "-R$ 1.234,50", "-CHF 1,234.50"],
+    );
+  },
+  collation() {
+    equal(
+      ["ä".localeCompare("z", "de"), "ä".localeCompare("z", "sv"), "a".localeCompare("B"), "a".localeCompare("A")],
+      [-1, 1, -1, -1],
+    );
+    equal(
+      ["base", "accent"].map((sensitivity) => "a".localeCompare("Á", "en", { sensitivity })),
+      [0, -1],
+    );
+    equal(["a10", "a2"].sort(Intl.Collator("en", { numeric: true }).compare), ["a2", "a10"]);
+  },
+  plurals() {
+    equal(
+      [1, 2, 23, 11].map((n) => new Intl.PluralRules("en", { type: "ordinal" }).select(n)),
+      ["one", "two", "few", "other"],
+    );
+    equal(
+      [1, 5, 1.5].map((n) => new Intl.PluralRules("ru").select(n)),
+      ["one", "many", "other"],
+    );
+  },
+  dates() {
+    for (const [locale, options, want] of [
+      ["en-US", {}, "3/5/2024, 2:07:09 PM"],
+      ["en-GB", {}, "05/03/2024, 14:07:09"],
+      ["de-DE", {}, "5.3.2024, 14:07:09"],
+      ["sv-SE", { timeZone: "Asia/Kolkata" }, "2024-03-05 19:37:09"],
+      ["en-US", { timeZone: "America/New_York", timeZoneName: "short" }, "3/5/2024, 9:07:09 AM EST"],
+      ["en-US", { weekday: "short", month: "short", day: "numeric" }, "Tue, Mar 5"],
+      ["en-US", { month: "long", year: "numeric" }, "March 2024"],
+      ["en-US", { dateStyle: "long", timeStyle: "short" }, "March 5, 2024 at 2:07 PM"],
+      ["en-GB", { dateStyle: "long" }, "5 March 2024"],
+      ["en-US", { hour: "2-digit", minute: "2-digit", hour12: false }, "14:07"],
+    ]) {
+      equal(plain(moment.toLocaleString(locale, { timeZone: "UTC", ...options })), want);
+    }
+    equal([moment.toLocaleDateString("en-CA"), plain(moment.toLocaleTimeString())], ["2024-03-05", "2:07:09 PM"]);
+    equal(
+      Intl.DateTimeFormat("en-US")
+        .formatToParts(moment)
+        .map((part) => part.type)
+        .join(),
+      "month,literal,day,literal,year",
+    );
+  },
+  async "bad arguments"() {
+    await fails(
+      "RangeError",
+      () => (1).toLocaleString("en_US"),
+      () => moment.toLocaleString("en", { timeZone: "Mars/Base" }),
+    );
+    await fails("TypeError", () => (1).toLocaleString("en", { style: "currency" }));
+  },
+});

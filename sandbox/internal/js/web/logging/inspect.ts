@@ -1,0 +1,101 @@
+// Any value as text, as Node's util.inspect shows it.
+import { classOf } from "../base/host";
+import { type Context, layOut, quote } from "./inspect-layout";
+import { shapeOf } from "./inspect-shapes";
+
+export interface InspectOptions {
+  depth?: number | null;
+  breakLength?: number;
+}
+
+const MAX_STRING = 10_000;
+/** No log keeps more than this of one line, so a wide or much-shared value is not shown past it. */
+const MAX_OUTPUT = 256 * 1024;
+const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
+
+export function inspect(value: unknown, options: InspectOptions = {}): string {
+  const context: Context = {
+    depth: options.depth === null ? Number.POSITIVE_INFINITY : (options.depth ?? 2),
+    breakLength: options.breakLength ?? 80,
+    ancestors: [],
+    circular: [],
+    indent: 0,
+    lastLevel: 0,
+    budget: MAX_OUTPUT,
+    show(child, indent = 2) {
+      context.indent += indent;
+      const text = show(context, child);
+      context.indent -= indent;
+      return text;
+    },
+  };
+  return show(context, value);
+}
+
+function show(context: Context, value: unknown): string {
+  if (context.budget < 0) return "...";
+  if ((typeof value !== "object" && typeof value !== "function") || value === null) {
+    const text = showPrimitive(context, value);
+    context.budget -= text.length + 2;
+    return text;
+  }
+  context.budget -= 4;
+  const custom = (value as Record<symbol, unknown>)[CUSTOM];
+  if (typeof custom === "function" && value.constructor?.prototype !== value) {
+    const depth = context.depth - context.ancestors.length;
+    const shown: unknown = custom.call(value, depth, { depth, stylize: (text: string) => text }, inspect);
+    if (typeof shown === "string") return shown.replaceAll("\n", `\n${" ".repeat(context.indent)}`);
+    if (shown !== value) return show(context, shown);
+  }
+  if (!context.ancestors.includes(value)) return showObject(context, value);
+  if (!context.circular.includes(value)) context.circular.push(value);
+  return `[Circular *${context.circular.indexOf(value) + 1}]`;
+}
+
+function showPrimitive(context: Context, value: unknown): string {
+  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value !== "string") return Object.is(value, -0) ? "-0" : String(value);
+  const over = value.length - MAX_STRING;
+  const text = over > 0 ? value.slice(0, MAX_STRING) : value;
+  const more = over > 0 ? `... ${over} more character${over > 1 ? "s" : ""}` : "";
+  if (text.length <= 16 || text.length <= context.breakLength - context.indent - 4) return quote(text) + more;
+  const lines = text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+  return lines.map(quote).join(` +\n${" ".repeat(context.indent + 2)}`) + more;
+}
+
+function showObject(context: Context, value: object): string {
+  const shape = shapeOf(value, classOf(value), context);
+  const level = context.ancestors.length;
+  if (shape.keys.length === 0 && !shape.items) return shape.base || `${shape.open}${shape.close}`;
+  if (level > context.depth) return `[${shape.name}]`;
+
+  context.ancestors.push(value);
+  context.lastLevel = level;
+  const entries = shape.items?.() ?? [];
+  for (const key of shape.keys) {
+    if (context.budget < 0) {
+      entries.push("... more properties");
+      break;
+    }
+    entries.push(showProperty(context, value, key));
+  }
+  context.ancestors.pop();
+
+  const reference = context.circular.indexOf(value) + 1;
+  const base = [reference ? `<ref *${reference}>` : "", shape.base].filter(Boolean).join(" ");
+  return layOut(context, entries, { ...shape, base }, level);
+}
+
+function showProperty(context: Context, object: object, key: string | symbol): string {
+  const property = Object.getOwnPropertyDescriptor(object, key) ?? {
+    value: Reflect.get(object, key),
+    enumerable: true,
+  };
+  let name = `[${String(key)}]`;
+  if (typeof key === "string" && property.enumerable) {
+    name = /^[a-zA-Z_]\w*$/.test(key) ? key : quote(key.slice(0, MAX_STRING));
+  }
+  context.budget -= name.length;
+  if (property.get) return `${name}: ${property.set ? "[Getter/Setter]" : "[Getter]"}`;
+  return `${name}: ${property.set ? "[Setter]" : context.show(property.value)}`;
+}
