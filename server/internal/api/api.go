@@ -9,11 +9,8 @@ import (
 	"math"
 	"net/http"
 	"strings"
-	"sync/atomic"
 
 	"connectrpc.com/connect"
-	"connectrpc.com/grpchealth"
-	"connectrpc.com/grpcreflect"
 	"connectrpc.com/vanguard"
 	"github.com/rs/cors"
 
@@ -54,10 +51,11 @@ type API struct {
 	// procedures holds the handler of each, by its path.
 	procedures map[string]http.Handler
 
-	health     *grpchealth.StaticChecker
-	draining   atomic.Bool
-	services   []string
-	tailsEnded atomic.Bool
+	services []string
+
+	// draining ends when the node begins to stop, and streams when endless calls must end.
+	draining, streams context.Context
+	drain, endStreams context.CancelFunc
 }
 
 // service implements every service of the API.
@@ -66,6 +64,8 @@ type service struct{ *API }
 // New returns the API.
 func New(config Config) (*API, error) {
 	a := &API{config: config, errors: connect.NewErrorWriter(), procedures: map[string]http.Handler{}}
+	a.draining, a.drain = context.WithCancel(context.Background())
+	a.streams, a.endStreams = context.WithCancel(context.Background())
 
 	mux := http.NewServeMux()
 	var transcoded []*vanguard.Service
@@ -95,6 +95,7 @@ func New(config Config) (*API, error) {
 		return nil, err
 	}
 	a.routeREST(mux, rest)
+	a.routeStandard(mux)
 	a.routeOpen(mux)
 
 	a.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { a.route(w, r, mux) })
@@ -139,7 +140,7 @@ func (a *API) routeOpen(mux *http.ServeMux) {
 	}
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { text(w, "text/plain", "ok\n") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if a.draining.Load() {
+		if a.draining.Err() != nil {
 			exchangeOf(r.Context()).refuse(r, errDraining())
 			return
 		}
@@ -160,13 +161,6 @@ func (a *API) routeOpen(mux *http.ServeMux) {
 		}
 		metrics.ServeHTTP(w, r)
 	})
-
-	small := connect.WithReadMaxBytes(64 << 10)
-	a.health = grpchealth.NewStaticChecker(a.services...)
-	mux.Handle(grpchealth.NewHandler(a.health, small))
-	reflector := grpcreflect.NewStaticReflector(append([]string{grpchealth.HealthV1ServiceName}, a.services...)...)
-	mux.Handle(grpcreflect.NewHandlerV1(reflector, small))
-	mux.Handle(grpcreflect.NewHandlerV1Alpha(reflector, small))
 
 	mux.Handle("GET "+console.Path, console.Handler(http.HandlerFunc(noRoute)))
 	mux.HandleFunc("/", noRoute)
@@ -196,12 +190,7 @@ func allowOrigins(origins []string) *cors.Cors {
 }
 
 // Drain fails the readiness checks. Requests are still served.
-func (a *API) Drain() {
-	a.draining.Store(true)
-	for _, name := range append([]string{""}, a.services...) {
-		a.health.SetStatus(name, grpchealth.StatusNotServing)
-	}
-}
+func (a *API) Drain() { a.drain() }
 
-// EndTails ends the tails, which would otherwise keep a draining node waiting.
-func (a *API) EndTails() { a.tailsEnded.Store(true) }
+// EndStreams ends tails, health watches and reflection, which would otherwise keep a draining node waiting.
+func (a *API) EndStreams() { a.endStreams() }

@@ -8,6 +8,7 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/logs"
 )
 
 func (s service) GetLogs(ctx context.Context, in *pb.GetLogsRequest) (*pb.GetLogsResponse, error) {
@@ -25,20 +26,29 @@ func (s service) GetStats(ctx context.Context, in *pb.GetStatsRequest) (*pb.GetS
 
 func (s service) TailLogs(ctx context.Context, in *pb.TailLogsRequest, stream *connect.ServerStream[pb.TailLogsResponse]) error {
 	e := exchangeOf(ctx)
-	// A tail may outlast its token, its tenant and its node.
-	allowed := func() error {
-		if s.tailsEnded.Load() {
-			return errDraining()
-		}
-		if _, err := s.config.Auth.Authenticate(ctx, e.header); err != nil {
-			return err
-		}
-		if s.config.Catalog.ByID(e.tenant.ID) == nil {
-			return sandbox.Failf(sandbox.CodeNotFound, "tenant %q was deleted", e.named)
-		}
-		return nil
-	}
-	return s.config.Log.Tail(ctx, e.tenant.ID, in, allowed, func(records []*pb.LogRecord) error {
-		return stream.Send(&pb.TailLogsResponse{Records: records})
+	// A tail may outlast its node, its token and its tenant.
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	stop := context.AfterFunc(s.streams, func() { end(errDraining()) })
+	defer stop()
+	return s.config.Log.Tail(ctx, e.tenant.ID, in, logs.Follower{
+		Allowed: func() error {
+			if _, err := s.config.Auth.Authenticate(ctx, e.header); err != nil {
+				return err
+			}
+			if s.config.Catalog.ByID(e.tenant.ID) == nil {
+				return sandbox.Failf(sandbox.CodeNotFound, "tenant %q was deleted", e.named)
+			}
+			return nil
+		},
+		Send: func(records []*pb.LogRecord) error {
+			message := &pb.TailLogsResponse{Records: records}
+			// A follower who stops reading holds the message for a while.
+			defer e.hold.Release()
+			if err := e.hold.Grow(int64(proto.Size(message))); err != nil {
+				return err
+			}
+			return stream.Send(message)
+		},
 	})
 }

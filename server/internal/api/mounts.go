@@ -58,7 +58,8 @@ func (s service) DeleteMount(ctx context.Context, in *pb.DeleteMountRequest) (*p
 
 func (s service) describeMount(t *catalog.Tenant, m *catalog.Mount) *pb.Mount {
 	mount := proto.CloneOf(m.Settings)
-	if mount.EffectiveLimits = m.Limits; mount.Access != catalog.AccessInternal {
+	mount.EffectiveLimits = m.Limits
+	if mount.Access != catalog.AccessInternal {
 		mount.Url = s.config.GatewayOrigin(t.Name) + mount.Path
 	}
 	return mount

@@ -8,6 +8,7 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
 func (s service) PutTenant(ctx context.Context, in *pb.PutTenantRequest) (*pb.PutTenantResponse, error) {
@@ -16,7 +17,10 @@ func (s service) PutTenant(ctx context.Context, in *pb.PutTenantRequest) (*pb.Pu
 		return nil, err
 	}
 	tenant, err := s.describeTenant(ctx, t)
-	return &pb.PutTenantResponse{Tenant: tenant}, err
+	if err != nil {
+		return nil, problem.AfterWrite(err)
+	}
+	return &pb.PutTenantResponse{Tenant: tenant}, nil
 }
 
 func (s service) GetTenant(ctx context.Context, _ *pb.GetTenantRequest) (*pb.GetTenantResponse, error) {
@@ -48,7 +52,10 @@ func (s service) ResetBreaker(ctx context.Context, _ *pb.ResetBreakerRequest) (*
 		return nil, err
 	}
 	tenant, err := s.describeTenant(ctx, t)
-	return &pb.ResetBreakerResponse{Tenant: tenant}, err
+	if err != nil {
+		return nil, problem.AfterWrite(err)
+	}
+	return &pb.ResetBreakerResponse{Tenant: tenant}, nil
 }
 
 func (s service) describeTenant(ctx context.Context, t *catalog.Tenant) (*pb.Tenant, error) {
@@ -68,7 +75,8 @@ func (s service) describeTenant(ctx context.Context, t *catalog.Tenant) (*pb.Ten
 		Secrets: new(uint32(len(t.Secrets))), Tokens: new(uint32(len(t.Tokens))),
 	}
 	state, open := s.config.Dispatcher.Breaker(t)
-	if tenant.Breaker = (&pb.Breaker{Open: &open}); open {
+	tenant.Breaker = &pb.Breaker{Open: &open}
+	if open {
 		tenant.Breaker.CloseTime = timestamppb.New(state.CloseTime())
 		for _, b := range state.Breaches {
 			tenant.Breaker.Breaches = append(tenant.Breaker.Breaches, &pb.Breach{Service: b.Service, Limit: b.Limit, TraceId: b.TraceID})

@@ -42,7 +42,7 @@ type Catalog struct {
 	// syncs carries requests to the one goroutine that loads changes.
 	syncs    chan chan error
 	stopped  chan struct{}
-	deleted  func(*Tenant)
+	watcher  Watcher
 	revision int64
 	down     atomic.Bool
 	// largestBody is the highest body limit of any tenant.
@@ -57,7 +57,8 @@ type Catalog struct {
 // Load reads the catalog. [Catalog.Run] must be running for it to change.
 func Load(ctx context.Context, config Config) (*Catalog, error) {
 	c := &Catalog{
-		config: config, syncs: make(chan chan error), stopped: make(chan struct{}), revision: -1, deleted: func(*Tenant) {},
+		config: config, syncs: make(chan chan error), stopped: make(chan struct{}), revision: -1,
+		watcher: Watcher{Changed: func(*Tenant) {}, Deleted: func(*Tenant) {}},
 		tenants: map[string]*Tenant{}, byID: map[int64]*Tenant{}, tokens: map[[sha256.Size]byte]*Token{},
 	}
 	if err := c.load(ctx); err != nil || c.tenants[DefaultTenant] != nil {
@@ -75,9 +76,12 @@ func Load(ctx context.Context, config Config) (*Catalog, error) {
 	return c, c.load(ctx)
 }
 
-// Run keeps the catalog current until ctx ends. It calls deleted for each tenant that any node deletes.
-func (c *Catalog) Run(ctx context.Context, deleted func(*Tenant)) {
-	c.deleted = deleted
+// Watcher is told of each tenant that any node changes or deletes, once this catalog shows it. It must not block.
+type Watcher struct{ Changed, Deleted func(*Tenant) }
+
+// Run keeps the catalog current until ctx ends.
+func (c *Catalog) Run(ctx context.Context, watcher Watcher) {
+	c.watcher = watcher
 	defer close(c.stopped)
 	var poll <-chan time.Time
 	if c.config.Store.Shared() {
@@ -172,7 +176,10 @@ func (c *Catalog) load(ctx context.Context) error {
 		changed[i] = c.build(stored)
 	}
 	for _, t := range c.install(changed, changes.IDs) {
-		c.deleted(t)
+		c.watcher.Deleted(t)
+	}
+	for _, t := range changed {
+		c.watcher.Changed(t)
 	}
 	c.revision = changes.Revision
 	return nil

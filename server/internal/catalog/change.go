@@ -38,8 +38,10 @@ func (c *Catalog) change(ctx context.Context, name string, work func(*store.Chan
 		return nil, err
 	}
 	// The change is made, so this node must serve it even if the caller has gone.
-	err = c.Sync(context.WithoutCancel(ctx))
-	return c.ByID(id), err
+	if err := c.Sync(context.WithoutCancel(ctx)); err != nil {
+		return nil, problem.AfterWrite(err)
+	}
+	return c.ByID(id), nil
 }
 
 // update is change for a tenant that must still exist.

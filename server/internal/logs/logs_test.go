@@ -3,6 +3,7 @@ package logs_test
 import (
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -122,4 +123,52 @@ func TestStatsCountTheRefusalsThatTheLogLeavesOut(t *testing.T) {
 		assert.Equal(t, want, sum, query)
 	}
 	n.REST("GET", "T/stats?since=2001-01-01T00:00:00Z&bucketSeconds=10", "").Problem(422, "validation_failed")
+}
+
+func TestFloodsCostACalmTenantNoLine(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t)
+	n.Mount("h", `() => { for (let i = 0; i < 20; i++) console.log(i) }`, "")
+	var floods sync.WaitGroup
+	for i := range 4 {
+		flooder := n.PutTenant("flooder-"+strconv.Itoa(i), "")
+		flooder.Mount("h", `() => { for (let i = 0; i < 2000; i++) console.log("some text ".repeat(10)) }`, "")
+		floods.Go(func() {
+			for range 10 {
+				_, err := flooder.Invoke("/h", "")
+				assert.NoError(t, err)
+			}
+		})
+	}
+	for range 10 {
+		assert.Len(t, n.Trace(n.Answer("/h", "").TraceId), 21)
+	}
+	floods.Wait()
+}
+
+func TestMetricsShowWhoHoldsTails(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t)
+	acme := n.PutTenant("acme", "")
+	open := func() *connect.ServerStreamForClient[pb.TailLogsResponse] {
+		stream, err := acme.Sandbox.TailLogs(t.Context(), &pb.TailLogsRequest{Tenant: "acme"})
+		require.NoError(t, err)
+		stream.Receive()
+		return stream
+	}
+	var last *connect.ServerStreamForClient[pb.TailLogsResponse]
+	for range 32 {
+		last = open()
+		require.NoError(t, last.Err())
+	}
+	assert.Equal(t, "log_tails", nodetest.Problem(t, open().Err()).Limit)
+	metrics := n.REST("GET", "/metrics", "").OK()
+	assert.Contains(t, metrics, "\npaddock_log_tails{tenant=\"acme\"} 32\n")
+	assert.Contains(t, metrics, "\npaddock_log_tails_max 1024\n")
+
+	acme.REST("DELETE", "T", "").OK()
+	for last.Receive() {
+		assert.Empty(t, last.Msg().Records)
+	}
+	assert.Equal(t, "not_found", nodetest.Problem(t, last.Err()).Code)
 }

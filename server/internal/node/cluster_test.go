@@ -113,10 +113,11 @@ func TestANodeOutlivesItsDatabase(t *testing.T) {
 	assert.Equal(t, []any{"unavailable", false}, []any{p.Code, p.GetRetryable()})
 	n.REST("GET", "T/logs", "").Problem(503, "unavailable")
 	n.REST("GET", "/readyz", "").OK()
-	for range 4 {
+	for range 10 {
 		n.Answer("/flood", "")
 	}
 	assert.Regexp(t, `\npaddock_log_records_lost_total [1-9]`, n.REST("GET", "/metrics", "").OK())
+	assert.Regexp(t, `\npaddock_log_queue_bytes\{tenant="default"\} [1-9]`, n.REST("GET", "/metrics", "").OK())
 	other.Mount("h", `() => "new"`, "")
 
 	link.Mend()

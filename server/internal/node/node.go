@@ -178,12 +178,18 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (
 	c.Log = logs.New(logs.Config{Store: s, Catalog: c.Catalog, Retention: flags.LogRetention, Logger: n.logger})
 	c.dispatcher = dispatch.New(c.Config)
 	c.Metrics.Watch(telemetry.Sources{Sandbox: c.Sandbox.Stats, CacheBytes: c.dispatcher.CacheBytes, LostLogs: c.Log.Lost, DatabaseUp: c.Catalog.Up})
+	c.Metrics.WatchShares("log_queue_bytes", "Log records that wait for the database", c.Log.QueueHolders)
+	c.Metrics.WatchShares("log_tails", "Open tails", c.Log.TailHolders)
+	c.Metrics.WatchLogRoom(s.LogRoom)
 
 	n.background(func(ctx context.Context) {
-		c.Catalog.Run(ctx, func(deleted *catalog.Tenant) {
-			c.dispatcher.Forget(deleted)
-			c.Log.Forget()
-			c.Metrics.Forget(deleted.Name)
+		c.Catalog.Run(ctx, catalog.Watcher{
+			Changed: func(t *catalog.Tenant) { c.Log.Review(t.ID) },
+			Deleted: func(t *catalog.Tenant) {
+				c.dispatcher.Forget(t)
+				c.Log.Review(t.ID)
+				c.Metrics.Forget(t.Name)
+			},
 		})
 	})
 	n.onCloseWithin(c.Log.Close)

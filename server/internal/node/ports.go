@@ -140,7 +140,7 @@ func (n *Node) drain(ctx context.Context) {
 	n.api.Drain()
 	n.draining.Store(true)
 	pause(ctx, n.config.DrainDelay)
-	n.api.EndTails()
+	n.api.EndStreams()
 
 	ctx, cancel := context.WithTimeout(ctx, n.config.DrainTimeout)
 	defer cancel()

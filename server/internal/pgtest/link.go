@@ -1,6 +1,7 @@
 package pgtest
 
 import (
+	"bytes"
 	"io"
 	"net"
 	"net/url"
@@ -15,9 +16,11 @@ type Link struct {
 	// URL leads to the database through the link.
 	URL string
 
-	mu    sync.Mutex
-	cut   bool
-	conns []net.Conn
+	mu  sync.Mutex
+	cut bool
+	// losing says that the answer to the next commit is to be lost.
+	losing bool
+	conns  []net.Conn
 }
 
 // NewLink listens on loopback until the test ends.
@@ -54,12 +57,42 @@ func (l *Link) relay(near net.Conn, target string) {
 		return
 	}
 	l.conns = append(l.conns, near, far)
-	pipe := func(to, from net.Conn) {
-		_, _ = io.Copy(to, from)
-		_ = to.Close()
+	go func() {
+		_, _ = io.Copy(far, near)
+		_ = far.Close()
+	}()
+	go func() {
+		_, _ = io.Copy(answers{link: l, to: near}, far)
+		_ = near.Close()
+	}()
+}
+
+// answers passes on what the database says.
+type answers struct {
+	link *Link
+	to   net.Conn
+}
+
+func (a answers) Write(data []byte) (int, error) {
+	const committed = "COMMIT\x00" // the tag of a CommandComplete message
+	a.link.mu.Lock()
+	lose := a.link.losing && bytes.Contains(data, []byte(committed))
+	if lose {
+		a.link.losing = false
 	}
-	go pipe(near, far)
-	go pipe(far, near)
+	a.link.mu.Unlock()
+	if lose {
+		return 0, net.ErrClosed
+	}
+	return a.to.Write(data)
+}
+
+// LoseNextCommit lets the next commit take effect, and closes its connection in place of the answer.
+// The link's URL must turn TLS off.
+func (l *Link) LoseNextCommit() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.losing = true
 }
 
 // Cut closes every connection, and turns new ones away.

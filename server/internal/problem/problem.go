@@ -164,6 +164,13 @@ func CallerGone(ctx context.Context) *sandbox.Failure {
 	return &sandbox.Failure{Code: sandbox.CodeDeadlineExceeded, Detail: "the caller's own deadline passed, or the caller hung up", Cause: ctx.Err()}
 }
 
+// AfterWrite is the failure of a request whose change has been made already, so that it must not be retried.
+func AfterWrite(err error) *sandbox.Failure {
+	f := *sandbox.AsFailure(err)
+	f.Detail, f.RetryAfter = "the change was made, but "+f.Detail, 0
+	return &f
+}
+
 // WithHint sets a failure's hint.
 func WithHint(f *sandbox.Failure, format string, args ...any) *sandbox.Failure {
 	f.Hint = fmt.Sprintf(format, args...)

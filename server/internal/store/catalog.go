@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
@@ -171,20 +170,6 @@ func (s *Store) Bundle(ctx context.Context, tenant int64, ref string) (bundle []
 func optional(err error) error {
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
-	}
-	return err
-}
-
-// Listen calls changed whenever any node changes the catalog, and once as soon as it is listening.
-// It returns when its connection is lost. The store must be shared.
-func (s *Store) Listen(ctx context.Context, changed func()) error {
-	conn, err := pgx.ConnectConfig(ctx, s.postgres)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close(ctx) }()
-	for _, err = conn.Exec(ctx, `LISTEN paddock_catalog`); err == nil; _, err = conn.WaitForNotification(ctx) {
-		changed()
 	}
 	return err
 }

@@ -14,8 +14,9 @@ import (
 
 // Change is a transaction on one tenant. No other change of the catalog runs beside it, on any node.
 type Change struct {
-	q    session
-	name string
+	store *Store
+	q     session
+	name  string
 	// ID and Revision are zero if the tenant does not exist.
 	ID, Revision int64
 }
@@ -27,7 +28,7 @@ func (s *Store) Change(ctx context.Context, tenant string, work func(*Change) er
 		if err := q.row(`UPDATE catalog SET revision = revision + 1 RETURNING revision`).Scan(&revision); err != nil {
 			return err
 		}
-		c := &Change{q: q, name: tenant}
+		c := &Change{store: s, q: q, name: tenant}
 		if err := optional(q.row(`SELECT id, revision FROM tenants WHERE name = $1`, tenant).Scan(&c.ID, &c.Revision)); err != nil {
 			return err
 		}
@@ -35,7 +36,7 @@ func (s *Store) Change(ctx context.Context, tenant string, work func(*Change) er
 			return err
 		}
 		if s.Shared() {
-			if err := q.exec(`NOTIFY paddock_catalog`); err != nil {
+			if err := q.exec(`NOTIFY ` + catalogChannel); err != nil {
 				return err
 			}
 		}
@@ -82,6 +83,9 @@ func (c *Change) PutBreaker(state breaker.State) error {
 
 // AddCode stores a new version.
 func (c *Change) AddCode(code *pb.Code, bundle []byte) error {
+	if err := c.store.checkRoomForData(int64(len(bundle))); err != nil {
+		return err
+	}
 	return c.q.exec(`INSERT INTO code VALUES ($1, $2, $3, $4)`, c.ID, code.Ref, message{code}, bundle)
 }
 

@@ -5,8 +5,8 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -14,6 +14,8 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/internal/severity"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
 // LogFilter is the filters that GetLogs and TailLogs share. An empty one matches all.
@@ -50,34 +52,99 @@ type LogPage struct {
 	Edge Position
 }
 
+// stretchRows is how many rows one query of a search may look at. A connection is given up between
+// two queries, so that no number of long searches keeps a short one waiting.
+const stretchRows = 5000
+
 // Logs finds a page of records.
 func (s *Store) Logs(ctx context.Context, query LogQuery) (LogPage, error) {
-	var page LogPage
-	text, args := s.logSQL(query)
-	bytes := int64(0)
-	err := s.searchLogs(ctx, query.Tenant, func(q session) error {
-		return q.each(text, args, func(rows *sql.Rows) error {
-			var r logRow
-			if err := rows.Scan(&r.time, &r.span, &r.trace, &r.size, &r.severity, &r.source, &r.service, &r.body, &r.rest); err != nil {
+	search := &logSearch{shared: s.Shared(), query: query}
+	err := s.logSearches.take(ctx, query.Tenant, func() error {
+		for start := time.Now(); !search.done; {
+			if took := time.Since(start); took > queryTimeout {
+				f := sandbox.Exceeded("log_search_ms", took.Milliseconds(), queryTimeout.Milliseconds(), "the search took too long")
+				return problem.WithHint(f, "Narrow it with since and until, or with a traceId.")
+			}
+			if err := s.logs.read(ctx, search.step); err != nil {
 				return err
 			}
-			if bytes += r.size; len(page.Records) == query.Limit || bytes > query.Bytes && len(page.Records) > 0 {
-				page.More = true
-				return errEnough
-			}
-			record, err := r.record()
-			page.Records, page.Edge = append(page.Records, record), Position{r.time, r.span}
-			return err
-		})
+		}
+		return nil
 	})
 	if query.Newest {
-		slices.Reverse(page.Records)
+		slices.Reverse(search.page.Records)
 	}
-	return page, err
+	return search.page, err
 }
 
-func (s *Store) searchLogs(ctx context.Context, tenant int64, work func(session) error) error {
-	return s.logSearches.take(ctx, tenant, func() error { return s.logs.read(ctx, work) })
+// logSearch fills a page, stretch by stretch.
+type logSearch struct {
+	shared bool
+	// query's range narrows to what has not been looked at.
+	query LogQuery
+	page  LogPage
+	bytes int64
+	done  bool
+}
+
+func (s *logSearch) step(q session) error {
+	stretch, rest := s.query, s.query
+	edge, found, err := s.findEdge(q)
+	if err != nil {
+		return err
+	}
+	if found {
+		// A range leaves out its ends, so the stretch ends just past the edge.
+		if s.query.Newest {
+			stretch.After, rest.Before = edge.previous(), edge
+		} else {
+			stretch.Before, rest.After = edge.next(), edge
+		}
+	}
+	text, args := stretch.matching(s.shared)
+	err = q.each(text, args, s.collect)
+	s.query, s.done = rest, s.page.More || !found
+	return err
+}
+
+func (p Position) previous() Position {
+	if p.Span == math.MinInt64 {
+		return Position{p.Time - 1, math.MaxInt64}
+	}
+	return Position{p.Time, p.Span - 1}
+}
+
+func (p Position) next() Position {
+	if p.Span == math.MaxInt64 {
+		return Position{p.Time + 1, math.MinInt64}
+	}
+	return Position{p.Time, p.Span + 1}
+}
+
+// findEdge finds the last row of the next stretch, unless that reaches the end of the range.
+func (s *logSearch) findEdge(q session) (edge Position, found bool, err error) {
+	if !s.query.sifts() {
+		return edge, false, nil // every row is a match, so the page's size bounds the query
+	}
+	candidates := s.query.candidates(s.shared)
+	text := fmt.Sprintf(`SELECT time, span FROM %s LIMIT 1 OFFSET %d`, candidates, stretchRows-1)
+	err = q.row(text, candidates.args...).Scan(&edge.Time, &edge.Span)
+	return edge, err == nil, optional(err)
+}
+
+func (s *logSearch) collect(rows *sql.Rows) error {
+	var r logRow
+	if err := rows.Scan(&r.time, &r.span, &r.trace, &r.size, &r.severity, &r.source, &r.service, &r.body, &r.rest); err != nil {
+		return err
+	}
+	s.bytes += r.size
+	if taken := len(s.page.Records); taken == s.query.Limit || s.bytes > s.query.Bytes && taken > 0 {
+		s.page.More = true
+		return errEnough
+	}
+	record, err := r.record()
+	s.page.Records, s.page.Edge = append(s.page.Records, record), Position{r.time, r.span}
+	return err
 }
 
 func (r *logRow) record() (*pb.LogRecord, error) {
@@ -89,46 +156,4 @@ func (r *logRow) record() (*pb.LogRecord, error) {
 	record.TraceId, record.SpanId = hex.EncodeToString(r.trace), fmt.Sprintf("%016x", uint64(r.span))
 	record.Severity, record.Source, record.Service, record.Body = severity.All[r.severity], r.source, r.service, r.body
 	return record, nil
-}
-
-func (s *Store) logSQL(query LogQuery) (string, []any) {
-	args := []any{query.Tenant, query.After.Time, query.After.Span, query.Before.Time, query.Before.Span, query.Limit + 1}
-	where := `tenant = $1 AND (time, span) > ($2, $3) AND (time, span) < ($4, $5)`
-	and := func(wanted, condition string, value any) {
-		if wanted != "" {
-			args = append(args, value)
-			where += " AND " + fmt.Sprintf(condition, len(args))
-		}
-	}
-	f := query.Filter
-	floor := severity.Rank(f.GetSeverity())
-	pattern := "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(asText(f.GetQ())) + "%"
-	and(f.GetTraceId(), `trace = $%d`, traceKey(f.GetTraceId()))
-	and(f.GetSpanId(), `span = $%d`, spanKey(f.GetSpanId()))
-	and(f.GetSeverity(), `severity >= $%d`, floor)
-	and(f.GetService(), `service = $%d`, f.GetService())
-	and(f.GetSource(), `source = $%d`, f.GetSource())
-	and(f.GetCode(), `code = $%d`, f.GetCode())
-	if s.Shared() {
-		and(f.GetQ(), `body ILIKE $%d`, pattern)
-	} else {
-		and(f.GetQ(), `body LIKE $%d ESCAPE '\'`, pattern)
-	}
-
-	index := ""
-	if f.GetTraceId() != "" {
-		index = "logs_by_trace"
-	} else if floor >= severity.Rank(severity.Warn) || f.GetCode() != "" {
-		index, where = "logs_of_trouble", where+" AND severity >= 2" // a partial index needs its condition verbatim
-	}
-	table := "logs"
-	if index != "" && !s.Shared() {
-		table += " INDEXED BY " + index // SQLite has no statistics to choose by
-	}
-	order := "time, span"
-	if query.Newest {
-		order = "time DESC, span DESC"
-	}
-	return `SELECT time, span, trace, size, severity, source, service, body, rest FROM ` + table +
-		` WHERE ` + where + ` ORDER BY ` + order + ` LIMIT $6`, args
 }

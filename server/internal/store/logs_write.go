@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -66,23 +67,45 @@ func traceKey(id string) []byte {
 	return key
 }
 
-// AppendLogs stores records and adds to the stats, all or nothing. It returns how many bytes of
-// logs each of their tenants then has.
-func (s *Store) AppendLogs(ctx context.Context, logs []Log, stats map[StatsKey]*Stats) (map[int64]int64, error) {
-	rows, usage := make([]logRow, len(logs)), map[int64]int64{}
-	for i, l := range logs {
-		var err error
-		if rows[i], err = newLogRow(l); err != nil {
+// LogBatch is records and stats that are stored together, or not at all.
+type LogBatch struct {
+	Logs  []Log
+	Stats map[StatsKey]*Stats
+	// transaction is PostgreSQL's id for the last attempt that got as far as its commit.
+	transaction int64
+}
+
+// AppendLogs stores a batch, and returns how many bytes of logs each of its tenants then has. After a
+// failure it may be given the same batch again: that counts once, even if only the commit's answer was lost.
+func (s *Store) AppendLogs(ctx context.Context, batch *LogBatch) (map[int64]int64, error) {
+	if room, known := s.LogRoom(); known && room < 0 {
+		return nil, explain(ctx, errDiskReserved)
+	}
+	if batch.transaction != 0 {
+		committed, err := s.committed(ctx, batch.transaction)
+		if err != nil {
+			return nil, err
+		}
+		if committed {
+			return s.LogUsage(ctx)
+		}
+	}
+	rows, usage := make([]logRow, len(batch.Logs)), map[int64]int64{}
+	for i, l := range batch.Logs {
+		row, err := newLogRow(l)
+		if err != nil {
 			return nil, explain(ctx, err)
 		}
-		usage[l.Tenant] += rows[i].size
+		rows[i] = row
+		usage[l.Tenant] += row.size
 	}
-	for key := range stats {
+	for key := range batch.Stats {
 		usage[key.Tenant] += 0
 	}
+	// Each tenant's row of log_usage is its lock. Nodes take them in one order, and so cannot deadlock.
+	tenants := slices.Sorted(maps.Keys(usage))
 	return usage, s.logs.write(ctx, func(q session) error {
-		// Each tenant's row of log_usage is its lock. Nodes take them in one order, and so cannot deadlock.
-		for _, tenant := range slices.Sorted(maps.Keys(usage)) {
+		for _, tenant := range tenants {
 			var total int64
 			err := q.row(`INSERT INTO log_usage VALUES ($1, $2)
 				ON CONFLICT (tenant) DO UPDATE SET bytes = log_usage.bytes + excluded.bytes RETURNING bytes`, tenant, usage[tenant]).Scan(&total)
@@ -91,18 +114,36 @@ func (s *Store) AppendLogs(ctx context.Context, logs []Log, stats map[StatsKey]*
 			}
 			usage[tenant] = total
 		}
-		insert := insertValues
-		if s.Shared() {
-			insert = insertArrays
-		}
-		if err := insert(q, rows); err != nil {
+		if err := addStats(q, batch.Stats); err != nil {
 			return err
 		}
-		return addStats(q, stats)
+		if !s.Shared() {
+			return insertValues(q, rows)
+		}
+		if err := insertArrays(q, rows); err != nil {
+			return err
+		}
+		if err := announceLogs(q, tenants); err != nil {
+			return err
+		}
+		return q.row(`SELECT txid_current()`).Scan(&batch.transaction)
 	})
 }
 
-// Both inserts skip a row that is there already, as after a commit whose answer was lost.
+// committed asks PostgreSQL how a transaction ended. It fails as unavailable while that is still open.
+func (s *Store) committed(ctx context.Context, transaction int64) (bool, error) {
+	var status sql.NullString
+	err := s.logs.write(ctx, func(q session) error {
+		// After a failover the id may lie in the future, and asking about such a one is an error.
+		err := q.row(`SELECT CASE WHEN $1 < txid_current() THEN txid_status($1) END`, transaction).Scan(&status)
+		if err == nil && status.String == "in progress" {
+			return errors.New("the last attempt to store these logs has not ended yet")
+		}
+		return err
+	})
+	return status.String == "committed", err
+}
+
 func insertValues(q session, rows []logRow) error {
 	// Within one statement SQLite keeps its place at the end of each tree. Longer ones gain no more.
 	const perStatement = 16
@@ -112,7 +153,8 @@ func insertValues(q session, rows []logRow) error {
 	for chunk := range slices.Chunk(rows, perStatement) {
 		var err error
 		if statement == nil || len(chunk) < perStatement {
-			if statement, err = q.db.PrepareContext(q.ctx, `INSERT OR IGNORE INTO logs VALUES`+strings.Repeat(row, len(chunk))[1:]); err != nil {
+			statement, err = q.db.PrepareContext(q.ctx, `INSERT OR IGNORE INTO logs VALUES`+strings.Repeat(row, len(chunk))[1:])
+			if err != nil {
 				return err
 			}
 		}
@@ -141,80 +183,4 @@ func insertArrays(q session, rows []logRow) error {
 	return q.exec(`INSERT INTO logs SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bytea[], $5::bigint[],
 		$6::bigint[], $7::text[], $8::text[], $9::text[], $10::text[], $11::bytea[]) ON CONFLICT DO NOTHING`,
 		tenant, time, span, trace, size, severity, source, service, code, body, rest)
-}
-
-// LogUsage returns the bytes of logs of each tenant that has any logs or stats, deleted tenants included.
-func (s *Store) LogUsage(ctx context.Context) (map[int64]int64, error) {
-	usage := map[int64]int64{}
-	return usage, s.logs.read(ctx, func(q session) error {
-		return q.each(`SELECT tenant, bytes FROM log_usage`, nil, func(rows *sql.Rows) error {
-			var tenant, bytes int64
-			err := rows.Scan(&tenant, &bytes)
-			usage[tenant] = bytes
-			return err
-		})
-	})
-}
-
-// LogBytes is how much of its quota a tenant's logs take.
-func (s *Store) LogBytes(ctx context.Context, tenant int64) (bytes int64, err error) {
-	err = s.logs.read(ctx, func(q session) error {
-		return optional(q.row(`SELECT bytes FROM log_usage WHERE tenant = $1`, tenant).Scan(&bytes))
-	})
-	return bytes, err
-}
-
-// TrimLogs deletes a tenant's records and stats from before a time in Unix nanoseconds, and then
-// its oldest records until they take at most keep bytes. It works in short transactions, so that
-// new records need not wait.
-func (s *Store) TrimLogs(ctx context.Context, tenant, before, keep int64) error {
-	for more := true; more; {
-		err := s.logs.write(ctx, func(q session) (err error) {
-			more, err = trimOnce(q, tenant, before, keep)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func trimOnce(q session, tenant, before, keep int64) (more bool, err error) {
-	const step = 2000
-	var bytes, lastTime, lastSpan int64
-	err = q.row(`UPDATE log_usage SET bytes = bytes WHERE tenant = $1 RETURNING bytes`, tenant).Scan(&bytes)
-	if err != nil {
-		return false, optional(err)
-	}
-	doomed, emptied := 0, true
-	err = q.each(`SELECT time, span, size FROM logs WHERE tenant = $1 ORDER BY time, span LIMIT $2`, []any{tenant, step + 1},
-		func(rows *sql.Rows) error {
-			var time, span, size int64
-			if err := rows.Scan(&time, &span, &size); err != nil {
-				return err
-			}
-			if doomed == step || time >= before && bytes <= keep {
-				emptied = false
-				return errEnough
-			}
-			doomed, bytes, lastTime, lastSpan = doomed+1, bytes-size, time, span
-			return nil
-		})
-	if err != nil {
-		return false, err
-	}
-	if emptied {
-		bytes = 0
-	}
-	if err := q.exec(`DELETE FROM logs WHERE tenant = $1 AND (time, span) <= ($2, $3)`, tenant, lastTime, lastSpan); err != nil {
-		return false, err
-	}
-	if err := q.exec(`DELETE FROM stats WHERE tenant = $1 AND time < $2`, tenant, before/1e9-StatsSeconds); err != nil {
-		return false, err
-	}
-	if err := q.exec(`UPDATE log_usage SET bytes = $1 WHERE tenant = $2`, bytes, tenant); err != nil {
-		return false, err
-	}
-	return doomed == step, q.exec(`DELETE FROM log_usage WHERE tenant = $1 AND bytes = 0 AND NOT EXISTS (SELECT 1 FROM stats WHERE tenant = $1)`, tenant)
 }

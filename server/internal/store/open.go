@@ -29,10 +29,16 @@ const (
 // OpenSQLite opens or creates the store in a folder, and migrates it.
 func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
 	s := newStore()
+	s.dir = dir
 	// An acknowledged write must outlive a power cut. The last logs need only outlive the process.
-	err := s.main.openSQLite(ctx, filepath.Join(dir, mainFile), "FULL", "main", "format")
+	err := s.main.openSQLite(ctx, filepath.Join(dir, mainFile), "_pragma=synchronous(FULL)", "main", "format")
 	if err == nil {
-		err = s.logs.openSQLite(ctx, filepath.Join(dir, logsFile), "NORMAL", "logs_sqlite", "log_format")
+		path, options := filepath.Join(dir, logsFile), "_pragma=synchronous(NORMAL)"
+		// Only a new file can be made shrinkable this way. On another it would be a write, which a full disk refuses.
+		if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+			options += "&_auto_vacuum=INCREMENTAL"
+		}
+		err = s.logs.openSQLite(ctx, path, options, "logs_sqlite", "log_format")
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -40,10 +46,10 @@ func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
 	return s, nil
 }
 
-func (d *database) openSQLite(ctx context.Context, path, synchronous, folder, table string) (err error) {
+func (d *database) openSQLite(ctx context.Context, path, options, folder, table string) (err error) {
 	createPrivate(path)
 	d.writer, err = openFile(path, 1, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)"+
-		"&_pragma=journal_size_limit(16777216)&_pragma=synchronous("+synchronous+")")
+		"&_pragma=journal_size_limit(16777216)&"+options)
 	if err != nil {
 		return err
 	}

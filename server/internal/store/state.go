@@ -23,8 +23,7 @@ const (
 
 // State is one mount's ctx.state.
 type State struct {
-	db     database
-	writes *turns
+	store  *Store
 	tenant int64
 	mount  string
 	quota  int64
@@ -32,7 +31,7 @@ type State struct {
 
 // State returns a mount's state. quota bounds that of all the tenant's mounts together.
 func (s *Store) State(tenant int64, mount string, quota int64) *State {
-	return &State{db: s.main, writes: s.stateWrites, tenant: tenant, mount: mount, quota: quota}
+	return &State{store: s, tenant: tenant, mount: mount, quota: quota}
 }
 
 // StateBytes is how much of its quota a tenant's state takes.
@@ -54,7 +53,7 @@ func (s *State) Get(ctx context.Context, key string) (value *string, err error) 
 	if err := checkEntry(key, nil); err != nil {
 		return nil, err
 	}
-	err = s.db.read(ctx, func(q session) error {
+	err = s.store.main.read(ctx, func(q session) error {
 		value, err = s.get(q, key)
 		return err
 	})
@@ -116,12 +115,17 @@ func (s *State) write(ctx context.Context, key string, next *string, proceed fun
 			return problem.WithHint(sandbox.Exceeded("stored_state_bytes", used+growth, s.quota, "the tenant's state is full"),
 				"Delete keys that are no longer needed, or ask the operator to raise quotas.storedStateBytes.")
 		}
+		if growth > 0 {
+			if err := s.store.checkRoomForData(growth); err != nil {
+				return err
+			}
+		}
 		if err := s.set(q, key, next); err != nil {
 			return err
 		}
 		return q.exec(`UPDATE state_usage SET bytes = $1 WHERE tenant = $2`, used+growth, s.tenant)
 	}
-	err := s.writes.take(ctx, s.tenant, func() error { return s.db.write(ctx, transaction) })
+	err := s.store.stateWrites.take(ctx, s.tenant, func() error { return s.store.main.write(ctx, transaction) })
 	if errors.Is(err, errDeclined) {
 		return false, nil
 	}
@@ -168,7 +172,7 @@ func (s *State) List(ctx context.Context, prefix, cursor string, limit int) (key
 	limit = min(cmp.Or(limit, defaultListLimit), maxListLimit)
 	// No UTF-8 text has the byte 0xff, so it ends the range.
 	args := []any{s.tenant, s.mount, []byte(max(prefix, string(from))), []byte(prefix + "\xff"), limit + 1}
-	err = s.db.read(ctx, func(q session) error {
+	err = s.store.main.read(ctx, func(q session) error {
 		return q.each(`SELECT key FROM state WHERE tenant = $1 AND mount = $2 AND key >= $3 AND key < $4 ORDER BY key LIMIT $5`,
 			args, func(rows *sql.Rows) error {
 				var key []byte

@@ -46,7 +46,8 @@ func addStats(q session, stats map[StatsKey]*Stats) error {
 		upsert += strings.ReplaceAll(`, @ = CASE WHEN excluded.@ > stats.@ THEN excluded.@ ELSE stats.@ END`, "@", peak)
 	}
 	for key, s := range stats {
-		err := q.exec(upsert, key.Tenant, key.Time, key.Service, key.Code, s.Requests, s.TotalWallMs, s.WallMs, s.CPUMs, s.MemoryBytes, s.OutboundCalls)
+		err := q.exec(upsert, key.Tenant, key.Time, key.Service, key.Code,
+			s.Requests, s.TotalWallMs, s.WallMs, s.CPUMs, s.MemoryBytes, s.OutboundCalls)
 		if err != nil {
 			return err
 		}
@@ -72,7 +73,7 @@ func (s *Store) Stats(ctx context.Context, query StatsQuery) ([]*pb.StatsBucket,
 		buckets[i] = &pb.StatsBucket{StartTime: timestamppb.New(start), Failures: map[string]float64{}}
 	}
 	args := []any{query.Tenant, query.Start, query.Start + query.Count*query.Seconds, query.Seconds, query.Service}
-	err := s.searchLogs(ctx, query.Tenant, func(q session) error {
+	search := func(q session) error {
 		return q.each(`SELECT (time - $2) / $4, code, CAST(sum(requests) AS BIGINT), sum(total_wall_ms),
 				max(wall_ms), max(cpu_ms), max(memory_bytes), max(outbound_calls)
 			FROM stats WHERE tenant = $1 AND time >= $2 AND time < $3 AND $5 IN ('', service) GROUP BY 1, 2`,
@@ -80,15 +81,18 @@ func (s *Store) Stats(ctx context.Context, query StatsQuery) ([]*pb.StatsBucket,
 				var i int
 				var code string
 				var sum Stats
-				if err := rows.Scan(&i, &code, &sum.Requests, &sum.TotalWallMs, &sum.WallMs, &sum.CPUMs, &sum.MemoryBytes, &sum.OutboundCalls); err != nil {
+				err := rows.Scan(&i, &code, &sum.Requests, &sum.TotalWallMs, &sum.WallMs, &sum.CPUMs, &sum.MemoryBytes, &sum.OutboundCalls)
+				if err != nil {
 					return err
 				}
-				if sums[i].Add(sum); code != "" {
+				sums[i].Add(sum)
+				if code != "" {
 					buckets[i].Failures[code] = float64(sum.Requests)
 				}
 				return nil
 			})
-	})
+	}
+	err := s.logSearches.take(ctx, query.Tenant, func() error { return s.logs.read(ctx, search) })
 	for i, sum := range sums {
 		if b := buckets[i]; sum.Requests > 0 {
 			b.Requests, b.TotalWallClockMs = float64(sum.Requests), sum.TotalWallMs

@@ -1,6 +1,6 @@
 // Package store keeps all that outlives a node, in SQLite or PostgreSQL, with one set of queries
 // wherever they agree. Its errors are failures. It knows no rule about what may be stored, but for
-// the quota on state, which only a transaction can hold.
+// the quota on state, which only a transaction can hold, and the room that is left on the disk.
 package store
 
 import (
@@ -10,12 +10,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
-	"github.com/paddock-sandbox/paddock/sandbox"
-	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
 // queryTimeout keeps a database that has gone silent from holding a request for ever.
@@ -25,8 +19,9 @@ const queryTimeout = 30 * time.Second
 type Store struct {
 	// On SQLite each is a file, so that logs never wait for a deploy's sync to disk.
 	main, logs database
-	// postgres is nil on SQLite.
+	// postgres is nil on SQLite, whose files are in dir.
 	postgres *pgx.ConnConfig
+	dir      string
 
 	stateWrites, logSearches *turns
 }
@@ -81,9 +76,11 @@ func (s session) each(query string, args []any, scan func(*sql.Rows) error) erro
 	}
 	defer func() { _ = rows.Close() }() // rows.Err has told all
 	for rows.Next() {
-		if err := scan(rows); errors.Is(err, errEnough) {
+		err := scan(rows)
+		if errors.Is(err, errEnough) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -102,8 +99,10 @@ func (d database) snapshot(ctx context.Context, work func(session) error) error 
 	return transact(ctx, d.reader, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, work)
 }
 
+// write runs a transaction. Writers take a row's lock and then read what its last holder left, which
+// PostgreSQL allows only at this level, whatever its default is.
 func (d database) write(ctx context.Context, work func(session) error) error {
-	return transact(ctx, d.writer, nil, work)
+	return transact(ctx, d.writer, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, work)
 }
 
 func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func(session) error) error {
@@ -113,60 +112,12 @@ func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func
 	if err != nil {
 		return explain(ctx, err)
 	}
-	if err = work(session{bounded, tx}); err != nil {
+	if err := work(session{bounded, tx}); err != nil {
 		_ = tx.Rollback() // the first error is the cause
 		return explain(ctx, err)
 	}
-	return explain(ctx, tx.Commit())
-}
-
-// explain turns a driver's error into a failure: unavailable if it may pass, and else internal.
-func explain(ctx context.Context, err error) error {
-	if _, isFailure := errors.AsType[*sandbox.Failure](err); err == nil || isFailure {
-		return err
+	if options.ReadOnly {
+		return explain(ctx, tx.Commit())
 	}
-	if ctx.Err() != nil {
-		return problem.CallerGone(ctx)
-	}
-	detail := outage(err)
-	if detail == "" {
-		return sandbox.AsFailure(err)
-	}
-	return &sandbox.Failure{Code: sandbox.CodeUnavailable, Detail: detail, RetryAfter: time.Second, Cause: err}
-}
-
-// errCorrupt marks stored data that does not decode, which no retry will mend.
-var errCorrupt = errors.New("stored data is corrupt")
-
-func outage(err error) string {
-	const down, full = "the database is unavailable", "the database's disk is full: nothing was written"
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		switch e.Code() & 0xff {
-		case sqlite3.SQLITE_FULL:
-			return full
-		case sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
-			return "the database's disk is full or failing"
-		case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_INTERRUPT:
-			return down
-		}
-		return ""
-	}
-	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
-		return down
-	}
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		const diskFull, readOnly = "53100", "25006"
-		// The classes: connection, rollback, resources, operator's intervention, system error.
-		switch class := e.Code[:2]; {
-		case e.Code == diskFull:
-			return full
-		case e.Code == readOnly, class == "08", class == "40", class == "53", class == "57", class == "58":
-			return down
-		}
-		return ""
-	}
-	if errors.Is(err, errCorrupt) || errors.Is(err, sql.ErrNoRows) {
-		return ""
-	}
-	return down // what the database did not say itself is the network's
+	return explainCommit(ctx, tx.Commit())
 }

@@ -1,0 +1,107 @@
+package logs
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/internal/severity"
+	"github.com/paddock-sandbox/paddock/server/internal/store"
+	"github.com/paddock-sandbox/paddock/server/internal/trace"
+)
+
+const (
+	// batchBytes keeps a transaction to some milliseconds, since a reader may have to wait for two.
+	batchBytes = 512 << 10
+	// lossNoticeInterval is how often a tenant that goes on flooding is told what it has lost.
+	lossNoticeInterval = time.Second
+)
+
+// batch is one transaction's worth of the queue.
+type batch struct {
+	content store.LogBatch
+	parts   map[int64]part
+	// partial says that records were left behind for want of room in the batch.
+	partial bool
+}
+
+// part describes what one tenant has in a batch.
+type part struct{ bytes, oldest int64 }
+
+// next gives the batch to write, or nil if nothing waits. It gives the same one until that is
+// settled. Every tenant has a turn in every batch, and what one leaves of its equal part goes to
+// those that hold more. So a tenant with little to store never waits for another's flood.
+func (q *queue) next() *batch {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.writing != nil || len(q.backlogs) == 0 {
+		return q.writing
+	}
+	tenants := slices.SortedFunc(maps.Keys(q.backlogs), func(a, b int64) int { return cmp.Compare(q.room.Held(a), q.room.Held(b)) })
+	for _, tenant := range tenants {
+		q.tellOfLosses(tenant)
+	}
+	q.writing = &batch{content: store.LogBatch{Stats: map[store.StatsKey]*store.Stats{}}, parts: map[int64]part{}}
+	left := int64(batchBytes)
+	for i, tenant := range tenants {
+		left -= q.takeTurn(tenant, left/int64(len(tenants)-i))
+	}
+	return q.writing
+}
+
+// takeTurn moves a tenant's stats, and records of about most bytes, into the batch. It returns their size.
+func (q *queue) takeTurn(tenant, most int64) int64 {
+	b, into := q.backlogs[tenant], q.writing
+	taken, count := part{oldest: b.oldest(q.tick())}, 0
+	for count < len(b.records) && (count == 0 || taken.bytes < most) {
+		taken.bytes += sizeOf(b.records[count].Record)
+		count++
+	}
+	into.content.Logs = append(into.content.Logs, b.records[:count]...)
+	clear(b.records[:count]) // or the array would keep them alive
+	b.records = b.records[count:]
+
+	taken.bytes += sumBytes * int64(len(b.stats))
+	maps.Copy(into.content.Stats, b.stats)
+	b.stats = nil
+
+	into.parts[tenant] = taken
+	into.partial = into.partial || len(b.records) > 0
+	if len(b.records) == 0 && b.dropped == 0 {
+		delete(q.backlogs, tenant)
+	}
+	return taken.bytes
+}
+
+// tellOfLosses queues a record that says how many were dropped.
+func (q *queue) tellOfLosses(tenant int64) {
+	b := q.backlogs[tenant]
+	if b.dropped == 0 || len(b.records) > 0 && time.Since(b.told) < lossNoticeInterval {
+		return
+	}
+	count := b.dropped
+	notice := &pb.LogRecord{
+		Severity: severity.Warn, Source: SourceLimit, TraceId: trace.Continue("").ID, SpanId: trace.NewSpanID(),
+		Body: fmt.Sprintf("%d log records were lost: they came faster than the database took them", count),
+	}
+	if q.push(tenant, notice) {
+		b.dropped -= count
+		b.told = time.Now()
+	}
+}
+
+// settle frees the room of the batch that was being written.
+func (q *queue) settle() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for tenant, part := range q.writing.parts {
+		q.room.Give(tenant, part.bytes)
+	}
+	q.writing = nil
+	if len(q.backlogs) > 0 {
+		signal(q.filled)
+	}
+}

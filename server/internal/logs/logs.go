@@ -1,0 +1,133 @@
+// Package logs takes tenants' log records off the request's path, writes them to the store in
+// turns, expires them, and reads them back. It does not know what makes a record.
+package logs
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/store"
+)
+
+// The sources of records.
+const (
+	SourceConsole    = "console"
+	SourceOutbound   = "outbound"
+	SourceLimit      = "limit"
+	SourceInvocation = "invocation"
+)
+
+// DefaultQueueBytes is the queue's capacity on a node with memory to spare.
+const DefaultQueueBytes = 64 << 20
+
+// Config is what a [Log] is made from.
+type Config struct {
+	Store     *store.Store
+	Catalog   *catalog.Catalog
+	Retention time.Duration
+	// QueueBytes bounds the memory of all records that wait for the store. Zero is [DefaultQueueBytes].
+	QueueBytes int64
+	Logger     *slog.Logger
+}
+
+// Log is the log of all tenants. It is safe for concurrent use.
+type Log struct {
+	config  Config
+	queue   *queue
+	writer  *writer
+	sweeper *sweeper
+	tails   *tails
+}
+
+// New returns a log. Nothing is stored unless [Log.Run] is running.
+func New(config Config) *Log {
+	l := &Log{
+		config: config, queue: newQueue(cmp.Or(config.QueueBytes, DefaultQueueBytes)),
+		sweeper: newSweeper(config), tails: newTails(maxNodeTails),
+	}
+	l.writer = newWriter(config, l.queue, func(tenant, bytes int64) {
+		l.tails.wake(tenant)
+		l.sweeper.check(tenant, bytes)
+	})
+	return l
+}
+
+// Run writes and expires records until ctx ends. Call [Log.Close] afterwards for the last ones.
+func (l *Log) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { l.writer.run(ctx) })
+	running.Go(func() { l.sweeper.run(ctx) })
+	if l.config.Store.Shared() {
+		running.Go(func() { l.followOtherNodes(ctx) })
+	}
+	running.Wait()
+}
+
+// Close stores the last records, and gives up on them when ctx ends.
+func (l *Log) Close(ctx context.Context) error { return l.writer.close(ctx) }
+
+// Append stamps a record with the time, and queues it. It never blocks: past the tenant's share of
+// the queue, the record is dropped and counted. The record must not be changed afterwards.
+func (l *Log) Append(tenant int64, record *pb.LogRecord) { l.queue.add(tenant, record) }
+
+// Count adds an invocation to the stats by its closing record, whether or not that is kept.
+func (l *Log) Count(tenant int64, closing *pb.LogRecord) {
+	now, used := time.Now().Unix(), closing.Usage
+	key := store.StatsKey{Tenant: tenant, Time: now - now%store.StatsSeconds, Service: closing.Service, Code: closing.Problem.GetCode()}
+	l.queue.count(key, store.Stats{
+		Requests: 1, TotalWallMs: used.GetWallClockMs(),
+		WallMs: used.GetWallClockMs(), CPUMs: used.GetCpuMs(), MemoryBytes: used.GetMemoryBytes(), OutboundCalls: used.GetOutboundCalls(),
+	})
+}
+
+// Review is for a tenant that was changed or deleted. Its tails check that they are still allowed,
+// and its records are held to its quota.
+func (l *Log) Review(tenant int64) {
+	l.tails.wake(tenant)
+	signal(l.sweeper.wake)
+}
+
+// Lost counts the records that were dropped since the start.
+func (l *Log) Lost() int64 { return l.queue.lost.Load() }
+
+// QueueHolders gives the queue's capacity, and the bytes that each tenant has waiting, by its name.
+func (l *Log) QueueHolders() (int64, map[string]int64) { return l.named(l.queue.holders()) }
+
+// TailHolders gives the node's room for tails, and how many each tenant has open, by its name.
+func (l *Log) TailHolders() (int64, map[string]int64) { return l.named(l.tails.holders()) }
+
+func (l *Log) named(capacity int64, byID map[int64]int64) (int64, map[string]int64) {
+	byName := make(map[string]int64, len(byID))
+	for id, held := range byID {
+		if t := l.config.Catalog.ByID(id); t != nil {
+			byName[t.Name] = held
+		}
+	}
+	return capacity, byName
+}
+
+// horizon is the time, in Unix nanoseconds, before which records have expired.
+func (c Config) horizon() int64 { return time.Now().Add(-c.Retention).UnixNano() }
+
+// signal wakes the one reader of a channel that has room for one value.
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// sleep says whether all of d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"syscall"
+)
+
+// Writers stop in the order of their importance, each while the disk still has room for the next:
+// first logs, then code and state. Settings and deletions never stop, and have the rest.
+const (
+	leastReserve, mostReserve = 16 << 20, 256 << 20
+	// Logs leave a tenth of the disk, within those bounds. Code and state leave a quarter of that.
+	logsReserveDivisor, dataReserveDivisor = 10, 4
+)
+
+// errDiskReserved is the cause of a write that was not tried.
+var errDiskReserved = errors.New("the data folder's disk is nearly full, and the rest is kept for settings and deletions")
+
+// diskSpace is the state of the disk that holds SQLite's files.
+type diskSpace struct{ free, reserve int64 }
+
+// disk measures the disk. That of PostgreSQL is not known.
+func (s *Store) disk() (space diskSpace, known bool) {
+	var stat syscall.Statfs_t
+	if s.Shared() || syscall.Statfs(s.dir, &stat) != nil || stat.Blocks == 0 {
+		return space, false
+	}
+	bytes := func(blocks uint64) int64 { return int64(blocks * uint64(stat.Bsize)) }
+	reserve := min(max(bytes(stat.Blocks)/logsReserveDivisor, leastReserve), mostReserve)
+	return diskSpace{free: bytes(stat.Bavail), reserve: reserve}, true
+}
+
+// LogRoom is how many more bytes of the disk logs may take. Below zero, [Store.AppendLogs] refuses them.
+func (s *Store) LogRoom() (bytes int64, known bool) {
+	space, known := s.disk()
+	return space.free - space.reserve, known
+}
+
+// checkRoomForData fails unless code or state may grow by so many bytes.
+func (s *Store) checkRoomForData(bytes int64) error {
+	// What is written is on the disk twice for a while, since it passes through the write-ahead log.
+	if space, known := s.disk(); known && space.free-2*bytes < space.reserve/dataReserveDivisor {
+		return errDiskReserved
+	}
+	return nil
+}
+
+// fileUse is how the pages of a SQLite file are used.
+type fileUse struct {
+	bytes, freeBytes int64
+	// shrinkable is false for a file that an early release made, which lacks the map for moving pages.
+	shrinkable bool
+}
+
+func (d database) use(ctx context.Context) (use fileUse, err error) {
+	err = d.writer.QueryRowContext(ctx, `SELECT page_count * page_size, freelist_count * page_size, auto_vacuum > 0
+		FROM pragma_page_count, pragma_freelist_count, pragma_page_size, pragma_auto_vacuum`).Scan(&use.bytes, &use.freeBytes, &use.shrinkable)
+	return use, err
+}
+
+// ShrinkLogs gives the space of deleted records back to the disk. PostgreSQL sees to that itself.
+func (s *Store) ShrinkLogs(ctx context.Context) error {
+	if s.Shared() {
+		return nil
+	}
+	return explain(ctx, s.shrinkLogs(ctx))
+}
+
+func (s *Store) shrinkLogs(ctx context.Context) error {
+	// A little free space is cheaper to use again than to give back, and short steps let new records through.
+	const leastWorthFreeing, pagesPerStep = 1 << 20, 256
+	use, err := s.logs.use(ctx)
+	if err != nil || use.freeBytes < leastWorthFreeing {
+		return err
+	}
+	if !use.shrinkable {
+		return s.rewriteLogs(ctx, use)
+	}
+	writer := session{ctx, s.logs.writer}
+	for use.freeBytes > 0 {
+		// Each row of the result is one page.
+		err := writer.each(fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, pagesPerStep), nil, func(*sql.Rows) error { return nil })
+		if err != nil {
+			return err
+		}
+		use, err = s.logs.use(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	// The file is cut when the write-ahead log is copied into it.
+	return writer.exec(`PRAGMA wal_checkpoint(PASSIVE)`)
+}
+
+// rewriteLogs makes an old file shrinkable. That holds up new records, and needs room for two copies of
+// the live ones, so it waits until it frees a good part of the file.
+func (s *Store) rewriteLogs(ctx context.Context, use fileUse) error {
+	space, known := s.disk()
+	if use.freeBytes < use.bytes/4 || known && space.free < 2*(use.bytes-use.freeBytes) {
+		return nil
+	}
+	return session{ctx, s.logs.writer}.exec(`PRAGMA auto_vacuum = INCREMENTAL; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)`)
+}

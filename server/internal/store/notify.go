@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// The channels on which nodes that share PostgreSQL tell each other of their commits.
+const (
+	catalogChannel = "paddock_catalog"
+	logsChannel    = "paddock_logs"
+)
+
+// Listen calls changed whenever any node changes the catalog, and once as soon as it is listening.
+// It returns when its connection is lost. The store must be shared.
+func (s *Store) Listen(ctx context.Context, changed func()) error {
+	return s.listen(ctx, catalogChannel, changed, func(string) { changed() })
+}
+
+// ListenForLogs calls listening once, and then stored whenever any node stores a tenant's records.
+// It returns when its connection is lost. The store must be shared.
+func (s *Store) ListenForLogs(ctx context.Context, listening func(), stored func(tenant int64)) error {
+	return s.listen(ctx, logsChannel, listening, func(payload string) {
+		for field := range strings.FieldsSeq(payload) {
+			if tenant, err := strconv.ParseInt(field, 10, 64); err == nil {
+				stored(tenant)
+			}
+		}
+	})
+}
+
+func announceLogs(q session, tenants []int64) error {
+	const perPayload = 256 // a payload must be under 8,000 bytes
+	for chunk := range slices.Chunk(tenants, perPayload) {
+		if err := q.exec(`SELECT pg_notify($1, array_to_string($2::bigint[], ' '))`, logsChannel, chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) listen(ctx context.Context, channel string, listening func(), heard func(payload string)) error {
+	conn, err := pgx.ConnectConfig(ctx, s.postgres)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	if _, err := conn.Exec(ctx, `LISTEN `+channel); err != nil {
+		return err
+	}
+	listening()
+	for {
+		notification, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		heard(notification.Payload)
+	}
+}
