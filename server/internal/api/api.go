@@ -98,7 +98,7 @@ func New(config Config) (*API, error) {
 	a.routeStandard(mux)
 	a.routeOpen(mux)
 
-	a.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { a.route(w, r, mux) })
+	a.handler = withWebText(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { a.route(w, r, mux) }))
 	if len(config.Origins) > 0 {
 		a.handler = allowOrigins(config.Origins).Handler(a.handler)
 	}
