@@ -50,10 +50,7 @@ func New(config Config) *Log {
 		config: config, queue: newQueue(cmp.Or(config.QueueBytes, DefaultQueueBytes)),
 		sweeper: newSweeper(config), tails: newTails(maxNodeTails),
 	}
-	l.writer = newWriter(config, l.queue, func(tenant, bytes int64) {
-		l.tails.wake(tenant)
-		l.sweeper.check(tenant, bytes)
-	})
+	l.writer = newWriter(config, l.queue, l.sweeper, l.tails)
 	return l
 }
 

@@ -53,14 +53,21 @@ func (s *sweeper) check(tenant, bytes int64) {
 
 func (s *sweeper) run(ctx context.Context) {
 	tick := time.Tick(min(max(s.config.Retention/10, time.Second), 10*time.Minute))
-	for byAge := true; ; {
+	byAge, failing := true, false
+	for {
+		var retry <-chan time.Time
 		err := s.sweep(ctx, byAge)
-		if err != nil && ctx.Err() == nil && s.config.Catalog.Up() {
+		if err != nil {
+			retry = time.After(retryInterval)
+		}
+		if err != nil && !failing && ctx.Err() == nil && s.config.Catalog.Up() {
 			s.config.Logger.Warn("cannot expire logs", "error", errors.Unwrap(err))
 		}
+		failing = err != nil
 		select {
 		case <-ctx.Done():
 			return
+		case <-retry:
 		case <-tick:
 			byAge = true
 		case <-s.wake:

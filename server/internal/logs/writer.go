@@ -19,10 +19,10 @@ const (
 
 // writer moves the queue into the store, one batch at a time.
 type writer struct {
-	config Config
-	queue  *queue
-	// stored is told of each tenant in a batch, and how many bytes of logs it then has.
-	stored func(tenant, bytes int64)
+	config  Config
+	queue   *queue
+	sweeper *sweeper
+	tails   *tails
 	// hurry says that a reader is waiting.
 	hurry   chan struct{}
 	failing bool
@@ -38,8 +38,11 @@ type attempt struct {
 	err  error
 }
 
-func newWriter(config Config, queue *queue, stored func(tenant, bytes int64)) *writer {
-	return &writer{config: config, queue: queue, stored: stored, hurry: make(chan struct{}, 1), upcoming: &attempt{done: make(chan struct{})}}
+func newWriter(config Config, queue *queue, sweeper *sweeper, tails *tails) *writer {
+	return &writer{
+		config: config, queue: queue, sweeper: sweeper, tails: tails,
+		hurry: make(chan struct{}, 1), upcoming: &attempt{done: make(chan struct{})},
+	}
 }
 
 func (w *writer) run(ctx context.Context) {
@@ -87,6 +90,7 @@ func (w *writer) write(ctx context.Context) (more bool, err error) {
 	}
 	w.report(err)
 	if err != nil && sandbox.AsFailure(err).Code == sandbox.CodeUnavailable {
+		signal(w.sweeper.wake) // if the disk is short, it may find room
 		return true, err
 	}
 	w.queue.settle()
@@ -95,7 +99,8 @@ func (w *writer) write(ctx context.Context) (more bool, err error) {
 		return b.partial, err
 	}
 	for tenant, bytes := range usage {
-		w.stored(tenant, bytes)
+		w.tails.wake(tenant)
+		w.sweeper.check(tenant, bytes)
 	}
 	return b.partial, nil
 }

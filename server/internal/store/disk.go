@@ -71,19 +71,24 @@ func (s *Store) ShrinkLogs(ctx context.Context) error {
 
 func (s *Store) shrinkLogs(ctx context.Context) error {
 	// A little free space is cheaper to use again than to give back, and short steps let new records through.
-	const leastWorthFreeing, pagesPerStep = 1 << 20, 256
+	const leastWorthFreeing, pagesPerStep = 1 << 20, 128
 	use, err := s.logs.use(ctx)
-	if err != nil || use.freeBytes < leastWorthFreeing {
+	if err != nil {
 		return err
+	}
+	if use.freeBytes < leastWorthFreeing {
+		return s.spareDisk(ctx)
 	}
 	if !use.shrinkable {
 		return s.rewriteLogs(ctx, use)
 	}
-	writer := session{ctx, s.logs.writer}
+	writer, step := session{ctx, s.logs.writer}, fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, pagesPerStep)
 	for use.freeBytes > 0 {
+		if err := s.spareDisk(ctx); err != nil {
+			return err
+		}
 		// Each row of the result is one page.
-		err := writer.each(fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, pagesPerStep), nil, func(*sql.Rows) error { return nil })
-		if err != nil {
+		if err := writer.each(step, nil, func(*sql.Rows) error { return nil }); err != nil {
 			return err
 		}
 		use, err = s.logs.use(ctx)
@@ -91,8 +96,20 @@ func (s *Store) shrinkLogs(ctx context.Context) error {
 			return err
 		}
 	}
-	// The file is cut when the write-ahead log is copied into it.
-	return writer.exec(`PRAGMA wal_checkpoint(PASSIVE)`)
+	return s.logs.checkpoint(ctx)
+}
+
+// checkpoint empties the write-ahead log into the file. Only then does either of them get smaller.
+func (d database) checkpoint(ctx context.Context) error {
+	return session{ctx, d.writer}.exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
+}
+
+// spareDisk keeps the write-ahead log of the logs empty while the disk is short. Deleting writes to it too.
+func (s *Store) spareDisk(ctx context.Context) error {
+	if room, known := s.LogRoom(); known && room < 0 {
+		return s.logs.checkpoint(ctx)
+	}
+	return nil
 }
 
 // rewriteLogs makes an old file shrinkable. That holds up new records, and needs room for two copies of
@@ -102,5 +119,8 @@ func (s *Store) rewriteLogs(ctx context.Context, use fileUse) error {
 	if use.freeBytes < use.bytes/4 || known && space.free < 2*(use.bytes-use.freeBytes) {
 		return nil
 	}
-	return session{ctx, s.logs.writer}.exec(`PRAGMA auto_vacuum = INCREMENTAL; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)`)
+	if err := (session{ctx, s.logs.writer}).exec(`PRAGMA auto_vacuum = INCREMENTAL; VACUUM`); err != nil {
+		return err
+	}
+	return s.logs.checkpoint(ctx)
 }

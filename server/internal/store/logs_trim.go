@@ -31,6 +31,9 @@ func (s *Store) LogBytes(ctx context.Context, tenant int64) (bytes int64, err er
 // new records need not wait.
 func (s *Store) TrimLogs(ctx context.Context, tenant, before, keep int64) error {
 	for more := true; more; {
+		if err := s.spareDisk(ctx); err != nil {
+			return explain(ctx, err)
+		}
 		err := s.logs.write(ctx, func(q session) (err error) {
 			more, err = trimOnce(q, tenant, before, keep)
 			return err
@@ -43,21 +46,22 @@ func (s *Store) TrimLogs(ctx context.Context, tenant, before, keep int64) error 
 }
 
 func trimOnce(q session, tenant, before, keep int64) (more bool, err error) {
-	const step = 2000
+	const stepRows, stepBytes = 2000, 512 << 10
 	var bytes, lastTime, lastSpan int64
 	err = q.row(`UPDATE log_usage SET bytes = bytes WHERE tenant = $1 RETURNING bytes`, tenant).Scan(&bytes)
 	if err != nil {
 		return false, optional(err)
 	}
-	doomed, emptied := 0, true
-	err = q.each(`SELECT time, span, size FROM logs WHERE tenant = $1 ORDER BY time, span LIMIT $2`, []any{tenant, step + 1},
+	doomed, floor, emptied := 0, bytes-stepBytes, true
+	err = q.each(`SELECT time, span, size FROM logs WHERE tenant = $1 ORDER BY time, span LIMIT $2`, []any{tenant, stepRows + 1},
 		func(rows *sql.Rows) error {
 			var time, span, size int64
 			if err := rows.Scan(&time, &span, &size); err != nil {
 				return err
 			}
-			if doomed == step || time >= before && bytes <= keep {
-				emptied = false
+			expired := time < before || bytes > keep
+			if !expired || doomed == stepRows || bytes < floor {
+				more, emptied = expired, false
 				return errEnough
 			}
 			doomed, bytes, lastTime, lastSpan = doomed+1, bytes-size, time, span
@@ -78,5 +82,6 @@ func trimOnce(q session, tenant, before, keep int64) (more bool, err error) {
 	if err := q.exec(`UPDATE log_usage SET bytes = $1 WHERE tenant = $2`, bytes, tenant); err != nil {
 		return false, err
 	}
-	return doomed == step, q.exec(`DELETE FROM log_usage WHERE tenant = $1 AND bytes = 0 AND NOT EXISTS (SELECT 1 FROM stats WHERE tenant = $1)`, tenant)
+	return more, q.exec(`DELETE FROM log_usage WHERE tenant = $1 AND bytes = 0
+		AND NOT EXISTS (SELECT 1 FROM stats WHERE tenant = $1)`, tenant)
 }
