@@ -1049,7 +1049,7 @@ components:
                     description: 32 hex digits of the SHA-256 of the file name and the bytes.
                 ref:
                     type: string
-                    description: '`code:NAME(buf.validate.field)ERSION`.'
+                    description: '`code:NAME@VERSION`.'
                 engine:
                     type: string
                     description: '`js` or `wasm`.'
@@ -1165,7 +1165,7 @@ components:
             properties:
                 ref:
                     type: string
-                    description: '`code:NAME(buf.validate.field)ERSION`.'
+                    description: '`code:NAME@VERSION`.'
                 engine:
                     type: string
                     description: '`js` or `wasm`.'
@@ -1524,7 +1524,7 @@ components:
                     description: The path that it answers, with all below it, such as `/orders`. The longest match wins.
                 ref:
                     type: string
-                    description: The code, as `code:NAME(buf.validate.field)ERSION`.
+                    description: The code, as `code:NAME@VERSION`.
                 access:
                     type: string
                     description: 'Who may call it: `token` (the default), `public`, or `internal` (`prefix` grants alone).'

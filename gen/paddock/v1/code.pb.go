@@ -29,7 +29,7 @@ type Code struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// 32 hex digits of the SHA-256 of the file name and the bytes.
 	Version string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
-	// `code:NAME(buf.validate.field)ERSION`.
+	// `code:NAME@VERSION`.
 	Ref string `protobuf:"bytes,3,opt,name=ref,proto3" json:"ref,omitempty"`
 	// `js` or `wasm`.
 	Engine string `protobuf:"bytes,4,opt,name=engine,proto3" json:"engine,omitempty"`

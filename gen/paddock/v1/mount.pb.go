@@ -33,7 +33,7 @@ type Mount struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The path that it answers, with all below it, such as `/orders`. The longest match wins.
 	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
-	// The code, as `code:NAME(buf.validate.field)ERSION`.
+	// The code, as `code:NAME@VERSION`.
 	Ref string `protobuf:"bytes,3,opt,name=ref,proto3" json:"ref,omitempty"`
 	// Who may call it: `token` (the default), `public`, or `internal` (`prefix` grants alone).
 	Access string `protobuf:"bytes,4,opt,name=access,proto3" json:"access,omitempty"`

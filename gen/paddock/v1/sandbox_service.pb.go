@@ -169,7 +169,7 @@ func (*DeployRequest_File) isDeployRequest_Bundle() {}
 // DeployResponse names the stored version.
 type DeployResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `code:NAME(buf.validate.field)ERSION`.
+	// `code:NAME@VERSION`.
 	Ref string `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
 	// `js` or `wasm`.
 	Engine string `protobuf:"bytes,2,opt,name=engine,proto3" json:"engine,omitempty"`

@@ -35,7 +35,7 @@ export type Code = Message<"paddock.v1.Code"> & {
   version: string;
 
   /**
-   * `code:NAME(buf.validate.field)ERSION`.
+   * `code:NAME@VERSION`.
    *
    * @generated from field: string ref = 3;
    */

@@ -40,7 +40,7 @@ export type Mount = Message<"paddock.v1.Mount"> & {
   path: string;
 
   /**
-   * The code, as `code:NAME(buf.validate.field)ERSION`.
+   * The code, as `code:NAME@VERSION`.
    *
    * @generated from field: string ref = 3;
    */

@@ -102,7 +102,7 @@ export const DeployRequestSchema: GenMessage<DeployRequest> = /*@__PURE__*/
  */
 export type DeployResponse = Message<"paddock.v1.DeployResponse"> & {
   /**
-   * `code:NAME(buf.validate.field)ERSION`.
+   * `code:NAME@VERSION`.
    *
    * @generated from field: string ref = 1;
    */
