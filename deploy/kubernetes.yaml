@@ -1,4 +1,5 @@
-# Two stateless nodes on one PostgreSQL. Build the image from the Dockerfile, and first:
+# Two stateless nodes on one PostgreSQL. Build the image from the Dockerfile, load it onto the
+# cluster's machines (as `kind load docker-image paddock` does), and first:
 #
 #   kubectl create secret generic paddock \
 #     --from-literal=PADDOCK_DATABASE=postgres://… \
@@ -29,6 +30,9 @@ spec:
       containers:
         - name: paddock
           image: paddock:latest
+          # The default for this tag is Always, which would ask Docker Hub for a stranger's image. With a
+          # registry of your own, name the image there and remove this line.
+          imagePullPolicy: Never
           args: [serve, --require-jail, --drain-delay=5s, --log-format=json, --gateway-url=https://run.example.com]
           envFrom:
             - secretRef: { name: paddock }
