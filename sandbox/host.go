@@ -52,7 +52,9 @@ type Call struct {
 // Reply is the answer to a [Call].
 type Reply struct {
 	Status int
-	Header http.Header
+	// StatusText is the reason phrase. If it is empty, the handler sees the usual one for Status.
+	StatusText string
+	Header     http.Header
 	// URL is where the reply came from, and Redirected whether that is after a redirect.
 	URL        string
 	Redirected bool

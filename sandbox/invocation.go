@@ -44,6 +44,8 @@ type Request struct {
 	Origin, URL string
 	Header      http.Header
 	Body        []byte
+	// RemoteAddress is the client's IP address, if that is known.
+	RemoteAddress string
 }
 
 // Result is a handler's answer. Beside an error, only Usage and Started are set.

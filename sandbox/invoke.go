@@ -30,7 +30,7 @@ func (s *Sandbox) Invoke(ctx context.Context, inv *Invocation) (Result, error) {
 	}
 	return s.run(ctx, inv, &engine.Incoming{
 		Method: cmp.Or(in.Method, http.MethodGet), Origin: cmp.Or(in.Origin, "http://localhost"), URL: cmp.Or(in.URL, "/"),
-		Header: fieldsOf(in.Header), Body: in.Body,
+		Header: fieldsOf(in.Header), Body: in.Body, RemoteAddress: in.RemoteAddress,
 	})
 }
 

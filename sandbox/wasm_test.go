@@ -17,12 +17,12 @@ func TestWasmEnvironment(t *testing.T) {
 	program := guestOn(t, s, EngineWasm)
 	inv := invocation(program, "/shop/%65nv?q=%C3%A9")
 	inv.Config, inv.Secrets = []byte(`{"HTTP_MODE":"live","number":1}`), map[string]string{"KEY": "k"}
-	inv.Request.Origin = "https://acme.example"
+	inv.Request.Origin, inv.Request.RemoteAddress = "https://acme.example", "192.0.2.7"
 	inv.Request.Header = http.Header{"X-Paddock-Base-Path": {"/shop"}, "Mode": {"test"}, "X_user": {"root"}, "Cookie": {"a=1", "b=2"}}
 	env := answer(t, s, inv)
 	assert.Subset(t, strings.Split(env, "\n"), []string{
 		"SCRIPT_NAME=/shop", "PATH_INFO=/env", "QUERY_STRING=q=%C3%A9", "REQUEST_METHOD=GET", "SERVER_PORT=443",
-		"HTTP_COOKIE=a=1; b=2", "HTTP_MODE=live", "KEY=k",
+		"HTTP_COOKIE=a=1; b=2", "HTTP_MODE=live", "KEY=k", "REMOTE_ADDR=192.0.2.7",
 	})
 	assert.NotRegexp(t, "HTTP_X_USER|number|GOMAXPROCS", env)
 	for i := range 5000 {
@@ -149,4 +149,10 @@ func TestCExample(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 400, result.Status)
 	assert.Equal(t, []string{"warn a request without a usable n"}, host.lines)
+}
+
+func TestWasmSleepsUntilATime(t *testing.T) {
+	s := newSandbox(t, Config{})
+	program := compileWasm(t, s, buildC(t, "testdata/sleeps.c"))
+	assert.Equal(t, "realtime 3600, monotonic 3600, past 0, relative 3600, earliest 1 of 1, stdin 1", answer(t, s, invocation(program, "/")))
 }

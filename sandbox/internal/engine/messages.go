@@ -20,6 +20,7 @@ type Incoming struct {
 	Method, Origin, URL string
 	Header              []Field
 	Body                []byte
+	RemoteAddress       string
 }
 
 // Outgoing is a request that a handler makes through a grant.
@@ -33,6 +34,7 @@ type Outgoing struct {
 // ReplyHead is the head of the answer to an Outgoing.
 type ReplyHead struct {
 	Status     int
+	StatusText string
 	Header     []Field
 	URL        string
 	Redirected bool

@@ -67,6 +67,7 @@ func environment(inv *engine.Input) map[string]string {
 		"SERVER_NAME": origin.Hostname(), "SERVER_PORT": cmp.Or(origin.Port(), port), "HTTP_HOST": origin.Host,
 		"REQUEST_METHOD": r.Method, "REQUEST_URI": r.URL, "SCRIPT_NAME": base, "PATH_INFO": info, "QUERY_STRING": query,
 		"CONTENT_LENGTH": strconv.Itoa(len(r.Body)), "CONTENT_TYPE": mediaType,
+		"REMOTE_ADDR": r.RemoteAddress, "REMOTE_HOST": r.RemoteAddress,
 		"X_FULL_URL": r.Origin + r.URL, "X_RAW_PATH_INFO": rawInfo, "PADDOCK_TRACE_ID": inv.TraceID,
 	})
 	// What an environment cannot hold is still there through paddock_v1.

@@ -10,10 +10,14 @@ import (
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 )
 
-// errnoFault is WASI's answer to a pointer outside the guest's memory.
-const errnoFault = 21
+// WASI's errors.
+const (
+	errnoBadFile = 8
+	errnoFault   = 21 // a pointer outside the guest's memory
+	errnoInvalid = 28
+)
 
-// instantiateWASI gives wazero's WASI with an environment of our own. wazero copies its whole
+// instantiateWASI gives wazero's WASI with an environment and a poll of our own. wazero copies its whole
 // environment for each variable that is added, so a caller with many headers could cost it seconds.
 func instantiateWASI(ctx context.Context, runtime wazero.Runtime) error {
 	module, i32 := runtime.NewHostModuleBuilder(wasi_snapshot_preview1.ModuleName), api.ValueTypeI32
@@ -29,6 +33,8 @@ func instantiateWASI(ctx context.Context, runtime wazero.Runtime) error {
 			}
 		}), []api.ValueType{i32, i32}, []api.ValueType{i32}).Export(name)
 	}
+	module.NewFunctionBuilder().
+		WithGoModuleFunction(api.GoModuleFunc(pollOneoff), []api.ValueType{i32, i32, i32, i32}, []api.ValueType{i32}).Export("poll_oneoff")
 	_, err := module.Instantiate(ctx)
 	return err
 }

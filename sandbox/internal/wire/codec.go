@@ -97,14 +97,14 @@ func optional[T any](c *codec, v **T, item func(*codec, *T)) {
 func field(c *codec, f *engine.Field) { texts(c, &f.Name, &f.Value) }
 
 func request(c *codec, r *engine.Incoming) {
-	texts(c, &r.Method, &r.Origin, &r.URL)
+	texts(c, &r.Method, &r.Origin, &r.URL, &r.RemoteAddress)
 	list(c, &r.Header, field)
 }
 
 func reply(c *codec, r *engine.ReplyHead) {
 	number(c, &r.Status)
 	list(c, &r.Header, field)
-	text(c, &r.URL)
+	texts(c, &r.StatusText, &r.URL)
 	flag(c, &r.Redirected)
 	number(c, &r.Size)
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/base64"
 	"errors"
+	"unicode/utf8"
 
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
@@ -91,6 +92,10 @@ func (s *State) Swap(ctx context.Context, key string, expected, next *string) (b
 func (s *State) write(ctx context.Context, key string, next *string, proceed func(old *string) bool) (bool, error) {
 	if err := checkEntry(key, next); err != nil {
 		return false, err
+	}
+	// Keys are listed as text. One that an earlier release let in can still be read and deleted.
+	if next != nil && !utf8.ValidString(key) {
+		return false, problem.WithHint(sandbox.Failf(sandbox.CodeBadRequest, "a key of the state must be UTF-8"), "Encode it as hex or base64.")
 	}
 	errDeclined := &sandbox.Failure{} // rolls back, which spares a sync to disk
 	transaction := func(q session) error {

@@ -132,6 +132,7 @@ func TestStateKeepsAnyString(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, &text, value)
 		}
+		assert.Equal(t, sandbox.CodeBadRequest, sandbox.AsFailure(state.Put(ctx, "a\xff", "")).Code, "such a key could not be listed")
 		other, err := s.State(tenant, "b", 1<<20).Get(ctx, "a")
 		require.NoError(t, err)
 		assert.Nil(t, other)

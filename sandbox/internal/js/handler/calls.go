@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -36,7 +37,8 @@ func (inv *invocation) startCall(a vm.Args) any {
 	})
 	inv.settleWith(c, a.Argument(7), a.Argument(8), func(event *engine.Event) any {
 		reply := event.Reply
-		return []any{reply.Status, http.StatusText(reply.Status), fetch.HeaderList(reply.Header), reply.URL, reply.Redirected}
+		statusText := cmp.Or(reply.StatusText, http.StatusText(reply.Status))
+		return []any{reply.Status, statusText, fetch.HeaderList(reply.Header), reply.URL, reply.Redirected}
 	})
 	return inv.vm.NewHandle(c)
 }
