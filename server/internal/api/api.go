@@ -122,7 +122,7 @@ func growStack(at int) byte {
 }
 
 func (a *API) route(w http.ResponseWriter, r *http.Request, mux *http.ServeMux) {
-	e := &exchange{ResponseWriter: w, api: a, trace: trace.Continue(r.Header.Get("Traceparent")), plain: isPlain(r)}
+	e := &exchange{ResponseWriter: w, api: a, trace: trace.Continue(r.Header), plain: isPlain(r)}
 	w.Header()[trace.Header] = []string{e.trace.ID}
 	r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e))
 	if handler := a.procedures[r.URL.Path]; handler != nil {

@@ -36,7 +36,7 @@ func (o outlet) State() (sandbox.State, error) {
 func (o outlet) Request(ctx context.Context, call *sandbox.Call) (*sandbox.Reply, error) {
 	r, start := o.run, time.Now()
 	call.Method = cmp.Or(call.Method, http.MethodGet)
-	call.Header.Set("Traceparent", r.in.Trace.Traceparent(r.spanID))
+	r.in.Trace.Propagate(call.Header, r.spanID)
 	fetch := &grants.Fetch{Call: call, Masker: r.masker.ForURL(call.URL)}
 	reply, err := r.call(ctx, fetch)
 	err = hideSecrets(err, fetch.Masker)

@@ -64,6 +64,8 @@ func (d *Dispatcher) newRun(in *Inbound) *run {
 	}
 	if in.Caller.isHandler() {
 		r.masker = r.masker.With(in.Caller.handler.masker.Secrets()...)
+	} else {
+		in.Trace = d.config.Exporter.Sample(in.Trace)
 	}
 	return r
 }
@@ -109,7 +111,9 @@ func (r *run) execute(ctx context.Context) (sandbox.Result, error) {
 
 	invocation := r.forSandbox(program)
 	invocation.ReuseKey, invocation.Caller, invocation.Hold = r.mount.ReuseKey, in.Caller.budget, in.Hold
-	invocation.Request = sandbox.Request{Method: in.Method, Origin: in.Origin, URL: in.Path + in.Query, Header: in.Header, Body: in.Body}
+	invocation.Request = sandbox.Request{
+		Method: in.Method, Origin: in.Origin, URL: in.Path + in.Query, Header: in.Header, Body: in.Body, RemoteAddress: in.Caller.address,
+	}
 	if in.Stream != nil {
 		invocation.Stream = func(status int, header http.Header, deadline time.Time) (io.Writer, error) {
 			return in.Stream(status, answerHeader(header), deadline)

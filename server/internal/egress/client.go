@@ -1,11 +1,13 @@
 package egress
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"syscall"
 	"time"
 )
@@ -47,23 +49,40 @@ func newTransport(guard Guard, listedOnly bool) *http.Transport {
 }
 
 // RoundTrip sends one request. With secret set, plain HTTP goes to listed addresses only.
-// The error's text says nothing of the server's own network.
+// The text of its errors, and of the body's, says nothing of the server's own network.
 func (c *Client) RoundTrip(request *http.Request, secret bool) (*http.Response, error) {
 	transport := c.public
 	if secret && request.URL.Scheme != "https" {
 		transport = c.listed
 	}
 	response, err := transport.RoundTrip(request)
-	return response, redact(err)
+	if err != nil {
+		return nil, redact(err)
+	}
+	if response.Body != http.NoBody {
+		response.Body = redactedBody{response.Body}
+	}
+	return response, nil
 }
 
-// redact strips a network error of the local and the resolver's addresses.
+// redact puts a network error in plain words, without the local and the resolver's addresses.
 func redact(err error) error {
+	switch {
+	case errors.Is(err, context.Canceled):
+		return errors.New("the call was cancelled: the handler aborted it, or ended first")
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
+		return errors.New("the call timed out")
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("the host closed the connection before its reply was complete")
+	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		if dns.IsNotFound {
 			return errors.New("no such host")
 		}
 		return errors.New("the host's name could not be looked up")
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Err
@@ -71,16 +90,18 @@ func redact(err error) error {
 	return err
 }
 
-// Redacted is a reply's body, with redact on its errors.
-type Redacted struct {
-	io.Reader
-	io.Closer
-}
+// redactedBody is a reply's body, with redact on its errors.
+type redactedBody struct{ body io.ReadCloser }
 
-func (r Redacted) Read(buffer []byte) (int, error) {
-	n, err := r.Reader.Read(buffer)
+func (r redactedBody) Read(buffer []byte) (int, error) {
+	n, err := r.body.Read(buffer)
+	if errors.Is(err, io.EOF) {
+		return n, err
+	}
 	return n, redact(err)
 }
+
+func (r redactedBody) Close() error { return r.body.Close() }
 
 // Close closes the idle connections.
 func (c *Client) Close() {

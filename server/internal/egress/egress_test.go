@@ -2,7 +2,6 @@ package egress
 
 import (
 	"net/netip"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -31,11 +30,9 @@ func TestHostsAsPeopleTypeThem(t *testing.T) {
 func covers(t require.TestingT, entry, target string) bool {
 	host, err := ParseHost(entry)
 	require.NoError(t, err)
-	u, err := url.Parse(target)
+	u, err := ParseURL(target)
 	require.NoError(t, err)
-	destination, err := Destination(u)
-	require.NoError(t, err)
-	return host.Covers(destination)
+	return host.Covers(u.Host())
 }
 
 func TestCovers(t *testing.T) {

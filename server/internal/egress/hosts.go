@@ -3,7 +3,6 @@
 package egress
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -54,15 +53,6 @@ func errHostForm(text string) error {
 	return fmt.Errorf(`%q is not a host: write "api.example.com", "*.example.com" or "10.0.0.7:8080"`, text)
 }
 
-// Destination is the host and port that an http or https URL leads to.
-func Destination(u *url.URL) (Host, error) {
-	port := "80"
-	if u.Scheme == "https" {
-		port = "443"
-	}
-	return hostOf(u.Hostname(), cmp.Or(u.Port(), port))
-}
-
 func hostOf(name, port string) (Host, error) {
 	var host Host
 	if port != "" {
@@ -76,7 +66,7 @@ func hostOf(name, port string) (Host, error) {
 		host.name = address.String()
 		return host, nil
 	}
-	// net/http dials an ASCII name as it is, and any other by this same profile.
+	// Only an entry of an allowlist can be in another script: a URL's host has been converted.
 	if strings.ContainsFunc(name, func(r rune) bool { return r > 0x7f }) {
 		var err error
 		if name, err = idna.Lookup.ToASCII(name); err != nil {

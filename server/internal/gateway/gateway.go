@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strings"
 
 	"github.com/paddock-sandbox/paddock/sandbox"
@@ -64,8 +65,17 @@ func hostname(host string) string {
 	return strings.ToLower(strings.TrimSuffix(strings.Trim(host, "[]"), "."))
 }
 
+// sentPath is a request's path as the client wrote it. EscapedPath would spell one that has an unusual
+// character anew from its decoded form, and so turn an escaped slash into a real one.
+func sentPath(u *url.URL) string {
+	if u.RawPath != "" {
+		return u.RawPath
+	}
+	return u.EscapedPath()
+}
+
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	within := trace.Continue(r.Header.Get("Traceparent"))
+	within := trace.Continue(r.Header)
 	w.Header()[trace.Header] = []string{within.ID}
 	host := hostname(r.Host)
 	t, err := g.tenant(r, host)
@@ -75,7 +85,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	request := &dispatch.Inbound{
 		Caller: dispatch.CallerAt(r.RemoteAddr), Trace: within, Method: r.Method, Origin: g.Site.Scheme + "://" + r.Host,
-		Path: urlpath.Normalize(r.URL.EscapedPath()), Header: r.Header,
+		Path: urlpath.Normalize(sentPath(r.URL)), Header: r.Header,
 	}
 	if r.URL.RawQuery != "" {
 		request.Query = "?" + r.URL.RawQuery

@@ -165,3 +165,20 @@ func TestAStreamFlowsAndItsFailureAbortsTheConnection(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEscapedSlashSeparatesNothing(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t)
+	n.Mount("open", `(msg) => msg.url`, `{"access": "public"}`)
+	n.Mount("other", `() => "other"`, `{"access": "public"}`)
+	for odd, escaped := range map[string]string{"": "", "|": "%7C", "é": "%C3%A9", "{": "%7B", `"`: "%22"} {
+		request, err := http.NewRequestWithContext(t.Context(), "GET", n.GatewayURL, nil)
+		require.NoError(t, err)
+		request.URL.Opaque = "/open/..%2Fother/x" + odd
+		response, err := n.HTTP.Do(request)
+		require.NoError(t, err)
+		text, err := io.ReadAll(response.Body)
+		require.NoError(t, errors.Join(err, response.Body.Close()))
+		assert.Equal(t, "/open/..%2Fother/x"+escaped, string(text))
+	}
+}

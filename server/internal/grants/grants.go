@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -50,7 +49,8 @@ func Compile(specs map[string]*pb.Grant, secret func(name string) (string, bool)
 		set[name] = grant
 		if prefix := specs[name].GetPrefix(); prefix != nil {
 			var ok bool
-			if grant.base, ok = urlpath.Key(prefix.Path); !ok {
+			grant.base, ok = urlpath.Key(prefix.Path)
+			if !ok {
 				fault("prefix.path", `must be a path such as "/stock", with no query or wildcard`)
 			}
 			prefix.Path = grant.base
@@ -76,7 +76,8 @@ func Compile(specs map[string]*pb.Grant, secret func(name string) (string, bool)
 func compileInjection(spec *pb.Inject, secret func(string) (string, bool), fault func(field, message string)) *injection {
 	header := http.CanonicalHeaderKey(spec.Header)
 	probe := http.Header{header: {""}}
-	if dropTransportHeaders(probe); len(probe) == 0 || !httpguts.ValidHeaderFieldName(header) {
+	dropTransportHeaders(probe)
+	if len(probe) == 0 || !httpguts.ValidHeaderFieldName(header) {
 		fault("httpOut.inject.header", fmt.Sprintf("%q is not a header that can be set", spec.Header))
 	}
 	value, ok := secret(spec.Secret)
@@ -108,8 +109,8 @@ func (s Set) Find(call *sandbox.Call) (*Grant, error) {
 	name := problem.Cut(call.Grant, 128)
 	example := `{"prefix": {"path": "/other-mount"}}`
 	target, _ := urlpath.Split(call.URL)
-	if _, host, err := parseURL(call.URL); err == nil {
-		target = host.Entry().String()
+	if u, err := egress.ParseURL(call.URL); err == nil {
+		target = u.Host().Entry().String()
 		example = fmt.Sprintf(`{"httpOut": {"hosts": [%q]}}`, target)
 	} else {
 		target = Loggable(target)
@@ -136,8 +137,8 @@ func (g *Grant) IsPrefix() bool { return g.base != "" }
 // Resolve gives the path and query that a call through a prefix grant leads to.
 func (g *Grant) Resolve(target string) (path, query string, err error) {
 	path, query = urlpath.Split(target)
-	if u, err := url.Parse(path); err == nil && u.Host != "" {
-		f := deny(g.name, "grant %q reaches mounts below %s, not the host %s", g.name, g.base, u.Host)
+	if _, host, _ := cutHost(path); host != "" {
+		f := deny(g.name, "grant %q reaches mounts below %s, not the host %s", g.name, g.base, problem.Cut(host, 256))
 		return "", "", problem.WithHint(f, `Give the call a path such as "/", or use an httpOut grant.`)
 	}
 	joined, ok := urlpath.Below(g.base, path)
@@ -157,9 +158,27 @@ func deny(capability, format string, args ...any) *sandbox.Failure {
 // Loggable is a call's URL without its query or credentials.
 func Loggable(target string) string {
 	target, _ = urlpath.Split(target)
-	if scheme, rest, ok := strings.Cut(target, "//"); ok {
-		authority, _, _ := strings.Cut(rest, "/")
-		return scheme + "//" + rest[strings.LastIndexByte(authority, '@')+1:]
+	scheme, host, path := cutHost(target)
+	return scheme + host + path
+}
+
+// cutHost takes apart a URL that has no query, whether or not it is valid, and drops its credentials.
+// The scheme keeps the colon and slashes after it. If the URL is only a path, so is the result.
+func cutHost(target string) (scheme, host, path string) {
+	name, rest, _ := strings.Cut(target, ":")
+	switch {
+	case strings.HasPrefix(target, "//"):
+		rest = target
+	case strings.Contains(name, "/"):
+		return "", "", target
+	case strings.HasPrefix(rest, "//"), strings.EqualFold(name, "http"), strings.EqualFold(name, "https"):
+	default:
+		return "", "", target
 	}
-	return target
+	host = strings.TrimLeft(rest, `/\`)
+	scheme = target[:len(target)-len(host)]
+	if end := strings.IndexByte(host, '/'); end >= 0 {
+		host, path = host[:end], host[end:]
+	}
+	return scheme, host[strings.LastIndexByte(host, '@')+1:], path
 }

@@ -182,7 +182,7 @@ func TestPrefix(t *testing.T) {
 	callee := n.Trace(answer.TraceId)[0]
 	assert.Equal(t, []string{"stock", answer.SpanId}, []string{callee.Service, callee.ParentSpanId})
 	assert.Regexp(t, "^handle rejected: .*inner", n.Failure("/h", to("/throw")).Detail)
-	for _, url := range []string{"/../admin", "%2e%2e/admin", "/..%2fadmin", "http://localhost/admin", "//localhost/admin"} {
+	for _, url := range []string{"/../admin", "%2e%2e/admin", "/..%2fadmin", "http://localhost/admin", "//localhost/admin", "http://localhost/50%"} {
 		assert.Equal(t, "capability_denied", n.Failure("/h", to(url)).Code, url)
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -32,8 +32,7 @@ type Fetch struct {
 // hop is the request that a fetch sends next.
 type hop struct {
 	method string
-	url    *url.URL
-	host   egress.Host
+	url    *egress.URL
 	header http.Header
 	body   []byte
 	inject *injection
@@ -52,16 +51,16 @@ func (g *Grant) Do(ctx context.Context, f *Fetch) (*sandbox.Reply, error) {
 		}
 		location := response.Header.Get("Location")
 		if !f.Call.FollowRedirects || location == "" || !isRedirect(response.StatusCode) {
-			return newReply(response, f.Redirects > 0), nil
+			return newReply(response, next.url, f.Redirects > 0), nil
 		}
 		_ = response.Body.Close() // nothing was written to it
 		if f.Redirects == maxRedirects {
-			return nil, fmt.Errorf("%s: more than %d redirects", next.host, maxRedirects)
+			return nil, fmt.Errorf("%s: more than %d redirects", next.url.Host(), maxRedirects)
 		}
 		if err := next.follow(response.StatusCode, location, f.Masker); err != nil {
 			return nil, err
 		}
-		if err := g.allow(next.host, "a redirect to "); err != nil {
+		if err := g.allow(next.url.Host(), "a redirect to "); err != nil {
 			return nil, err
 		}
 		if err := f.Call.Budget.Spend(); err != nil {
@@ -72,17 +71,17 @@ func (g *Grant) Do(ctx context.Context, f *Fetch) (*sandbox.Reply, error) {
 }
 
 func (g *Grant) firstHop(call *sandbox.Call) (*hop, error) {
-	u, host, err := parseURL(call.URL)
+	u, err := egress.ParseURL(call.URL)
 	if err != nil {
 		f := deny(g.name, "grant %q cannot reach %q: %v", g.name, Loggable(call.URL), err)
 		return nil, problem.WithHint(f, "An httpOut grant takes a whole URL, such as \"https://%s/\".", g.hosts[0])
 	}
-	if err := g.allow(host, ""); err != nil {
+	if err := g.allow(u.Host(), ""); err != nil {
 		return nil, err
 	}
 	// CONNECT would open a tunnel, and TRACE would echo an injected secret.
 	if method := strings.ToUpper(call.Method); method == http.MethodConnect || method == http.MethodTrace || method == "TRACK" {
-		return nil, deny(g.name, "the method %s is not allowed, for the call to %s", method, host)
+		return nil, deny(g.name, "the method %s is not allowed, for the call to %s", method, u.Host())
 	}
 	header := call.Header
 	dropTransportHeaders(header)
@@ -93,24 +92,10 @@ func (g *Grant) firstHop(call *sandbox.Call) (*hop, error) {
 	if header.Get("User-Agent") == "" {
 		header.Set("User-Agent", "Paddock")
 	}
-	if password, _ := u.User.Password(); u.User != nil && header.Get("Authorization") == "" {
-		(&http.Request{Header: header}).SetBasicAuth(u.User.Username(), password)
+	if user, password, found := u.Credentials(); found && header.Get("Authorization") == "" {
+		(&http.Request{Header: header}).SetBasicAuth(user, password)
 	}
-	return &hop{method: call.Method, url: u, host: host, header: header, body: call.Body, inject: g.inject}, nil
-}
-
-func parseURL(text string) (*url.URL, egress.Host, error) {
-	u, err := url.Parse(text)
-	if err != nil {
-		return nil, egress.Host{}, errors.New("the URL is malformed") // err would show the query
-	}
-	if u.Scheme != "http" && u.Scheme != "https" {
-		return nil, egress.Host{}, errors.New("the URL must start with http:// or https://")
-	}
-	// net/url leaves a query as it was written, and a space in it would break the request line.
-	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")
-	host, err := egress.Destination(u)
-	return u, host, err
+	return &hop{method: call.Method, url: u, header: header, body: call.Body, inject: g.inject}, nil
 }
 
 func (g *Grant) allow(destination egress.Host, how string) error {
@@ -127,27 +112,25 @@ func (g *Grant) allow(destination egress.Host, how string) error {
 }
 
 func (g *Grant) send(ctx context.Context, client *egress.Client, h *hop) (*http.Response, error) {
-	target := *h.url
-	target.User, target.Fragment = nil, ""
-	request, err := http.NewRequestWithContext(ctx, h.method, target.String(), bytes.NewReader(h.body))
+	request, err := http.NewRequestWithContext(ctx, h.method, "", bytes.NewReader(h.body))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%q is not an HTTP method", problem.Cut(h.method, 32))
 	}
-	request.Header = h.header.Clone()
+	request.URL, request.Header = h.url.ForRequest(), h.header.Clone()
 	if h.inject != nil {
 		request.Header.Set(h.inject.header, h.inject.prefix+h.inject.secret)
 	}
 	response, err := client.RoundTrip(request, h.inject != nil)
 	switch {
 	case errors.Is(err, egress.ErrSpecialAddress):
-		return nil, problem.WithHint(deny(g.name, "%s is %v", h.host, egress.ErrSpecialAddress),
+		return nil, problem.WithHint(deny(g.name, "%s is %v", h.url.Host(), egress.ErrSpecialAddress),
 			"The grant allows this host, but only the operator can allow its address: "+
 				"with --egress-allow CIDR for every tenant, or egressAllow for this one.")
 	case errors.Is(err, egress.ErrUnlisted):
-		return nil, problem.WithHint(deny(g.name, "grant %q injects a secret, which would reach %s unencrypted", g.name, h.host),
+		return nil, problem.WithHint(deny(g.name, "grant %q injects a secret, which would reach %s unencrypted", g.name, h.url.Host()),
 			"Use https://, or have the operator list the address with --egress-allow or egressAllow.")
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", h.host, err)
+		return nil, fmt.Errorf("%s: %w", h.url.Host(), err)
 	}
 	return response, nil
 }
@@ -162,13 +145,9 @@ func isRedirect(status int) bool {
 
 // follow turns the hop into the next one, as the Fetch standard does.
 func (h *hop) follow(status int, location string, masker *mask.Masker) error {
-	resolved, err := h.url.Parse(location)
+	u, err := h.url.Resolve(location)
 	if err != nil {
-		return fmt.Errorf("%s redirected to a malformed URL", h.host)
-	}
-	u, host, err := parseURL(resolved.String())
-	if err != nil {
-		return fmt.Errorf("%s redirected, but %w", h.host, err)
+		return fmt.Errorf("%s redirected, but %w", h.url.Host(), err)
 	}
 	if status == http.StatusSeeOther && h.method != http.MethodHead || status <= http.StatusFound && h.method == http.MethodPost {
 		h.method, h.body = http.MethodGet, nil
@@ -176,7 +155,7 @@ func (h *hop) follow(status int, location string, masker *mask.Masker) error {
 			delete(h.header, name)
 		}
 	}
-	if u.Scheme != h.url.Scheme || host != h.host {
+	if !u.SameOrigin(h.url) {
 		h.inject = nil
 		for name, values := range h.header {
 			if name == "Authorization" || name == "Cookie" || slices.ContainsFunc(values, masker.Finds) {
@@ -184,26 +163,31 @@ func (h *hop) follow(status int, location string, masker *mask.Masker) error {
 			}
 		}
 	}
-	h.url, h.host = u, host
+	h.url = u
 	return nil
 }
 
-func newReply(response *http.Response, redirected bool) *sandbox.Reply {
-	content := egress.Redacted{Reader: response.Body, Closer: response.Body}
-	size := response.ContentLength
+func newReply(response *http.Response, from *egress.URL, redirected bool) *sandbox.Reply {
+	_, statusText, _ := strings.Cut(response.Status, " ")
+	reply := &sandbox.Reply{
+		Status: response.StatusCode, StatusText: statusText, Header: response.Header,
+		URL: from.String(), Redirected: redirected, Body: response.Body, Size: response.ContentLength,
+	}
 	if response.Request.Method == http.MethodHead || response.Body == http.NoBody {
-		size = 0
-	} else if inflated, ok := body.Inflate(response.Header.Get("Content-Encoding"), response.Body); ok {
-		content.Reader, size = inflated, -1
-		response.Header.Del("Content-Encoding")
-		response.Header.Del("Content-Length")
+		reply.Size = 0
+		return reply
 	}
-	return &sandbox.Reply{
-		Status:     response.StatusCode,
-		Header:     response.Header,
-		URL:        response.Request.URL.String(),
-		Redirected: redirected,
-		Body:       content,
-		Size:       size,
+	codings := strings.Join(response.Header.Values("Content-Encoding"), ",")
+	if inflated, known := body.InflateReply(codings, response.Body); known {
+		reply.Body, reply.Size = decodedBody{inflated, response.Body}, -1
+		reply.Header.Del("Content-Encoding")
+		reply.Header.Del("Content-Length")
 	}
+	return reply
+}
+
+// decodedBody reads from a decoder, and closes what lies beneath it.
+type decodedBody struct {
+	io.Reader
+	io.Closer
 }

@@ -84,7 +84,7 @@ func (q *queue) tellOfLosses(tenant int64) {
 	}
 	count := b.dropped
 	notice := &pb.LogRecord{
-		Severity: severity.Warn, Source: SourceLimit, TraceId: trace.Continue("").ID, SpanId: trace.NewSpanID(),
+		Severity: severity.Warn, Source: SourceLimit, TraceId: trace.New().ID, SpanId: trace.NewSpanID(),
 		Body: fmt.Sprintf("%d log records were lost: they came faster than the database took them", count),
 	}
 	if q.push(tenant, notice) {

@@ -200,7 +200,7 @@ func BenchmarkAppendLogs(b *testing.B) {
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		l := &batch[i%len(batch)]
-		if l.Time, l.Record.TraceId = time.Now().UnixNano(), trace.Continue("").ID; i%len(batch) == 0 {
+		if l.Time, l.Record.TraceId = time.Now().UnixNano(), trace.New().ID; i%len(batch) == 0 {
 			_, err := s.AppendLogs(b.Context(), &LogBatch{Logs: batch})
 			require.NoError(b, err)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,9 +32,10 @@ const scope = "paddock"
 // Exporter sends records as OTLP logs, and those that close something as spans too. A signal that
 // has no endpoint costs nothing.
 type Exporter struct {
-	tracer    oteltrace.Tracer
-	logger    otellog.Logger
-	shutdowns []func(context.Context) error
+	// sampler exports nothing. It follows OTEL_TRACES_SAMPLER, which the SDK reads only for a provider.
+	tracer, sampler oteltrace.Tracer
+	logger          otellog.Logger
+	shutdowns       []func(context.Context) error
 }
 
 // NewExporter follows the standard OTEL_* variables.
@@ -54,7 +56,9 @@ func NewExporter(ctx context.Context, logger *slog.Logger) (*Exporter, error) {
 		if err != nil {
 			return nil, err
 		}
-		provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(about), sdktrace.WithIDGenerator(givenIDs{}))
+		provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(about),
+			sdktrace.WithIDGenerator(givenIDs{}), sdktrace.WithSampler(sdktrace.AlwaysSample()))
+		e.sampler = sdktrace.NewTracerProvider(sdktrace.WithIDGenerator(givenIDs{})).Tracer(scope)
 		e.tracer, e.shutdowns = provider.Tracer(scope), append(e.shutdowns, provider.Shutdown)
 	}
 	if logs {
@@ -72,11 +76,15 @@ func wanted(signal string) (bool, error) {
 	setting := func(name string) string {
 		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_"+signal+"_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
 	}
-	exporter := os.Getenv("OTEL_" + signal + "_EXPORTER")
-	if strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") || exporter == "none" || exporter != "otlp" && setting("ENDPOINT") == "" {
+	// The standard's keywords are in any letter case.
+	exporters := strings.Fields(strings.ToLower(strings.ReplaceAll(os.Getenv("OTEL_"+signal+"_EXPORTER"), ",", " ")))
+	if strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") || slices.Contains(exporters, "none") {
 		return false, nil
 	}
-	if protocol := setting("PROTOCOL"); protocol != "" && protocol != "http/protobuf" {
+	if !slices.Contains(exporters, "otlp") && setting("ENDPOINT") == "" {
+		return false, nil
+	}
+	if protocol := setting("PROTOCOL"); protocol != "" && !strings.EqualFold(protocol, "http/protobuf") {
 		return false, fmt.Errorf("the OTLP protocol %q is not supported: use http/protobuf, usually on port 4318", protocol)
 	}
 	return true, nil
@@ -98,6 +106,16 @@ var otelSeverities = map[string]otellog.Severity{
 	severity.Error: otellog.SeverityError,
 }
 
+// Sample decides whether a request's spans are exported. It is asked once, so that the invocation, its
+// callees and the hosts that they call all agree. With no exporter, the caller's decision stands.
+func (e *Exporter) Sample(within trace.Context) trace.Context {
+	if e.sampler != nil {
+		_, probe := e.sampler.Start(withIDs(within, within.Parent, trace.NewSpanID()), "invoke")
+		within.Unsampled = !probe.SpanContext().IsSampled()
+	}
+	return within
+}
+
 // Export queues a record that has just been made. It never blocks.
 func (e *Exporter) Export(tenant string, within trace.Context, r *pb.LogRecord) {
 	if e.logger != nil {
@@ -110,7 +128,7 @@ func (e *Exporter) Export(tenant string, within trace.Context, r *pb.LogRecord) 
 		e.logger.Emit(inSpan(within, r.SpanId), record)
 	}
 	switch {
-	case e.tracer == nil:
+	case e.tracer == nil || within.Unsampled:
 	case r.Outbound != nil:
 		call := r.Outbound
 		e.span(within, span{
@@ -150,12 +168,17 @@ func (e *Exporter) span(within trace.Context, s span, attributes []attribute.Key
 	}
 	end := time.Now()
 	start := end.Add(-time.Duration(s.ms * float64(time.Millisecond)))
-	ctx := context.WithValue(inSpan(within, s.parent), givenIDs{}, spanContext(within, s.id))
-	_, exported := e.tracer.Start(ctx, s.name, oteltrace.WithSpanKind(s.kind), oteltrace.WithTimestamp(start), oteltrace.WithAttributes(attributes...))
+	_, exported := e.tracer.Start(withIDs(within, s.parent, s.id), s.name,
+		oteltrace.WithSpanKind(s.kind), oteltrace.WithTimestamp(start), oteltrace.WithAttributes(attributes...))
 	if s.failure != "" {
 		exported.SetStatus(codes.Error, s.failure)
 	}
 	exported.End(oteltrace.WithTimestamp(end))
+}
+
+// withIDs is the context in which to start a span that has a given id.
+func withIDs(within trace.Context, parent, id string) context.Context {
+	return context.WithValue(inSpan(within, parent), givenIDs{}, spanContext(within, id))
 }
 
 func inSpan(within trace.Context, id string) context.Context {
@@ -167,7 +190,10 @@ func spanContext(within trace.Context, id string) oteltrace.SpanContext {
 	traceID, _ := oteltrace.TraceIDFromHex(within.ID)
 	spanID, _ := oteltrace.SpanIDFromHex(id)
 	flags := oteltrace.TraceFlags(0).WithSampled(!within.Unsampled)
-	return oteltrace.NewSpanContext(oteltrace.SpanContextConfig{TraceID: traceID, SpanID: spanID, TraceFlags: flags})
+	state, _ := oteltrace.ParseTraceState(within.State) // an invalid one is left out
+	return oteltrace.NewSpanContext(oteltrace.SpanContextConfig{
+		TraceID: traceID, SpanID: spanID, TraceFlags: flags, TraceState: state, Remote: id == within.Parent,
+	})
 }
 
 // givenIDs makes a span take the ids that the tenant's log already shows.

@@ -79,3 +79,89 @@ func TestOTLP(t *testing.T) {
 	line := logs.ResourceLogs[0].ScopeLogs[0].LogRecords[0]
 	assert.Equal(t, []string{"careful", "warn", traceID}, []string{line.Body.GetStringValue(), line.SeverityText, hex.EncodeToString(line.TraceId)})
 }
+
+// collector counts the spans and the requests that reach it, and is also a host for handlers to call.
+type collector struct {
+	URL string
+
+	mu      sync.Mutex
+	exports int
+	spans   map[string]int
+	calls   []http.Header
+}
+
+func newCollector(t *testing.T) *collector {
+	c := &collector{spans: map[string]int{}}
+	server := httptest.NewServer(c)
+	t.Cleanup(server.Close)
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.URL)
+	c.URL = server.URL
+	return c
+}
+
+func (c *collector) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if r.URL.Path == "/call" {
+		c.calls = append(c.calls, r.Header)
+		return
+	}
+	c.exports++
+	body, _ := io.ReadAll(r.Body)
+	traces := &tracepb.TracesData{}
+	if r.URL.Path != "/v1/traces" || proto.Unmarshal(body, traces) != nil {
+		return
+	}
+	for _, span := range traces.ResourceSpans[0].ScopeSpans[0].Spans {
+		c.spans[hex.EncodeToString(span.TraceId)]++
+	}
+}
+
+func TestATraceIsSampledWholeOrNotAtAll(t *testing.T) {
+	for _, c := range []struct {
+		sampler, callersFlags string
+		sampled               bool
+	}{
+		{"parentbased_always_off", "", false},
+		{"parentbased_always_off", "01", true},
+		{"parentbased_always_on", "00", false},
+		{"always_on", "00", true},
+		{"always_off", "01", false},
+	} {
+		t.Run(c.sampler+c.callersFlags, func(t *testing.T) {
+			to := newCollector(t)
+			t.Setenv("OTEL_TRACES_SAMPLER", c.sampler)
+			n := nodetest.Start(t, "--egress-allow=127.0.0.1")
+			n.Mount("inner", `async () => void await fetch("`+to.URL+`/call")`, `{"grants": {"fetch": {"httpOut": {"hosts": ["`+to.URL+`"]}}}}`)
+			n.Mount("h", `(_, ctx) => ctx.request("inner", {url: "/"}).status`,
+				`{"access": "public", "grants": {"inner": {"prefix": {"path": "/inner"}}}}`)
+			traceparent := "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-" + c.callersFlags
+			id := n.Gateway("GET", "/h", "", "Traceparent", traceparent, "Tracestate", "vendor=7").Header.Get("X-Trace-Id")
+			require.NoError(t, n.Stop())
+
+			to.mu.Lock()
+			defer to.mu.Unlock()
+			spans, flags := 0, "-00"
+			if c.sampled {
+				spans, flags = 4, "-01"
+			}
+			assert.Equal(t, spans, to.spans[id])
+			require.Len(t, to.calls, 1)
+			assert.Regexp(t, "^00-"+id+".*"+flags+"$", to.calls[0].Get("Traceparent"))
+			assert.Equal(t, c.callersFlags != "", to.calls[0].Get("Tracestate") == "vendor=7")
+		})
+	}
+}
+
+func TestNoneTurnsAnExporterOffInAnyCase(t *testing.T) {
+	to := newCollector(t)
+	t.Setenv("OTEL_TRACES_EXPORTER", "NONE")
+	t.Setenv("OTEL_LOGS_EXPORTER", " None")
+	n := nodetest.Start(t)
+	n.Mount("h", `() => 1`, "")
+	n.Answer("/h", "")
+	require.NoError(t, n.Stop())
+	to.mu.Lock()
+	defer to.mu.Unlock()
+	assert.Zero(t, to.exports)
+}

@@ -1,4 +1,4 @@
-// Package trace makes trace and span ids, and reads and writes W3C traceparent headers.
+// Package trace makes trace and span ids, and reads and writes the W3C headers traceparent and tracestate.
 // It knows no exporter.
 package trace
 
@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"time"
 )
@@ -19,15 +20,31 @@ type Context struct {
 	ID string
 	// Parent is the span of the remote caller, if it sent one.
 	Parent string
-	// Unsampled passes on a caller's decision not to record the trace.
+	// Unsampled passes on the decision not to record the trace.
 	Unsampled bool
+	// State is the caller's tracestate, which is passed on unread.
+	State string
 }
 
-// Continue joins the trace of a valid traceparent header, and else starts one.
-func Continue(traceparent string) Context {
-	if c, ok := parse(traceparent); ok {
-		return c
+// maxStateBytes is as much of a tracestate as the standard asks to be passed on.
+const maxStateBytes = 512
+
+// Continue joins the trace of a request with a valid traceparent, and else starts one.
+func Continue(header http.Header) Context {
+	c, valid := parse(header.Get("Traceparent"))
+	if !valid {
+		return New()
 	}
+	c.State = strings.Join(header["Tracestate"], ",")
+	if len(c.State) > maxStateBytes {
+		// Whole entries go, from the end, where the oldest are.
+		c.State = c.State[:max(0, strings.LastIndexByte(c.State[:maxStateBytes+1], ','))]
+	}
+	return c
+}
+
+// New starts a trace.
+func New() Context {
 	// An id starts with the time, so that the log's index on it grows at one end.
 	var id [16]byte
 	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixNano()))
@@ -57,13 +74,16 @@ func isHex(s string, length int) bool {
 	return len(s) == length && strings.Trim(s, "0123456789abcdef") == ""
 }
 
-// Traceparent is the header for a call that span makes.
-func (c Context) Traceparent(span string) string {
+// Propagate sets the headers of a call that span makes. A tracestate that is there already stays.
+func (c Context) Propagate(header http.Header, span string) {
 	flags := "-01"
 	if c.Unsampled {
 		flags = "-00"
 	}
-	return "00-" + c.ID + "-" + span + flags
+	header.Set("Traceparent", "00-"+c.ID+"-"+span+flags)
+	if c.State != "" && header["Tracestate"] == nil {
+		header.Set("Tracestate", c.State)
+	}
 }
 
 // NewSpanID returns 16 hex digits.
