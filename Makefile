@@ -1,5 +1,6 @@
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 NPM := node_modules/.package-lock.json
+BENCH_NPM := bench/$(NPM)
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .PHONY: build test lint format generate check-generated breaking bench soak fuzz dist system-packages
@@ -13,7 +14,7 @@ test: system-packages build $(NPM)
 	npx tsc -p sdk/ts
 	node --test --test-concurrency=1 --test-reporter=spec $(shell git ls-files -co --exclude-standard '*.test.mjs')
 
-lint: $(GOLANGCI_LINT) $(NPM)
+lint: $(GOLANGCI_LINT) $(NPM) $(BENCH_NPM)
 	$(GOLANGCI_LINT) run ./...
 	cd tools && ../$(GOLANGCI_LINT) run ./...
 	npx biome ci
@@ -38,8 +39,7 @@ breaking: $(NPM)
 	go -C tools run ./printdeps ../.tools/proto
 	npx buf breaking proto --against proto/released.binpb
 
-bench: build
-	npm ci --prefix bench --silent
+bench: build $(BENCH_NPM)
 	go run ./bench -paddock bin/paddock
 	go test -run '^$$' -bench . -benchmem -p 1 ./sandbox/... ./server/...
 
@@ -57,6 +57,9 @@ system-packages:
 
 $(NPM): package-lock.json | system-packages
 	npm ci --silent
+
+$(BENCH_NPM): bench/package-lock.json | system-packages
+	npm ci --prefix bench --silent
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(lastword $(subst -, ,$@))

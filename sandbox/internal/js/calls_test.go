@@ -45,7 +45,8 @@ func TestRequest(t *testing.T) {
 }
 
 func TestFetchesRunSideBySide(t *testing.T) {
-	inv, host := prepare(t, `export default async () => (await Promise.all([1, 2, 3].map(() => fetch("http://up.test/meet#x")))).map((r) => r.statusText)`)
+	inv, host := prepare(t, `export default async () =>
+			(await Promise.all([1, 2, 3].map(() => fetch("http://up.test/meet#x")))).map((r) => r.statusText)`)
 	var arrived sync.WaitGroup
 	arrived.Add(3)
 	host.route("/meet", func(context.Context) *sandbox.Reply {
@@ -74,7 +75,9 @@ func TestAbort(t *testing.T) {
 
 func TestStreamedBodiesAreNotHeldWhole(t *testing.T) {
 	const size = 48 << 20
-	for _, response := range []string{`reply`, `new Response(reply.body, reply)`, `new Response(reply.body.pipeThrough(new TransformStream()))`} {
+	for _, response := range []string{
+		`reply`, `new Response(reply.body, reply)`, `new Response(reply.body.pipeThrough(new TransformStream()))`,
+	} {
 		inv, host := prepare(t, `export default { async fetch() { const reply = await fetch("http://up.test/big"); return `+response+` } }`)
 		host.route("/big", func(context.Context) *sandbox.Reply { return reply("text/plain", io.LimitReader(letters{}, size)) })
 		var sent counter
@@ -111,7 +114,9 @@ func TestDecompressionBomb(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, packer.Close())
 	inflate := func(use string) *sandbox.Invocation {
-		inv, _ := prepare(t, `export default { async fetch(request) { const plain = request.body.pipeThrough(new DecompressionStream("gzip")); `+use+` } }`)
+		inv, _ := prepare(t, `export default { async fetch(request) {
+			const plain = request.body.pipeThrough(new DecompressionStream("gzip"));
+			`+use+` } }`)
 		inv.Limits.MemoryBytes, inv.Limits.BodyBytes = 16<<20, 4<<20
 		return post(inv, "application/gzip", bomb.String())
 	}

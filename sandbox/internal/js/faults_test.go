@@ -177,7 +177,9 @@ func TestRecursion(t *testing.T) {
 
 func TestPlacesGoThroughAnInlineSourceMap(t *testing.T) {
 	mapped := func(source string) string {
-		options := api.TransformOptions{Sourcefile: "src/my lib.ts", Loader: api.LoaderTS, Sourcemap: api.SourceMapInline, MinifyWhitespace: true}
+		options := api.TransformOptions{
+			Sourcefile: "src/my lib.ts", Loader: api.LoaderTS, Sourcemap: api.SourceMapInline, MinifyWhitespace: true,
+		}
 		return string(api.Transform(strings.Repeat("interface Gone {}\n", 4)+source, options).Code)
 	}
 	inv, _ := prepare(t, mapped(inHandler(`throw new Error("boom")`)))

@@ -36,7 +36,8 @@ func TestModuleForms(t *testing.T) {
 func TestNamespaceIsFilledWhenItIsReached(t *testing.T) {
 	const module = `
 		let fills = 0, word = "a";
-		var __export = (target, all) => { fills++; for (var name in all) Object.defineProperty(target, name, { get: all[name], enumerable: true }) };
+		var __export = (target, all) => { fills++;
+			for (var name in all) Object.defineProperty(target, name, { get: all[name], enumerable: true }) };
 		var outer = {};
 		__export(outer, { hidden: () => hiddenOne, named: () => namedOne });
 		var hiddenOne = {};
@@ -74,7 +75,8 @@ func TestAnswers(t *testing.T) {
 		t.Run(c.value, func(t *testing.T) {
 			inv, _ := prepare(t, "export default () => "+c.value)
 			result := succeed(t, inv)
-			assert.Equal(t, []any{c.status, c.contentType, c.body}, []any{result.Status, result.Header.Get("Content-Type"), string(result.Body)})
+			assert.Equal(t, []any{c.status, c.contentType, c.body},
+				[]any{result.Status, result.Header.Get("Content-Type"), string(result.Body)})
 		})
 	}
 	inv, _ := prepare(t, `export default () => ({ status: 200, headers: { "Set-Cookie": ["a=1", "b=2"], n: 1, skipped: undefined } })`)
@@ -82,7 +84,8 @@ func TestAnswers(t *testing.T) {
 }
 
 func TestMessageBody(t *testing.T) {
-	inv, _ := prepare(t, `export default ({ body, bytes, bodySize, mediaType }) => [body?.constructor.name, bytes.length, bodySize, mediaType]`)
+	inv, _ := prepare(t, `export default ({ body, bytes, bodySize, mediaType }) =>
+			[body?.constructor.name, bytes.length, bodySize, mediaType]`)
 	assert.JSONEq(t, `[null, 0, 0, null]`, string(succeed(t, inv).Body))
 	assert.JSONEq(t, `["Array", 5, 5, "a/b+json"]`, string(succeed(t, post(inv, "A/B+JSON; charset=utf-8", "\ufeff[]")).Body))
 	assert.JSONEq(t, `["String", 2, 2, "text/plain"]`, string(succeed(t, post(inv, "text/plain", "é")).Body))
@@ -117,7 +120,8 @@ func TestEnvironment(t *testing.T) {
 	inv, _ := prepare(t, `const early = { ...process.env }
 		export default { fetch: (request, env, ctx) => [early, env, ctx.config, ctx.secrets, ctx.traceId] }`)
 	inv.Config, inv.Secrets, inv.TraceID = []byte(`{"a":"x","n":1}`), map[string]string{"KEY": "s3cret"}, "t"
-	assert.JSONEq(t, `[{"a":"x","KEY":"s3cret"}, {"a":"x","n":1,"KEY":"s3cret"}, {"a":"x","n":1}, {"KEY":"s3cret"}, "t"]`, string(succeed(t, inv).Body))
+	assert.JSONEq(t, `[{"a":"x","KEY":"s3cret"}, {"a":"x","n":1,"KEY":"s3cret"}, {"a":"x","n":1}, {"KEY":"s3cret"}, "t"]`,
+		string(succeed(t, inv).Body))
 }
 
 func TestConsole(t *testing.T) {

@@ -37,11 +37,13 @@ func TestHintsKnowCommonMistakes(t *testing.T) {
 func TestAFailureWithNoStackHasAPlace(t *testing.T) {
 	const never = "const never = new Promise(() => {})\n"
 	for name, source := range map[string]string{
-		"await":                 never + "export default async () => {\n await never }",
-		"callee":                never + "export default async () => { await f() }\n async function f() { await never }",
-		"callee that resumed":   never + "export default async () => { await f() }\n async function f() { await 1; await never }",
-		"after many awaits":     never + "export default async () => { await Promise.all(Array.from({ length: 99 }, async () => { await 1 }))\n await never }",
-		"after a lost race":     never + "export default async () => { await Promise.race([1, (async () => { await never })()])\n await never }",
+		"await":               never + "export default async () => {\n await never }",
+		"callee":              never + "export default async () => { await f() }\n async function f() { await never }",
+		"callee that resumed": never + "export default async () => { await f() }\n async function f() { await 1; await never }",
+		"after many awaits": never + "export default async () => {" +
+			"await Promise.all(Array.from({ length: 99 }, async () => { await 1 }))\n await never }",
+		"after a lost race": never + "export default async () => {" +
+			"await Promise.race([1, (async () => { await never })()])\n await never }",
 		"error of the web API":  "export default async () => {\n await 1\n await Promise.any([]) }",
 		"promise returned":      never + "\nexport default () => never",
 		"answer cannot be sent": "\n\nexport default { fetch() { return { n: 1n } } }",

@@ -16,16 +16,21 @@ func TestStandInsActAsTheirClasses(t *testing.T) {
 		`request.mine = 1; return [request.mine, await new Request(request).text()]`,
 		`return Request.prototype.text.call(request)`,
 		`Object.defineProperty(Request.prototype, "url", { get: () => "patched" }); return request.url`,
-		`const u = new URL(request.url); return [u.href, u.hostname, u.port, u.pathname, u.search, u.hash, u.origin, u, u.constructor === URL]`,
+		`const u = new URL(request.url);
+			return [u.href, u.hostname, u.port, u.pathname, u.search, u.hash, u.origin, u, u.constructor === URL]`,
 		`const p = new URL(request.url).searchParams; return [p.get("a"), p.get("b c"), p.get("none"), p.get(1), [...p], p.get("a")]`,
-		`const u = new URL(request.url), p = u.searchParams, { get } = p; p.set("a", 9); return [u.href, u.searchParams === p, get.call(p, "a")]`,
+		`const u = new URL(request.url), p = u.searchParams, { get } = p; p.set("a", 9);
+			return [u.href, u.searchParams === p, get.call(p, "a")]`,
 		`const u = new URL(request.url), p = u.searchParams; u.search = "z=1"; return [p.get("z"), p instanceof URLSearchParams]`,
 		`const u = new URL(request.url), p = u.searchParams; new URLSearchParams(); p.append("z", 1); return u.href`,
 		`const u = new URL(request.url); new URLSearchParams(); u.searchParams.append("z", 1); return u.href`,
-		`return Array.from({ length: 200 }, (_, i) => new URL("http://h/?i=" + i)).map((u) => u.searchParams.get("i") + (u instanceof URL))`,
-		`class Mine extends URL { get twice() { return this.href + this.href } }; const u = new Mine("http://h"); return [u.twice, u instanceof Mine, u instanceof URL]`,
+		`return Array.from({ length: 200 }, (_, i) => new URL("http://h/?i=" + i)).map((u) =>
+			u.searchParams.get("i") + (u instanceof URL))`,
+		`class Mine extends URL { get twice() { return this.href + this.href } };
+			const u = new Mine("http://h"); return [u.twice, u instanceof Mine, u instanceof URL]`,
 		`return [URL.name, URL.length, typeof URL, Object.getOwnPropertyNames(Response).sort(), URL.canParse("x"), 1 instanceof URL]`,
-		`return [() => new URL("x"), () => URL("http://h"), () => new Response("x", { status: 204 }), () => new Response("", { headers: { "a b": "" } })]
+		`return [() => new URL("x"), () => URL("http://h"), () => new Response("x", { status: 204 }),
+			() => new Response("", { headers: { "a b": "" } })]
 			.map((f) => { try { f() } catch (e) { return e.name } })`,
 		`return new Response("é", { status: 404, headers: { "X-A": " 1 ", "x-a": "2" } })`,
 		`return Response.json({ a: new Date(0) }, { headers: { "Content-Type": "a/b" } })`,
@@ -33,7 +38,8 @@ func TestStandInsActAsTheirClasses(t *testing.T) {
 		`const { json } = Response; return await json("text")`,
 		`const r = Response.json([1], { status: 201 }); r.headers.set("a", r.status + r.statusText + r.ok); return r`,
 		`const r = new Response("x"); return [await r.clone().text(), await r.text(), r.bodyUsed, r.clone.name]`,
-		`const early = Response, r = await fetch("http://up.test/echo"); return [r instanceof early, r.constructor === early, early === Response]`,
+		`const early = Response, r = await fetch("http://up.test/echo");
+			return [r instanceof early, r.constructor === early, early === Response]`,
 		`const u = new URL("http://h"); console.log(u, new Response("x"), request)`,
 	} {
 		run := func(t *testing.T, prelude string) []any {

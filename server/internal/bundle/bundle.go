@@ -9,10 +9,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
-	"unicode/utf8"
+	"unicode/utf16"
 
 	"github.com/evanw/esbuild/pkg/api"
 
@@ -66,9 +64,11 @@ func Build(entry string) (Bundle, error) {
 		Bundle: true, Format: api.FormatESModule, Sourcemap: api.SourceMapInline, Charset: api.CharsetUTF8,
 		Platform: api.PlatformBrowser, Conditions: []string{"workerd", "worker", "module"},
 		// esbuild would fix this at "development". It is the mount's to set.
-		Define:  map[string]string{"process.env.NODE_ENV": "process.env.NODE_ENV"},
-		Loader:  map[string]api.Loader{".html": api.LoaderText, ".md": api.LoaderText, ".sql": api.LoaderText},
-		Plugins: []api.Plugin{{Name: "node", Setup: resolveNodeModules}, {Name: "files", Setup: files.setup}},
+		Define: map[string]string{"process.env.NODE_ENV": "process.env.NODE_ENV"},
+		Loader: textLoaders(),
+		Plugins: []api.Plugin{
+			{Name: "node", Setup: resolveNodeModules}, {Name: "kinds", Setup: refuseOtherFiles}, {Name: "files", Setup: files.setup},
+		},
 	})
 	b.Inputs = append(b.Inputs, files.paths...)
 	if len(result.Errors) > 0 {
@@ -98,44 +98,6 @@ func checkSize(what string, content []byte) error {
 	return nil
 }
 
-var loaders = map[string]api.Loader{
-	".js": api.LoaderJS, ".mjs": api.LoaderJS, ".cjs": api.LoaderJS, ".jsx": api.LoaderJSX,
-	".ts": api.LoaderTS, ".mts": api.LoaderTS, ".cts": api.LoaderTS, ".tsx": api.LoaderTSX, ".json": api.LoaderJSON,
-}
-
-// ownFiles loads the files outside node_modules. Left to itself, esbuild would turn text in
-// another encoding into replacement characters without a word.
-type ownFiles struct {
-	mu    sync.Mutex
-	paths []string
-}
-
-func (f *ownFiles) setup(build api.PluginBuild) {
-	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
-		if inPackage(args.Path) {
-			return api.OnLoadResult{}, nil
-		}
-		f.mu.Lock()
-		f.paths = append(f.paths, args.Path)
-		f.mu.Unlock()
-		content, err := os.ReadFile(args.Path)
-		if err == nil && !utf8.Valid(content) {
-			err = fmt.Errorf("%s is not UTF-8: save it with that encoding", filepath.Base(args.Path))
-		}
-		loader, known := loaders[strings.ToLower(filepath.Ext(args.Path))]
-		if err != nil || !known {
-			return api.OnLoadResult{}, err
-		}
-		// So that a checkout on Windows gives the same ref.
-		text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
-		return api.OnLoadResult{Contents: &text, Loader: loader}, nil
-	})
-}
-
-func inPackage(path string) bool {
-	return slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "node_modules")
-}
-
 func errorOf(message api.Message, folder string) *Error {
 	e := &Error{Text: message.Text, Hint: "Correct the place shown."}
 	if hint, ok := message.Detail.(string); ok {
@@ -154,7 +116,7 @@ func errorOf(message api.Message, folder string) *Error {
 		}
 		source, _ := os.ReadFile(filepath.Join(folder, at.File))
 		e.File, e.Line, e.Source = at.File, at.Line, string(source)
-		e.Column = utf8.RuneCountInString(at.LineText[:min(at.Column, len(at.LineText))]) + 1
+		e.Column = len(utf16.Encode([]rune(at.LineText[:min(at.Column, len(at.LineText))]))) + 1
 		e.Text += fmt.Sprintf(" (%s:%d:%d)", e.File, e.Line, e.Column)
 	} else {
 		e.Hint = ""

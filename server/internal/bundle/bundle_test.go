@@ -12,7 +12,9 @@ import (
 func TestBadImportsSayWhatToWrite(t *testing.T) {
 	folder := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "lib.js"), []byte("export const total = 1"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "logo.png"), []byte("\x89PNG"), 0o600))
 	for source, hint := range map[string]string{
+		`import "./logo.png"`:                                 "as text the files that end in .txt",
 		`import "cloudflare:workers"`:                         "another platform",
 		`import lib from "./lib"; export default lib`:         "import * as name",
 		`import { totel } from "./lib"; export default totel`: `Did you mean "total"?`,

@@ -1,30 +1,17 @@
 package bundle
 
-import (
-	"encoding/base64"
-	"encoding/json"
-	"strings"
-)
+import "github.com/paddock-sandbox/paddock/internal/inlinemap"
 
 // Sources returns the files that a deployed script was made from, by the names that stacks use.
 func Sources(filename, script string) map[string]string {
-	const comment = "//# sourceMappingURL=data:"
-	files := map[string]string{filename: script}
-	start := strings.LastIndex(script, comment)
-	if start < 0 {
-		return files
+	inline := inlinemap.Read(script)
+	if inline == nil {
+		return map[string]string{inlinemap.Name(filename): script}
 	}
-	line, _, _ := strings.Cut(script[start:], "\n")
-	_, encoded, _ := strings.Cut(line, "base64,")
-	decoded, _ := base64.StdEncoding.DecodeString(strings.TrimSpace(encoded))
-	var sourceMap struct{ Sources, SourcesContent []string }
-	if json.Unmarshal(decoded, &sourceMap) != nil {
-		return files
-	}
-	// The bundle's name may be that of one of its sources, whose lines are other ones.
-	clear(files)
-	for i, name := range sourceMap.Sources[:min(len(sourceMap.Sources), len(sourceMap.SourcesContent))] {
-		files[name] = sourceMap.SourcesContent[i]
+	// The bundle itself is left out. Its name may be that of one of its sources, whose lines are other ones.
+	files := map[string]string{}
+	for i, name := range inline.Sources[:min(len(inline.Sources), len(inline.SourcesContent))] {
+		files[name] = inline.SourcesContent[i]
 	}
 	return files
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 )
@@ -64,18 +65,18 @@ func (p *Printer) excerpt(frame *paddockv1.StackFrame, sources Sources) {
 		return
 	}
 	text, found := sources(frame.GetFile())
-	lines, at := strings.Split(strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\r\n"), "\n"), int(frame.GetLine())
+	lines, at := splitLines(text), int(frame.GetLine())
 	if !found || at < 1 || at > len(lines) {
 		return
 	}
 	// In a minified file the place may be far to the right.
-	column := max(int(frame.GetColumn())-1, 0)
+	column := charactersBefore(lines[at-1], int(frame.GetColumn()))
 	from := 0
 	if column > lineWidth*3/4 {
 		from = column - lineWidth/2
 	}
 	cut := func(line string, to int) string {
-		runes := []rune(strings.TrimRight(line, "\r"))
+		runes := []rune(line)
 		return strings.ReplaceAll(Safe(string(runes[min(from, len(runes)):min(to, len(runes))])), "\t", "  ")
 	}
 	for n := max(1, at-aroundLines); n <= min(len(lines), at+aroundLines); n++ {
@@ -89,4 +90,16 @@ func (p *Printer) excerpt(frame *paddockv1.StackFrame, sources Sources) {
 		}
 	}
 	p.line()
+}
+
+// splitLines ends a line wherever JavaScript does, since that is how a stack counts them.
+func splitLines(text string) []string {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2028", "\n", "\u2029", "\n").Replace(text)
+	return strings.Split(strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\n"), "\n")
+}
+
+// charactersBefore takes a stack's column, which counts UTF-16 units from 1.
+func charactersBefore(line string, column int) int {
+	units := utf16.Encode([]rune(line))
+	return len(utf16.Decode(units[:min(max(column-1, 0), len(units))]))
 }

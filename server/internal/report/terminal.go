@@ -44,7 +44,8 @@ const (
 
 // paint makes text safe and gives it a style.
 func (p *Printer) paint(s style, text string) string {
-	if text = Safe(text); !p.colour || s == plain || text == "" {
+	text = Safe(text)
+	if !p.colour || s == plain || text == "" {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
@@ -61,7 +62,8 @@ func Safe(text string) string {
 	var safe strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 || r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		invalid := r == utf8.RuneError && size == 1
+		if invalid || r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			safe.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
 		} else {
 			safe.WriteString(text[:size])

@@ -85,7 +85,8 @@ func (p *Printer) usage(used *paddockv1.Usage, caps *paddockv1.Limits) {
 				look = red
 			}
 			filled := int(max(share, 0)*width + 0.5)
-			bar, amount = p.paint(look, strings.Repeat("█", filled))+p.paint(dim, strings.Repeat("·", width-filled)), amount+" of "+row.word(row.cap)
+			bar = p.paint(look, strings.Repeat("█", filled)) + p.paint(dim, strings.Repeat("·", width-filled))
+			amount += " of " + row.word(row.cap)
 		}
 		p.line(p.paint(dim, fmt.Sprintf("%-8s", label)), fmt.Sprintf("%-11s", row.name), bar, " ", amount)
 		label = ""
@@ -114,6 +115,7 @@ func (p *Printer) timeline(records []*paddockv1.LogRecord) {
 			body = append(body[:lineWidth-1], '…')
 		}
 		offset := "+" + millis(float64(record.GetTime().AsTime().Sub(began).Microseconds())/1000)
-		p.line(p.paint(dim, fmt.Sprintf("%10s", offset)), " ", p.severity(record), " ", p.paint(bold, record.GetService()), "  ", p.paint(plain, string(body)))
+		p.line(p.paint(dim, fmt.Sprintf("%10s", offset)), " ", p.severity(record), " ",
+			p.paint(bold, record.GetService()), "  ", p.paint(plain, string(body)))
 	}
 }

@@ -131,7 +131,8 @@ func missingMethodHint(name string, takesRequest bool) string {
 		if takesRequest {
 			return "Look for a missing `await` before fetch."
 		}
-		return "Look for a missing `await` before fetch. msg and the reply of ctx.request have no such method: their `body` is parsed already."
+		return "Look for a missing `await` before fetch. " +
+			"msg and the reply of ctx.request have no such method: their `body` is parsed already."
 	case "status", "send", "end", "setHeader", "writeHead":
 		return "A handler gets no `res` to write to: it returns { status, headers, body } or a Response."
 	case "unref", "ref":
@@ -152,5 +153,6 @@ func timersHint(fired int) string {
 	if fired < many {
 		return ""
 	}
-	return fmt.Sprintf("Timers are virtual, and %d fired: look for an interval that is never cleared, or for polling that never ends.", fired)
+	return fmt.Sprintf("Timers are virtual, and %d fired: ", fired) +
+		"look for an interval that is never cleared, or for polling that never ends."
 }

@@ -82,7 +82,8 @@ func (inv *invocation) callError(err error, stack []goja.StackFrame) *goja.Objec
 		fault := &engine.Fault{Kind: engine.FaultRefused, Text: refusal.Detail, Refusal: refusal.ID}
 		return inv.witness.Explain(inv.instance.refusalError(refusal), &diagnose.Origin{Fault: fault, Stack: stack})
 	}
-	return inv.witness.Explain(inv.vm.NewError("TypeError", "fetch failed: "+err.Error()), &diagnose.Origin{Hint: diagnose.NetworkHint, Stack: stack})
+	failure := inv.vm.NewError("TypeError", "fetch failed: "+err.Error())
+	return inv.witness.Explain(failure, &diagnose.Origin{Hint: diagnose.NetworkHint, Stack: stack})
 }
 
 func (in *instance) refusalError(refusal *engine.Refusal) *goja.Object {

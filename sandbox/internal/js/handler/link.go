@@ -22,7 +22,7 @@ func (in *instance) newLink() goja.Value {
 		case "builtin":
 			return in.vm.Func("require", in.builtin)
 		case "rename":
-			return in.vm.Func(method, renameClass)
+			return in.vm.Func(method, rename)
 		case "defer":
 			return in.vm.Func(method, in.deferNamespace)
 		case "filled":
@@ -69,12 +69,12 @@ func (in *instance) filledNamespace(a vm.Args) any {
 	return a.Argument(0)
 }
 
-func renameClass(a vm.Args) any {
-	class := a.Argument(0).ToObject(a.VM.Runtime)
-	if !vm.IsFunction(class.Get("name")) { // a static method of that name
-		vm.Check(class.DefineDataProperty("name", a.Argument(1), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+func rename(a vm.Args) any {
+	function := a.Argument(0).ToObject(a.VM.Runtime)
+	if !vm.IsFunction(function.Get("name")) { // a class may have a static method of that name
+		vm.Check(function.DefineDataProperty("name", a.Argument(1), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
 	}
-	return nil
+	return function
 }
 
 func (in *instance) builtin(a vm.Args) any {

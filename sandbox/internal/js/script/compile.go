@@ -13,6 +13,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"github.com/paddock-sandbox/paddock/internal/inlinemap"
 	"github.com/paddock-sandbox/paddock/internal/nodemodules"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
@@ -23,7 +24,7 @@ import (
 //	builtin(name)             gives one of Node's modules, and throws for any other name
 //	thrown(value)             sees a value that is about to be thrown, and returns it
 //	awaits(value, offset)     sees a value that is about to be awaited there, and returns it
-//	rename(class, name)       sets the name of a class that esbuild called _name
+//	rename(function, name)    undoes esbuild's renaming of a class or a function, and returns it
 //	regexp(RegExp, ...args)   stands for new RegExp(...args)
 //	defer(namespace, fill)    keeps a function for filled to call
 //	filled(namespace)         calls that function the first time, and returns the namespace
@@ -52,7 +53,7 @@ func Compile(filename string, source []byte) ([]byte, error) {
 	if len(result.Errors) > 0 {
 		return nil, buildFault(filename, text, result.Errors[0])
 	}
-	sourceMap, err := adaptMap(result.OutputFiles[0].Contents)
+	sourceMap, err := adaptMap(result.OutputFiles[0].Contents, string(result.OutputFiles[1].Contents))
 	if err != nil {
 		return nil, err
 	}
@@ -130,27 +131,6 @@ func loaderFor(filename string) api.Loader {
 	return api.LoaderJS
 }
 
-// adaptMap takes esbuild's namespace off the tenant's file names, and has columns start at 1.
-func adaptMap(sourceMap []byte) ([]byte, error) {
-	var parsed struct {
-		Version  int      `json:"version"`
-		Sources  []string `json:"sources"`
-		Mappings string   `json:"mappings"`
-		Names    []string `json:"names"`
-	}
-	if err := json.Unmarshal(sourceMap, &parsed); err != nil {
-		return nil, fmt.Errorf("read esbuild's source map: %w", err)
-	}
-	for i, source := range parsed.Sources {
-		parsed.Sources[i] = strings.TrimPrefix(source, tenantSpace+":")
-	}
-	// The map's reader drops line 1, column 0. Columns are relative, so a first segment that moves
-	// one to the right keeps that place, and makes every column count from 1.
-	first := len(parsed.Mappings) - len(strings.TrimLeft(parsed.Mappings, ";"))
-	parsed.Mappings = parsed.Mappings[:first] + "AAAC," + parsed.Mappings[first:]
-	return json.Marshal(parsed)
-}
-
 func checkEncoding(filename string, source []byte) *engine.Fault {
 	if utf8.Valid(source) {
 		return nil
@@ -168,6 +148,6 @@ func checkEncoding(filename string, source []byte) *engine.Fault {
 		number++
 	}
 	fault.Text = fmt.Sprintf("%s is not UTF-8 text: see line %d", filename, number)
-	fault.Stack = []engine.Place{{File: filename, Line: number}}
+	fault.Stack = []engine.Place{{File: inlinemap.Name(filename), Line: number}}
 	return fault
 }

@@ -1,7 +1,7 @@
 package script
 
 import (
-	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode/utf16"
@@ -9,6 +9,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 	"github.com/go-sourcemap/sourcemap"
 
+	"github.com/paddock-sandbox/paddock/internal/inlinemap"
 	"github.com/paddock-sandbox/paddock/internal/nodemodules"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
@@ -37,7 +38,7 @@ func buildFault(filename, text string, message api.Message) *engine.Fault {
 	}
 	if at := message.Location; at != nil {
 		column := len(utf16.Encode([]rune(at.LineText[:min(at.Column, len(at.LineText))])))
-		locate(fault, throughInlineMap(text, engine.Place{File: filename, Line: at.Line, Column: column + 1}))
+		locate(fault, throughInlineMap(text, engine.Place{File: inlinemap.Name(filename), Line: at.Line, Column: column + 1}))
 	}
 	return fault
 }
@@ -49,21 +50,18 @@ func locate(fault *engine.Fault, frame engine.Place) {
 
 // throughInlineMap finds a place in the files that a bundle was made from, if it says what they are.
 func throughInlineMap(text string, frame engine.Place) engine.Place {
-	start := strings.LastIndex(text, "//# sourceMappingURL=data:")
-	if start < 0 {
+	inline := inlinemap.Read(text)
+	if inline == nil {
 		return frame
 	}
-	_, encoded, _ := strings.Cut(text[start:], ";base64,")
-	decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encoded))
-	if err != nil {
-		return frame
-	}
-	places, err := sourcemap.Parse("", decoded)
+	inline.Mappings = countingFromOne(inline.Mappings)
+	encoded, _ := json.Marshal(inline) // it has only strings and a number
+	places, err := sourcemap.Parse("", encoded)
 	if err != nil || !wellFormed(places, frame) {
 		return frame
 	}
 	file, _, line, column, _ := places.Source(frame.Line, frame.Column-1)
-	return engine.Place{File: file, Line: line, Column: column + 1}
+	return engine.Place{File: file, Line: line, Column: column}
 }
 
 // wellFormed reports whether a map has the frame. The library panics on an index that the map lacks.

@@ -64,8 +64,6 @@ func rewrite(node any) ast.Expression {
 	case *ast.AwaitExpression:
 		// A suspended function is on no stack.
 		node.Argument = callLink("awaits", node.Await, node.Argument, &ast.NumberLiteral{Idx: node.Await, Value: int64(node.Await) - 1})
-	case *ast.Binding:
-		restoreClassName(node)
 	case *ast.ForStatement:
 		node.Body = placeLoop(node.For, node.Test, node.Body)
 	case *ast.WhileStatement:
@@ -79,19 +77,6 @@ func rewrite(node any) ast.Expression {
 		}
 	}
 	return nil
-}
-
-// restoreClassName undoes esbuild's `var A = class _A`, which it writes for a class that mentions
-// itself. Errors often take their name from their class.
-func restoreClassName(binding *ast.Binding) {
-	target, isName := binding.Target.(*ast.Identifier)
-	class, isClass := binding.Initializer.(*ast.ClassLiteral)
-	if isName && isClass && class.Name != nil && class.Name.Name.String() == "_"+target.Name.String() {
-		at := class.Class
-		rename := &ast.ExpressionStatement{Expression: callLink("rename", at, &ast.ThisExpression{Idx: at}, &ast.StringLiteral{Idx: at, Value: target.Name})}
-		block := &ast.ClassStaticBlock{Static: at, Block: &ast.BlockStatement{LeftBrace: at, List: []ast.Statement{rename}, RightBrace: at}}
-		class.Body = slices.Insert(class.Body, 0, ast.ClassElement(block))
-	}
 }
 
 // placeLoop gives an endless loop a place of its own. goja records none for constants and jumps,

@@ -67,7 +67,11 @@ func deferNamespaces(tree *ast.Program, text string) {
 			continue
 		}
 		at := n.fill.Idx0()
-		later := &ast.ArrowFunctionLiteral{Start: at, ParameterList: &ast.ParameterList{Opening: at, Closing: at}, Body: &ast.ExpressionBody{Expression: n.fill.Expression}}
+		later := &ast.ArrowFunctionLiteral{
+			Start:         at,
+			ParameterList: &ast.ParameterList{Opening: at, Closing: at},
+			Body:          &ast.ExpressionBody{Expression: n.fill.Expression},
+		}
 		n.fill.Expression = callLink("defer", at, &ast.Identifier{Name: name, Idx: at}, later)
 		for _, getter := range n.getters {
 			getter.Expression = callLink("filled", getter.Idx0(), getter.Expression)

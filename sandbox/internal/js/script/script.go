@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -41,6 +40,8 @@ func Load(artifact []byte) (*Script, error) {
 	if err != nil {
 		return nil, unsupported(err, places)
 	}
+	// Names are looked up by their places in the script itself, so before the tree has the map.
+	restoreNames(tree, places)
 	tree.File.SetSourceMap(places)
 	deferNamespaces(tree, text)
 	superCalls := instrument(tree)
@@ -53,7 +54,8 @@ func Load(artifact []byte) (*Script, error) {
 
 // unsupported is the fault for code that esbuild accepts and goja does not.
 func unsupported(err error, places *sourcemap.Consumer) *engine.Fault {
-	fault := &engine.Fault{Kind: engine.FaultBundle, Text: err.Error(), Hint: "Correct the syntax at the place shown, or write it another way."}
+	fault := &engine.Fault{Kind: engine.FaultBundle, Text: err.Error()}
+	fault.Hint = "Correct the syntax at the place shown, or write it another way."
 	if syntax, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok && syntax.File != nil {
 		fault.Text = "SyntaxError: " + syntax.Message
 		syntax.File.SetSourceMap(places)
@@ -105,10 +107,7 @@ func Frames(stack []goja.StackFrame) []engine.Place {
 }
 
 func tenantFrame(at file.Position) (engine.Place, bool) {
-	name := at.Filename
-	if unescaped, err := url.PathUnescape(name); err == nil {
-		name = unescaped
-	}
+	name := readName(at.Filename)
 	return engine.Place{File: name, Line: at.Line, Column: at.Column}, name != "" && !strings.HasPrefix(name, paddockSpace+":")
 }
 

@@ -37,7 +37,8 @@ func TestNoGuestCodeRunsAfterAHalt(t *testing.T) {
 	for stop, overflow := range map[string]bool{"f()": true, "interrupt()": false} {
 		notes, outcome := run(t, `const f = () => [0].map(f)
 			const open = { [Symbol.iterator]: () => ({ next: () => ({}), return: () => note("return") }) }
-			Promise.resolve().then(function guest() { for (const _ of open) try { `+stop+` } catch { note("catch") } finally { note("finally") } })`)
+			Promise.resolve().then(function guest() { for (const _ of open)
+			try { `+stop+` } catch { note("catch") } finally { note("finally") } })`)
 		var halt *vm.Halt
 		require.ErrorAs(t, outcome, &halt)
 		assert.Equal(t, overflow, halt.Overflow)

@@ -26,7 +26,8 @@ import (
 func hashNamed(a vm.Args, i int) crypto.Hash {
 	name := strings.ReplaceAll(a.String(i), "-", "")
 	for _, h := range []crypto.Hash{
-		crypto.SHA256, crypto.SHA1, crypto.SHA384, crypto.SHA512, crypto.SHA224, crypto.MD5, crypto.SHA3_256, crypto.SHA3_384, crypto.SHA3_512,
+		crypto.SHA256, crypto.SHA1, crypto.SHA384, crypto.SHA512, crypto.SHA224, crypto.MD5,
+		crypto.SHA3_256, crypto.SHA3_384, crypto.SHA3_512,
 	} {
 		if strings.EqualFold(strings.ReplaceAll(h.String(), "-", ""), name) {
 			return h

@@ -1,0 +1,79 @@
+package bundle
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/evanw/esbuild/pkg/api"
+)
+
+var loaders = map[string]api.Loader{
+	".js": api.LoaderJS, ".mjs": api.LoaderJS, ".cjs": api.LoaderJS, ".jsx": api.LoaderJSX,
+	".ts": api.LoaderTS, ".mts": api.LoaderTS, ".cts": api.LoaderTS, ".tsx": api.LoaderTSX, ".json": api.LoaderJSON,
+}
+
+// textExtensions are those of the files whose import is their text.
+var textExtensions = []string{".txt", ".html", ".md", ".sql", ".graphql", ".gql"}
+
+func textLoaders() map[string]api.Loader {
+	byExtension := map[string]api.Loader{}
+	for _, extension := range textExtensions {
+		byExtension[extension] = api.LoaderText
+	}
+	return byExtension
+}
+
+// refuseOtherFiles has an import of an unknown kind of file say what can be imported.
+func refuseOtherFiles(build api.PluginBuild) {
+	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+		extension := filepath.Ext(args.Path)
+		isScript := extension == "" || loaders[strings.ToLower(extension)] != api.LoaderNone
+		// esbuild reads any file that is imported `with { type }`, and packages import style sheets that go unused.
+		if isScript || slices.Contains(textExtensions, extension) || args.With["type"] != "" || extension == ".css" {
+			return api.OnLoadResult{}, nil
+		}
+		return api.OnLoadResult{Errors: []api.Message{{
+			Text: fmt.Sprintf("cannot import %s, which is a %s file", filepath.Base(args.Path), extension),
+			Detail: "A handler can import JavaScript, TypeScript and JSON, and as text the files that end in " +
+				strings.Join(textExtensions, ", ") + `. For any other text, add with { type: "text" } to the import.`,
+		}}}, nil
+	})
+}
+
+// ownFiles loads the files outside node_modules. Left to itself, esbuild would turn text in
+// another encoding into replacement characters without a word.
+type ownFiles struct {
+	mu    sync.Mutex
+	paths []string
+}
+
+func (f *ownFiles) setup(build api.PluginBuild) {
+	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+		if inPackage(args.Path) {
+			return api.OnLoadResult{}, nil
+		}
+		f.mu.Lock()
+		f.paths = append(f.paths, args.Path)
+		f.mu.Unlock()
+		content, err := os.ReadFile(args.Path)
+		if err == nil && !utf8.Valid(content) {
+			err = fmt.Errorf("%s is not UTF-8: save it with that encoding", filepath.Base(args.Path))
+		}
+		loader, known := loaders[strings.ToLower(filepath.Ext(args.Path))]
+		if err != nil || !known {
+			return api.OnLoadResult{}, err
+		}
+		// So that a checkout on Windows gives the same ref.
+		text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
+		return api.OnLoadResult{Contents: &text, Loader: loader}, nil
+	})
+}
+
+func inPackage(path string) bool {
+	return slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "node_modules")
+}
