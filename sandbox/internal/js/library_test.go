@@ -69,7 +69,7 @@ func TestTypeScriptHasTheExportsThatGoNames(t *testing.T) {
 	}
 	for _, part := range parts() {
 		for _, patch := range part.Patches {
-			assert.NotPanics(t, func() { r.Apply([]string{patch.Module}) })
+			assert.NotPanics(t, func() { r.Apply([]*realm.Patch{&patch}) })
 		}
 	}
 }

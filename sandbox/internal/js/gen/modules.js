@@ -1310,6 +1310,163 @@ return ({
 });
 })
 
+//// ecmascript/async-generator
+(function (require) {
+class Delegation {
+  #iterator;
+  #next;
+  #isAsync;
+  constructor(iterable) {
+    const openAsync = iterable[Symbol.asyncIterator];
+    const open = openAsync ?? iterable[Symbol.iterator];
+    if (typeof open !== "function") throw new TypeError("The operand of yield* cannot be iterated");
+    this.#isAsync = open === openAsync;
+    this.#iterator = open.call(iterable);
+    this.#next = this.#iterator.next;
+  }
+  /** Passes a completion on to the iterator. */
+  async forward([method, value]) {
+    const action = method === "next" ? this.#next : this.#iterator[method];
+    if (action === void 0 || action === null) {
+      if (method === "return") return { done: true, value: await value };
+      await this.#iterator.return?.call(this.#iterator);
+      throw new TypeError("The iterator does not provide a 'throw' method");
+    }
+    const given = Reflect.apply(action, this.#iterator, [value]);
+    const result = this.#isAsync ? await given : given;
+    if (Object(result) !== result) throw new TypeError(`Iterator result ${String(result)} is not an object`);
+    const done = Boolean(result.done);
+    return { done, value: this.#isAsync ? result.value : await result.value };
+  }
+}
+class AsyncGenerator {
+  #Await;
+  #generator;
+  #delegation;
+  /** The request that is being answered, and the last of those that wait behind it. */
+  #first;
+  #last;
+  constructor(Await, generator) {
+    this.#Await = Await;
+    this.#generator = generator;
+  }
+  next(value) {
+    return this.#enqueue(["next", value]);
+  }
+  throw(reason) {
+    return this.#enqueue(["throw", reason]);
+  }
+  return(value) {
+    return this.#enqueue(["return", value]);
+  }
+  #enqueue(completion) {
+    return new Promise((resolve, reject) => {
+      const request = { completion, resolve, reject };
+      const previous = this.#first && this.#last;
+      this.#last = request;
+      if (previous) {
+        previous.following = request;
+      } else {
+        this.#first = request;
+        this.#answerAll();
+      }
+    });
+  }
+  /** It is one function, because a call of another async one would add turns that V8 does not take. */
+  async #answerAll() {
+    for (let request = this.#first; request; request = this.#first) {
+      let [method, value] = request.completion;
+      let mustAwait = method === "return";
+      let isYield = false;
+      for (; ; ) {
+        try {
+          if (mustAwait) value = await value;
+        } catch (reason) {
+          [method, value, isYield] = ["throw", reason, false];
+        }
+        if (this.#delegation) {
+          try {
+            const result = await this.#delegation.forward([method, value]);
+            [value, isYield] = [result.value, !result.done];
+            method = method === "return" ? "return" : "next";
+          } catch (reason) {
+            [method, value] = ["throw", reason];
+          }
+          if (!isYield) this.#delegation = void 0;
+        }
+        if (isYield) {
+          request.resolve({ value, done: false });
+          break;
+        }
+        try {
+          const step = this.#generator[method](value);
+          if (step.done) {
+            const isOwnValue = step.value !== void 0 && method !== "return";
+            request.resolve({ value: isOwnValue ? await step.value : step.value, done: true });
+            break;
+          }
+          method = "next";
+          if (step.value instanceof Delegation) {
+            this.#delegation = step.value;
+            [value, mustAwait] = [void 0, false];
+          } else {
+            isYield = !(step.value instanceof this.#Await);
+            [value, mustAwait] = [isYield ? step.value : step.value[0], true];
+          }
+        } catch (reason) {
+          request.reject(reason);
+          break;
+        }
+      }
+      this.#first = request.following;
+    }
+    this.#last = void 0;
+  }
+}
+const asyncIteratorPrototype = {
+  [Symbol.asyncIterator]() {
+    return this;
+  }
+};
+Object.setPrototypeOf(AsyncGenerator.prototype, asyncIteratorPrototype);
+Object.defineProperty(AsyncGenerator.prototype, Symbol.toStringTag, { value: "AsyncGenerator", configurable: true });
+function asyncGenerator(Await, generator) {
+  return new AsyncGenerator(Await, generator);
+}
+function* delegate(iterable) {
+  return yield new Delegation(iterable);
+}
+return ({
+  asyncGenerator,
+  delegate
+});
+})
+
+//// ecmascript/json
+(function (require) {
+function define(object, key, value) {
+  Reflect.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
+}
+function revive(root, reviver) {
+  function visit(holder, key) {
+    const value = Reflect.get(holder, key);
+    if (typeof value === "object" && value !== null) {
+      for (const member of Array.isArray(value) ? Array.from(value.keys(), String) : Object.keys(value)) {
+        const revived = visit(value, member);
+        if (revived === void 0) Reflect.deleteProperty(value, member);
+        else define(value, member, revived);
+      }
+    }
+    return reviver.call(holder, key, value);
+  }
+  return visit({ "": root }, "");
+}
+return ({
+  define,
+  revive
+});
+})
+
 //// ecmascript/patch-array
 (function (require) {
 async function fromAsync(source, map, thisArg) {
@@ -1345,6 +1502,32 @@ function captureStackTrace(target) {
 }
 Object.defineProperty(Error, "captureStackTrace", { value: captureStackTrace, writable: true, configurable: true });
 Object.assign(Error, { stackTraceLimit: 10 });
+return ({});
+})
+
+//// ecmascript/patch-regexp-statics
+(function (require) {
+const builtinExec = RegExp.prototype.exec;
+let last = { groups: [""], input: "", index: 0 };
+const { exec } = {
+  exec(input) {
+    const match = builtinExec.call(this, input);
+    if (match) last = { groups: match.slice(), input: match.input, index: match.index };
+    return match;
+  }
+};
+RegExp.prototype.exec = exec;
+function define(names, get) {
+  for (const name of names) Object.defineProperty(RegExp, name, { get, set() {
+  }, configurable: true });
+}
+const group = (index) => last.groups[index] ?? "";
+for (let index = 1; index <= 9; index++) define([`$${index}`], () => group(index));
+define(["input", "$_"], () => last.input);
+define(["lastMatch", "$&"], () => group(0));
+define(["lastParen", "$+"], () => last.groups.length > 1 ? group(last.groups.length - 1) : "");
+define(["leftContext", "$`"], () => last.input.slice(0, last.index));
+define(["rightContext", "$'"], () => last.input.slice(last.index + group(0).length));
 return ({});
 })
 

@@ -21,7 +21,7 @@ import (
 type module struct {
 	script   *script.Script
 	library  *realm.Library
-	patches  []string
+	patches  []*realm.Patch
 	patterns ecmascript.Patterns
 	thread   vm.Thread
 }

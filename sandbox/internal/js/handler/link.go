@@ -9,9 +9,13 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/diagnose"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/script"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/ecmascript"
 )
 
-var linkMethods = []string{"exports", "builtin", "thrown", "awaits", "rename", "regexp", "defer", "filled"}
+var linkMethods = []string{
+	"exports", "builtin", "thrown", "awaits", "rename", "regexp", "defer", "filled",
+	"enter", "evalSource", "asyncGenerator", "delegate",
+}
 
 // newLink makes the object that script.Link describes.
 func (in *instance) newLink() goja.Value {
@@ -31,8 +35,10 @@ func (in *instance) newLink() goja.Value {
 			return in.vm.Func("await", func(a vm.Args) any { in.current.loop.Awaits.Announce(a.Int(1)); return a.Argument(0) })
 		case "thrown":
 			return in.vm.Func("throw", func(a vm.Args) any { in.current.witness.NoteThrown(a.Argument(0)); return a.Argument(0) })
+		case "regexp":
+			return in.vm.Func("RegExp", in.module.patterns.NewRegExp)
 		}
-		return in.vm.Func("RegExp", in.module.patterns.NewRegExp)
+		return ecmascript.Support(in.realm, method)
 	})
 }
 

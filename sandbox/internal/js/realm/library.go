@@ -28,11 +28,13 @@ type Part struct {
 	Patches []Patch
 }
 
-// Patch is a module that mends or extends goja's builtins. A builtin's property cannot be added
-// on first use, so a patch is applied beforehand, and only for code that has one of its words.
+// Patch mends or extends goja's builtins. A builtin cannot be changed on first use, so a patch is
+// applied beforehand, and only for code that has one of its words.
 type Patch struct {
-	Module string
-	Words  []string
+	Words []string
+	// Either Module is loaded, or Install is called.
+	Module  string
+	Install func(*Realm)
 }
 
 // Library is all that a realm can load. The realms of a process share one.
@@ -65,15 +67,15 @@ func NewLibrary(scripts string, parts ...Part) *Library {
 // Globals lists the globals that the library adds to the language's.
 func (l *Library) Globals() []string { return slices.Sorted(maps.Keys(l.moduleOfGlobal)) }
 
-// PatchesFor lists the modules that must be loaded before some code runs.
-func (l *Library) PatchesFor(code string) []string {
-	var modules []string
-	for _, patch := range l.patches {
+// PatchesFor lists the patches that must be applied before some code runs.
+func (l *Library) PatchesFor(code string) []*Patch {
+	var needed []*Patch
+	for i, patch := range l.patches {
 		if slices.ContainsFunc(patch.Words, func(word string) bool { return strings.Contains(code, word) }) {
-			modules = append(modules, patch.Module)
+			needed = append(needed, &l.patches[i])
 		}
 	}
-	return modules
+	return needed
 }
 
 // program evaluates to a function from require to the module's exports.

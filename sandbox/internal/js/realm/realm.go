@@ -3,6 +3,8 @@
 package realm
 
 import (
+	"slices"
+
 	"github.com/dop251/goja"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
@@ -16,6 +18,7 @@ type Realm struct {
 	require   goja.Value
 	exports   map[string]*goja.Object
 	resources map[*func()]struct{}
+	applied   []*Patch
 	standIns  standIns
 }
 
@@ -30,10 +33,18 @@ func New(v *vm.VM, library *Library) *Realm {
 // Of gives the realm that New made for a VM.
 func Of(v *vm.VM) *Realm { return vm.State[Realm](v) }
 
-// Apply loads the modules that [Library.PatchesFor] listed.
-func (r *Realm) Apply(patches []string) {
-	for _, module := range patches {
-		r.load(module)
+// Apply applies those of the patches that the realm does not have yet.
+func (r *Realm) Apply(patches []*Patch) {
+	for _, patch := range patches {
+		if slices.Contains(r.applied, patch) {
+			continue
+		}
+		r.applied = append(r.applied, patch)
+		if patch.Install != nil {
+			patch.Install(r)
+		} else {
+			r.load(patch.Module)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -28,6 +29,13 @@ import (
 //	regexp(RegExp, ...args)   stands for new RegExp(...args)
 //	defer(namespace, fill)    keeps a function for filled to call
 //	filled(namespace)         calls that function the first time, and returns the namespace
+//
+// It also has these, which code that [MendEval] has changed finds in a global of the same name:
+//
+//	enter(canConstruct)              corrects new.target in the function that calls it
+//	evalSource(value)                mends the argument of a direct eval
+//	asyncGenerator(Await, generator) runs the generator that esbuild made of an async one
+//	delegate(iterable)               stands for the operand of yield* in such a generator
 const Link = "__paddock"
 
 const (
@@ -53,11 +61,12 @@ func Compile(filename string, source []byte) ([]byte, error) {
 	if len(result.Errors) > 0 {
 		return nil, buildFault(filename, text, result.Errors[0])
 	}
-	sourceMap, err := adaptMap(result.OutputFiles[0].Contents, string(result.OutputFiles[1].Contents))
+	code := string(result.OutputFiles[1].Contents)
+	sourceMap, err := adaptMap(result.OutputFiles[0].Contents, code)
 	if err != nil {
 		return nil, err
 	}
-	artifact := slices.Concat(sourceMap, []byte("\n"), result.OutputFiles[1].Contents)
+	artifact := slices.Concat(sourceMap, []byte("\n"), []byte(mendLowered(code, text)))
 	if _, err := Load(artifact); err != nil {
 		return nil, err
 	}
@@ -69,6 +78,11 @@ func build(filename, text string, async bool) api.BuildResult {
 	if async {
 		banner = "(async " + banner[1:]
 	}
+	supported := faultySyntax()
+	maps.Copy(supported, map[string]bool{
+		"top-level-await": async, "dynamic-import": false, "import-meta": false,
+		"regexp-match-indices": false, "regexp-set-notation": false,
+	})
 	return api.Build(api.BuildOptions{
 		Stdin:          &api.StdinOptions{Contents: entry, Sourcefile: paddockSpace + ":entry"},
 		AbsWorkingDir:  "/",
@@ -85,15 +99,8 @@ func build(filename, text string, async bool) api.BuildResult {
 		LogLevel:       api.LogLevelSilent,
 		// An unused `missingGlobal;` must still throw.
 		TreeShaking: api.TreeShakingFalse,
-		Supported: map[string]bool{
-			"top-level-await":      async,
-			"async-generator":      false,
-			"dynamic-import":       false,
-			"import-meta":          false,
-			"regexp-match-indices": false,
-			"regexp-set-notation":  false,
-		},
-		Plugins: []api.Plugin{{Name: "paddock", Setup: func(b api.PluginBuild) { serveModules(b, filename, text) }}},
+		Supported:   supported,
+		Plugins:     []api.Plugin{{Name: "paddock", Setup: func(b api.PluginBuild) { serveModules(b, filename, text) }}},
 	})
 }
 

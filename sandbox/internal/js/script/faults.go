@@ -54,7 +54,8 @@ func throughInlineMap(text string, frame engine.Place) engine.Place {
 	if inline == nil {
 		return frame
 	}
-	inline.Mappings = countingFromOne(inline.Mappings)
+	// The reader finds nothing past the last segment, so one more follows it.
+	inline.Mappings = countingFromOne(inline.Mappings) + ";AAAA"
 	encoded, _ := json.Marshal(inline) // it has only strings and a number
 	places, err := sourcemap.Parse("", encoded)
 	if err != nil || !wellFormed(places, frame) {

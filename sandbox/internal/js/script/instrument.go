@@ -11,7 +11,7 @@ import (
 
 // instrument makes a few changes to a script's syntax tree, which keep its text and its places as they are.
 // It returns the places of the calls of super.
-func instrument(tree *ast.Program) map[file.Position]bool {
+func instrument(tree *ast.Program, text string) map[file.Position]bool {
 	superCalls := map[file.Position]bool{}
 	walk(reflect.ValueOf(tree.Body), func(node any) ast.Expression {
 		if call, ok := node.(*ast.CallExpression); ok {
@@ -21,6 +21,7 @@ func instrument(tree *ast.Program) map[file.Position]bool {
 		}
 		return rewrite(node)
 	})
+	mendTree(tree, text)
 	return superCalls
 }
 

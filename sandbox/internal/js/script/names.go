@@ -24,7 +24,7 @@ func restoreNames(tree *ast.Program, places *sourcemap.Consumer) {
 		case *ast.AssignExpression:
 			node.Right = n.nameAssigned(node.Left, node.Right)
 		case *ast.ClassLiteral:
-			if name, renamed := n.original(node.Name); renamed {
+			if name, renamed := n.original(node.Name); renamed && name[0] != '_' { // see originalOfClass
 				nameClass(node, name)
 			}
 		case *ast.BlockStatement:
@@ -85,7 +85,8 @@ func (n namer) originalOfClass(variable *ast.Identifier, class *ast.ClassLiteral
 	if class.Name == nil {
 		return n.original(variable)
 	}
-	name, marked := strings.CutPrefix(class.Name.Name.String(), "_")
+	inner, _ := n.original(class.Name)
+	name, marked := strings.CutPrefix(inner.String(), "_")
 	if marked && (variable.Name.String() == name || isNumbered(variable.Name.String(), name)) {
 		return unistring.NewFromString(name), true
 	}

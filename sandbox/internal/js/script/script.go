@@ -44,7 +44,7 @@ func Load(artifact []byte) (*Script, error) {
 	restoreNames(tree, places)
 	tree.File.SetSourceMap(places)
 	deferNamespaces(tree, text)
-	superCalls := instrument(tree)
+	superCalls := instrument(tree, text)
 	program, err := goja.CompileAST(tree, true)
 	if err != nil {
 		return nil, unsupported(err, places)

@@ -1,14 +1,12 @@
 package ecmascript
 
 import (
-	"slices"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
@@ -16,11 +14,6 @@ import (
 type matcher struct {
 	pattern *regexp2.Regexp
 	unicode bool
-
-	// input is kept with its characters and their offsets, since a global search asks about it many times.
-	input      goja.String
-	characters []rune
-	offsets    []int
 }
 
 func newMatcher(a vm.Args) any {
@@ -39,38 +32,17 @@ func newMatcher(a vm.Args) any {
 	return a.VM.NewHandle(&matcher{pattern: pattern, unicode: options&regexp2.Unicode != 0})
 }
 
-func (m *matcher) read(input goja.String) {
-	if m.input != nil && m.input.SameAs(input) {
-		return
-	}
-	m.input, m.characters, m.offsets = input, nil, nil
-	for i := 0; i < input.Length(); i++ {
-		m.offsets = append(m.offsets, i)
-		character := rune(input.CharAt(i))
-		if m.unicode && i+1 < input.Length() {
-			if pair := utf16.DecodeRune(character, rune(input.CharAt(i+1))); pair != utf8.RuneError {
-				character, i = pair, i+1
-			}
-		}
-		m.characters = append(m.characters, character)
-	}
-	m.offsets = append(m.offsets, input.Length())
-}
-
 func matchIndices(a vm.Args) any {
 	m := vm.Handle[*matcher](a.VM, a.Argument(0))
-	m.read(a.Argument(1).ToString().(goja.String))
-	start, _ := slices.BinarySearch(m.offsets, a.Int(2))
+	text := scannerOf(realm.Of(a.VM)).subjectOf(a.Argument(1).ToString().(goja.String), m.unicode)
+	spans, err := text.find(m.pattern, a.Int(2))
 	groups := []any{}
-	err := m.pattern.FindRunesMatches(m.characters, start, func(match regexp2.MatchView) bool {
-		for i := range match.GroupCount() {
-			group := []any{m.pattern.GroupNameFromNumber(i), nil}
-			if from, length, matched := match.GroupRange(i); matched {
-				group[1] = []any{m.offsets[from], m.offsets[from+length]}
-			}
-			groups = append(groups, group)
+	for i, span := range spans {
+		group := []any{m.pattern.GroupNameFromNumber(i), nil}
+		if span[0] >= 0 {
+			group[1] = []any{span[0], span[1]}
 		}
-		return false
-	})
+		groups = append(groups, group)
+	}
 	return vm.Result(groups, err)
 }

@@ -1,16 +1,13 @@
 package fetch
 
 import (
-	"encoding/json"
 	"maps"
-	"slices"
-	"strconv"
-	"strings"
 	"weak"
 
 	"github.com/dop251/goja"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/ecmascript"
 )
 
 // EnvelopeKeys are the keys of an object with which a handler chooses its status and headers.
@@ -46,10 +43,8 @@ func IsData(v *vm.VM, object *goja.Object) bool {
 // ParseData is JSON.parse for a body. It notes each object that could pass for an envelope as it
 // builds it, which is many times faster than a walk over the result.
 func ParseData(v *vm.VM, text string) (goja.Value, error) {
-	if data := vm.AsBytes(text); !json.Valid(data) {
-		return nil, json.Unmarshal(data, new(any))
-	}
-	return (&dataParser{vm: v, rest: text}).value(), nil
+	parsed := vm.State[parsedObjects](v)
+	return ecmascript.ParseJSON(v, text, EnvelopeKeys, parsed.add)
 }
 
 func parseData(a vm.Args) any {
@@ -58,82 +53,4 @@ func parseData(a vm.Args) any {
 		a.VM.Throw("SyntaxError", "The body is not valid JSON: %v", err)
 	}
 	return value
-}
-
-// dataParser reads JSON that is known to be valid.
-type dataParser struct {
-	vm   *vm.VM
-	rest string
-}
-
-// peek skips to the next value or closing bracket, and gives its first byte.
-func (p *dataParser) peek() byte {
-	for p.rest[0] <= ' ' || p.rest[0] == ',' || p.rest[0] == ':' {
-		p.rest = p.rest[1:]
-	}
-	return p.rest[0]
-}
-
-func (p *dataParser) take(size int) (taken string) {
-	taken, p.rest = p.rest[:size], p.rest[size:]
-	return taken
-}
-
-func (p *dataParser) value() goja.Value {
-	v := p.vm
-	v.StopIfInterrupted()
-	switch p.peek() {
-	case '{':
-		return p.object()
-	case '[':
-		var items []any
-		for p.take(1); p.peek() != ']'; {
-			items = append(items, p.value())
-		}
-		p.take(1)
-		return v.NewArray(items...)
-	case '"':
-		return v.ToValue(p.string())
-	case 't':
-		p.take(len("true"))
-		return v.ToValue(true)
-	case 'f':
-		p.take(len("false"))
-		return v.ToValue(false)
-	case 'n':
-		p.take(len("null"))
-		return goja.Null()
-	}
-	size := len(p.rest) - len(strings.TrimLeft(p.rest, "0123456789+-.eE"))
-	number, _ := strconv.ParseFloat(p.take(size), 64) // out of range is infinite, as in JavaScript
-	return v.ToValue(number)
-}
-
-func (p *dataParser) object() goja.Value {
-	object, suspect := p.vm.NewObject(), false
-	for p.take(1); p.peek() != '}'; {
-		key := p.string()
-		suspect = suspect || slices.Contains(EnvelopeKeys, key)
-		vm.Define(object, key, p.value())
-	}
-	p.take(1)
-	if suspect {
-		vm.State[parsedObjects](p.vm).add(object)
-	}
-	return object
-}
-
-func (p *dataParser) string() string {
-	end, escaped := 1, false
-	for ; p.rest[end] != '"'; end++ {
-		if p.rest[end] == '\\' {
-			end, escaped = end+1, true
-		}
-	}
-	quoted := p.take(end + 1)
-	text := quoted[1:end]
-	if escaped {
-		vm.Check(json.Unmarshal(vm.AsBytes(quoted), &text))
-	}
-	return text
 }

@@ -1,0 +1,120 @@
+package script
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dop251/goja/ast"
+)
+
+// faultySyntax is what esbuild must write in another way, by its names for it.
+func faultySyntax() map[string]bool {
+	return map[string]bool{
+		// goja has none.
+		"async-generator": false,
+		// goja corrupts its stack when a chain stops short of a call that spreads, or inside parentheses that are called.
+		"optional-chain": false,
+	}
+}
+
+var forAwaitVariables = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`, (more\d*), (temp\d*), (error\d*); (more\d* = !\(temp)`)
+})
+
+// mendLowered corrects what esbuild wrote for the async generators of a source. No line moves.
+func mendLowered(code, source string) string {
+	// esbuild's own helpers come first. They resume a generator wrongly after an await in a finally
+	// block, and make plain objects, so each hands over to Paddock's at once.
+	for opening, handOver := range map[string]string{
+		"= (__this, __arguments, generator) => {\n": "return " + Link + ".asyncGenerator(__await, generator.apply(__this, __arguments));",
+		"var __yieldStar = (value) => {\n":          "return " + Link + ".delegate(value);",
+	} {
+		if strings.Count(code, opening) > strings.Count(source, opening) {
+			code = strings.Replace(code, opening, strings.TrimSuffix(opening, "\n")+handOver+"\n", 1)
+		}
+	}
+	if !strings.Contains(code, "__forAwait") {
+		return code
+	}
+	// A for await loop that is entered again must not see how it ended the time before.
+	return forAwaitVariables().ReplaceAllString(code, ", $1 = false, $2, $3 = void 0; $4")
+}
+
+// mendTree has each function that reads new.target correct it first, and sends the code of each direct eval through MendEval.
+func mendTree(tree *ast.Program, text string) {
+	for _, function := range readersOfNewTarget(tree, text) {
+		at := function.Body.LeftBrace
+		enter := func() ast.Expression {
+			return callLink("enter", at, &ast.BooleanLiteral{Idx: at, Value: canConstruct(function)})
+		}
+		for _, parameter := range function.ParameterList.List {
+			if parameter.Initializer != nil && readsNewTarget(parameter.Initializer) {
+				parameter.Initializer = &ast.SequenceExpression{Sequence: []ast.Expression{enter(), parameter.Initializer}}
+			}
+		}
+		body := function.Body.List
+		function.Body.List = slices.Insert(body, afterDirectives(body), ast.Statement(&ast.ExpressionStatement{Expression: enter()}))
+	}
+	for _, call := range directEvals(tree, text) {
+		call.ArgumentList[0] = callLink("evalSource", call.LeftParenthesis, call.ArgumentList[0])
+	}
+}
+
+func canConstruct(function *ast.FunctionLiteral) bool { return !function.Async && !function.Generator }
+
+// readersOfNewTarget lists the functions that read their new.target, themselves or in an arrow function.
+func readersOfNewTarget(tree *ast.Program, text string) []*ast.FunctionLiteral {
+	if !strings.Contains(text, "new.target") {
+		return nil
+	}
+	var readers []*ast.FunctionLiteral
+	var unclaimed []*ast.MetaProperty
+	walk(reflect.ValueOf(tree.Body), func(node any) ast.Expression {
+		switch node := node.(type) {
+		case *ast.MetaProperty:
+			unclaimed = append(unclaimed, node)
+		case *ast.FunctionLiteral:
+			// Inner functions come first, and have claimed their own.
+			before := len(unclaimed)
+			unclaimed = slices.DeleteFunc(unclaimed, func(use *ast.MetaProperty) bool { return use.Meta.Idx >= node.ParameterList.Opening })
+			if len(unclaimed) < before {
+				readers = append(readers, node)
+			}
+		}
+		return nil
+	})
+	return readers
+}
+
+func readsNewTarget(expression ast.Expression) (found bool) {
+	walk(reflect.ValueOf(expression), func(node any) ast.Expression {
+		_, isUse := node.(*ast.MetaProperty)
+		found = found || isUse
+		return nil
+	})
+	return found
+}
+
+// directEvals lists the calls of eval whose first argument is one plain expression.
+func directEvals(tree *ast.Program, text string) []*ast.CallExpression {
+	if !strings.Contains(text, "eval(") {
+		return nil
+	}
+	var calls []*ast.CallExpression
+	walk(reflect.ValueOf(tree.Body), func(node any) ast.Expression {
+		call, ok := node.(*ast.CallExpression)
+		if !ok || len(call.ArgumentList) == 0 {
+			return nil
+		}
+		callee, isName := call.Callee.(*ast.Identifier)
+		_, spreads := call.ArgumentList[0].(*ast.SpreadElement)
+		if isName && callee.Name == "eval" && !spreads {
+			calls = append(calls, call)
+		}
+		return nil
+	})
+	return calls
+}

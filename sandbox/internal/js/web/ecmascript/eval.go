@@ -1,0 +1,110 @@
+package ecmascript
+
+import (
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/script"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+)
+
+var supportMethods = []string{"enter", "evalSource", "asyncGenerator", "delegate"}
+
+// Support gives one of the methods of [script.Link] that mended syntax calls.
+func Support(r *realm.Realm, method string) goja.Value {
+	switch method {
+	case "enter":
+		return r.VM.Func(method, func(a vm.Args) any { r.VM.MendNewTarget(a.Bool(0)); return nil })
+	case "evalSource":
+		return r.VM.Func(method, func(a vm.Args) any { return mendSource(r, a.Argument(0), false) })
+	case "asyncGenerator":
+		return r.Export("ecmascript/async-generator", "asyncGenerator")
+	}
+	return r.Export("ecmascript/async-generator", "delegate")
+}
+
+// mendSource readies the realm for some code, and returns what to evaluate in its place.
+func mendSource(r *realm.Realm, source goja.Value, global bool) goja.Value {
+	if !goja.IsString(source) {
+		return source
+	}
+	text := source.String()
+	r.Apply(r.Library.PatchesFor(text))
+	// A lone surrogate has become U+FFFD on its way to Go, so such code must be left as it is.
+	if strings.ContainsRune(text, utf8.RuneError) {
+		return source
+	}
+	mended := script.MendEval(text, global)
+	if mended == text {
+		return source
+	}
+	if scope := r.VM.GlobalObject(); scope.Get(script.Link) == nil {
+		support := r.VM.NewLazy(supportMethods, func(method string) any { return Support(r, method) })
+		vm.Check(scope.DefineDataProperty(script.Link, support, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
+	}
+	return r.VM.ToValue(mended)
+}
+
+// mendIndirectEval does not touch a direct eval, which goja runs without calling the builtin.
+func mendIndirectEval(r *realm.Realm) {
+	vm.WrapCall(r.VM.Get("eval"), func(original vm.Builtin, call goja.FunctionCall) goja.Value {
+		return original(goja.FunctionCall{Arguments: []goja.Value{mendSource(r, call.Argument(0), true)}})
+	})
+}
+
+func mendFunction(r *realm.Realm) { mendConstructor(r, r.VM.Get("Function"), "function") }
+
+// mendHiddenConstructors is for the two kinds of function whose constructors are no globals.
+func mendHiddenConstructors(r *realm.Realm) {
+	constructors := vm.Must(r.VM.RunProgram(hiddenConstructors())).(*goja.Object)
+	mendConstructor(r, constructors.GetIdx(0), "async function")
+	mendConstructor(r, constructors.GetIdx(1), "function*")
+}
+
+var hiddenConstructors = sync.OnceValue(func() *goja.Program {
+	return goja.MustCompile("paddock:eval", "[(async () => {}).constructor, (function* () {}).constructor]", true)
+})
+
+// mendConstructor has a constructor of functions mend their code, whether it is called with new or without.
+func mendConstructor(r *realm.Realm, constructor goja.Value, keyword string) {
+	vm.WrapConstruct(constructor, func(original vm.Construct, args []goja.Value, newTarget *goja.Object) *goja.Object {
+		if mended := mendedFunction(r, keyword, args); mended != nil {
+			return mended
+		}
+		return original(args, newTarget)
+	})
+	vm.WrapCall(constructor, func(original vm.Builtin, call goja.FunctionCall) goja.Value {
+		if mended := mendedFunction(r, keyword, call.Arguments); mended != nil {
+			return mended
+		}
+		return original(call)
+	})
+}
+
+// mendedFunction takes parameters and then a body, and returns nil if they need no mend.
+func mendedFunction(r *realm.Realm, keyword string, args []goja.Value) *goja.Object {
+	if len(args) == 0 {
+		return nil
+	}
+	texts := make([]string, len(args))
+	for i, arg := range args {
+		texts[i] = arg.String()
+	}
+	parameters, body := strings.Join(texts[:len(texts)-1], ","), texts[len(texts)-1]
+	source := r.VM.ToValue("(" + keyword + " anonymous(" + parameters + "\n) {\n" + body + "\n})")
+	mended := mendSource(r, source, false)
+	if mended == source {
+		return nil
+	}
+	return r.VM.Call(vm.Must(r.VM.RunProgram(evaluator())), nil, mended).ToObject(r.VM.Runtime)
+}
+
+// evaluator keeps the variables that esbuild adds to some code from becoming globals. It is not
+// strict, as the code need not be.
+var evaluator = sync.OnceValue(func() *goja.Program {
+	return goja.MustCompile("paddock:eval", "(function () { return eval(arguments[0]) })", false)
+})

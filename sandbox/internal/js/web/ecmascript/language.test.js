@@ -1,0 +1,165 @@
+// biome-ignore-all lint: each test is about an oddity of the language
+import { collect, equal, fails, suite } from "../../testdata/harness.js";
+
+/** Checks an expression as part of the module, and in each kind of code that is made at run time. */
+async function everywhere(inModule, source, want) {
+  const AsyncFunction = (async () => {}).constructor;
+  equal(await inModule(), want);
+  equal(await eval(source), want);
+  equal(await (0, eval)(source), want);
+  equal(await new Function(`return ${source}`)(), want);
+  equal(await Function("code", "return eval(code)")(source), want);
+  equal(await new AsyncFunction(`"use strict"; return ${source}`)(), want);
+}
+
+export default suite({
+  "a chain that stops short leaves the stack alone": () =>
+    everywhere(
+      () => [0, {}.f?.(...[1]), undefined?.a.b(...[]), Math.max(1, {}.f?.(...[]) ?? 2), 5],
+      "[0, {}.f?.(...[1]), undefined?.a.b(...[]), Math.max(1, {}.f?.(...[]) ?? 2), 5]",
+      [0, undefined, undefined, 2, 5],
+    ),
+
+  "new.target is a call's own": () =>
+    everywhere(
+      () =>
+        new (function F(inner) {
+          return [typeof new.target, (() => typeof new.target)(), ...(inner ? [] : F.call(this, true))];
+        })(),
+      `new (function F(inner) { "use strict"
+        return [typeof new.target, (() => typeof new.target)(), ...(inner ? [] : F.call(this, true))] })()`,
+      ["function", "function", "undefined", "undefined"],
+    ),
+
+  async "new.target is undefined in all that cannot be constructed"() {
+    const others = {
+      method: function () {
+        return new.target;
+      },
+      parameter(target = new.target) {
+        return target;
+      },
+      *generator() {
+        yield new.target;
+      },
+      async waits() {
+        return new.target;
+      },
+    };
+    class Outer {
+      seen = [others.method(), others.parameter(), others.generator().next().value, others.waits()];
+      constructor() {
+        this.seen.push(others.method(), others.parameter(), others.waits(), new.target.name);
+      }
+    }
+    equal(await Promise.all(new Outer().seen), [...Array(7), "Outer"]);
+    equal(Reflect.construct(others.method, [], Outer).name, "Outer");
+  },
+
+  "an async generator's finally runs to its end": () =>
+    everywhere(
+      async () => {
+        const log = [];
+        async function* rows() {
+          try {
+            yield 1;
+          } finally {
+            log.push(await "released");
+          }
+        }
+        for await (const _ of rows()) break;
+        return [...log, String(rows())];
+      },
+      `(async () => {
+        const log = [];
+        async function* rows() { try { yield 1 } finally { log.push(await "released") } }
+        for await (const _ of rows()) break;
+        return [...log, String(rows())];
+      })()`,
+      ["released", "[object AsyncGenerator]"],
+    ),
+
+  async "yield* passes on next, throw and return"() {
+    const log = [];
+    async function* inner() {
+      try {
+        log.push(yield 1);
+        yield 2;
+      } catch (error) {
+        yield `caught ${error}`;
+      } finally {
+        log.push(await "closed");
+      }
+    }
+    async function* outer() {
+      yield* [Promise.resolve(0)];
+      yield* inner();
+      log.push("not reached");
+    }
+    const it = outer();
+    const steps = await Promise.all([it.next(), it.next(), it.next("sent"), it.throw("x"), it.return(9), it.next()]);
+    equal(
+      steps.map((step) => step.value),
+      [0, 1, 2, "caught x", 9, undefined],
+    );
+    equal(log, ["sent", "closed"]);
+    await fails("RangeError", () => outer().throw(new RangeError()));
+  },
+
+  async "a for await loop forgets how it last ended"() {
+    async function* retry() {
+      for (const round of [1, 2]) {
+        try {
+          for await (const _ of [0]) if (round === 1) throw "first";
+          yield "passed";
+        } catch (error) {
+          yield error;
+        }
+      }
+    }
+    equal(await collect(retry()), ["first", "passed"]);
+  },
+
+  "a global eval's functions see its lexical names"() {
+    const source = "var early = typeof twice; const N = 2; class A {} function twice() { return [N, A.name] } twice()";
+    equal((0, eval)(source), [2, "A"]);
+    equal([globalThis.early, globalThis.twice.name, typeof N], ["function", "twice", "undefined"]);
+    equal((0, eval)("let n = 1; function next() { next = () => n; return 0 } [next(), next()]"), [0, 1]);
+  },
+
+  async "code that is made at run time keeps its errors and its scope"() {
+    const local = 4;
+    equal([eval("local?.toFixed(...[1])"), eval(7), (0, eval)()], ["4.0", 7, undefined]);
+    equal([new Function("a", "return a?.(...[])").name, typeof globalThis.__await], ["anonymous", "undefined"]);
+    await fails(
+      "SyntaxError",
+      () => eval("a?.(...b"),
+      () => new Function("new.target("),
+    );
+  },
+
+  "instanceof takes a proxy"() {
+    class A {}
+    const proxy = new Proxy(A, {});
+    equal([new A() instanceof proxy, {} instanceof proxy, 1 instanceof proxy], [true, false, false]);
+  },
+
+  async "JSON keeps lone surrogates"() {
+    const value = { "\udc00": ["a\ud83d\n", "😀é\ufffd"] };
+    equal(JSON.parse(JSON.stringify(value)), value);
+    equal(JSON.parse('"\ud83d"'), "\ud83d");
+    equal(await new Response(JSON.stringify(value)).json(), value);
+    const dropped = JSON.parse('{"a": ["\\ud83d", 1], "b": 2}', (key, item) => (key === "b" ? undefined : item));
+    equal(dropped, { a: ["\ud83d", 1] });
+    await fails("SyntaxError", () => JSON.parse('"\\ud83d'));
+  },
+
+  "RegExp has the last match"() {
+    /(\d+)-(x)?/.test("a12-b");
+    /none/.test("");
+    const parts = [RegExp.$1, RegExp.$2, RegExp.lastMatch, RegExp.leftContext, RegExp.rightContext, RegExp.input];
+    equal(parts, ["12", "", "12-", "a", "b", "a12-b"]);
+    "k=v".replace(/(\w)=/, "");
+    equal(RegExp.$1, "k");
+  },
+});
