@@ -4,16 +4,21 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
 )
 
 // Budget is what a chain of nested invocations shares: the deadline and the outbound calls.
 type Budget struct {
 	caller *Budget
-	chain  *sync.Mutex // guards spent, in every budget of the chain
+	chain  *sync.Mutex // guards spent and excused, in every budget of the chain
+	ticket *placement.Ticket
 
 	// The wall clock is the caller's if that ends first.
 	started   time.Time
 	wallClock time.Duration
+	// excused is the part of it that the node took: the longest that it kept a nested call waiting.
+	excused time.Duration
 
 	depth, mostDepth int
 	spent, mostCalls int
@@ -35,10 +40,12 @@ func newBudget(inv *Invocation) (*Budget, *Failure) {
 	return b, nil
 }
 
-func (b *Budget) startClock(now time.Time, wallClock time.Duration) {
+// startClock starts the wall clock of an invocation that arrived earlier, and has its worker now.
+func (b *Budget) startClock(arrived, now time.Time, wallClock time.Duration) {
 	b.started, b.wallClock = now, wallClock
 	if b.caller != nil && b.caller.deadline().Before(b.deadline()) {
 		b.started, b.wallClock = b.caller.started, b.caller.wallClock
+		b.excused = now.Sub(arrived)
 	}
 }
 
@@ -58,6 +65,21 @@ func (b *Budget) Spend() error {
 		payer.spent++
 	}
 	return nil
+}
+
+// excuseCallers notes that the node has kept this invocation, and so those that wait for it, from its work.
+func (b *Budget) excuseCallers(lost time.Duration) {
+	b.chain.Lock()
+	defer b.chain.Unlock()
+	for caller := b.caller; caller != nil; caller = caller.caller {
+		caller.excused = max(caller.excused, lost)
+	}
+}
+
+func (b *Budget) excusedTime() time.Duration {
+	b.chain.Lock()
+	defer b.chain.Unlock()
+	return b.excused
 }
 
 func (b *Budget) calls() int {

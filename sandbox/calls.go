@@ -45,7 +45,6 @@ func (s *session) openCalls() *calls {
 	if s.calls == nil {
 		s.calls = &calls{session: s, open: map[uint32]*call{}}
 		s.calls.hostCtx, s.calls.cancel = context.WithCancel(s.ctx)
-		s.worker.Blocked()
 	}
 	return s.calls
 }
@@ -80,12 +79,15 @@ func (c *calls) answer(id uint32, call *call, do work) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// Twice the worker's bound, since an answer is counted until a moment after it is sent.
-	if c.pending++; c.pending > 2*wire.MaxPending {
+	c.pending++
+	if c.pending > 2*wire.MaxPending {
 		return fmt.Errorf("%w: too many questions at once", errUnasked)
 	}
-	if c.history.waitingFor = stateTarget; call != nil {
+	c.history.waitingFor = stateTarget
+	if call != nil {
 		c.history.waitingFor = call.target
 	}
+	c.worker.BeginWait()
 	c.running.Go(func() {
 		hold := c.sandbox.NewHold(c.inv.Program.tenant)
 		defer hold.Release()
@@ -100,6 +102,7 @@ func (c *calls) answer(id uint32, call *call, do work) error {
 		c.outMu.Lock()
 		_ = c.worker.Out.Send(answer, body...) // a worker that is gone is noticed by the reader
 		c.outMu.Unlock()
+		c.worker.EndWait()
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.pending--

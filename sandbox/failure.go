@@ -78,6 +78,8 @@ type Failure struct {
 	Fields []FieldError
 	// RetryAfter is positive only if no handler has started, so that a retry is safe.
 	RetryAfter time.Duration
+	// Blame says whose doing a termination was.
+	Blame Blame
 
 	// Hint and Stack show the tenant's code. They are for those who may read its logs.
 	Hint  string
@@ -86,6 +88,19 @@ type Failure struct {
 	// Cause is for the operator's log alone.
 	Cause error
 }
+
+// Blame says who brought an invocation to its end. It is empty where that makes no difference.
+type Blame string
+
+// Those who can be to blame.
+const (
+	// BlameCode is a breach: the code itself passed a limit on its time, its memory or its bodies.
+	BlameCode Blame = "code"
+	// BlameNode is a node that was too full to give the invocation what its limits allow.
+	BlameNode Blame = "node"
+	// BlameCaller is a caller who hung up, or read the answer too slowly.
+	BlameCaller Blame = "caller"
+)
 
 // Frame is one call in the tenant's code. Line and Column start at 1, and are 0 if unknown.
 type Frame struct {
@@ -107,6 +122,13 @@ func Failf(code Code, format string, args ...any) *Failure {
 func Exceeded(limit string, observed, most int64, what string) *Failure {
 	f := Failf(CodeLimitExceeded, "%s: %s (cap %d)", limit, what, most)
 	f.Limit, f.Observed, f.Cap = limit, observed, most
+	return f
+}
+
+// breached makes the failure of code that passed a limit.
+func breached(limit string, observed, most int64, what string) *Failure {
+	f := Exceeded(limit, observed, most, what)
+	f.Blame = BlameCode
 	return f
 }
 

@@ -19,13 +19,23 @@ func at(stack []Frame) string {
 	return engine.At(frames)
 }
 
+func slowReaderHint(blocked time.Duration) string {
+	return fmt.Sprintf("The handler was waiting for its caller to read the streamed response, for %d ms in all. "+
+		"Streaming counts against the wall clock, but the code is not at fault, and this is no breach.", blocked.Milliseconds())
+}
+
+func starvedHint(lost, cpu time.Duration, stack []Frame) string {
+	return fmt.Sprintf("The node was too busy: the handler was starved of CPU for %d ms, had computed for only %d ms, and was stopped%s. "+
+		"This is no breach. Send fewer heavy requests at once, or ask the operator for more cores.",
+		lost.Milliseconds(), cpu.Milliseconds(), at(stack))
+}
+
 func (s *session) wallClockHint(waiting bool, cpu time.Duration, stack []Frame) string {
 	half := s.budget.wallClock / 2
 	switch {
-	case s.response.blocked > half:
-		return "The handler was waiting for its caller to read the streamed response. Streaming counts against the wall clock."
 	case s.calls != nil && s.calls.history.overBudget > s.budget.mostCalls:
-		return fmt.Sprintf("The handler used up its outbound_calls, and went on to catch %d refusals. ", s.calls.history.overBudget) + s.calls.history.hint(stack)
+		return fmt.Sprintf("The handler used up its outbound_calls, and went on to catch %d refusals. %s",
+			s.calls.history.overBudget, s.calls.history.hint(stack))
 	case s.calls == nil || !waiting && cpu > half:
 		return s.computingHint(stack)
 	}
@@ -101,7 +111,8 @@ func (h *history) add(call *engine.Outgoing) {
 func (h *history) hint(stack []Frame) string {
 	commonest, total := "", 0
 	for call, count := range h.counts {
-		if total += count; count > h.counts[commonest] || count == h.counts[commonest] && call < commonest {
+		total += count
+		if count > h.counts[commonest] || count == h.counts[commonest] && call < commonest {
 			commonest = call
 		}
 	}

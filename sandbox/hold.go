@@ -1,56 +1,165 @@
 package sandbox
 
 import (
-	"fmt"
 	"sync"
 	"time"
+
+	"github.com/paddock-sandbox/paddock/internal/share"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
 )
+
+// growthStride is how far the buffers grow between two calls for a close look at the node's memory.
+const growthStride = 8 << 20
 
 // buffers is the node's account of the bodies that it holds whole.
 type buffers struct {
-	mu          sync.Mutex
-	most, total int64
-	byTenant    map[string]int64
+	// growing is told when this process is about to take much more memory.
+	growing func()
+
+	mu     sync.Mutex
+	ledger *share.Ledger[string]
+	// inTransit has the holds whose bodies wait for a client, each with the way to cut that client off.
+	inTransit map[*Hold]func()
+	// released is closed at the next release, if anyone waits for one.
+	released       chan struct{}
+	refused, ended int64
 }
 
-func (b *buffers) inUse() int64 {
+func newBuffers(capacity int64, growing func()) *buffers {
+	return &buffers{growing: growing, ledger: share.NewLedger[string](capacity, capacity/256), inTransit: map[*Hold]func(){}}
+}
+
+func (b *buffers) resource() Resource {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.total
+	supply := b.ledger.Supply()
+	r := Resource{
+		Name: "buffers", Capacity: float64(supply.Capacity), Used: float64(supply.Used), Held: map[string]float64{},
+		Refused: b.refused, Ended: b.ended,
+	}
+	for tenant, bytes := range b.ledger.Holders() {
+		r.Held[tenant] = float64(bytes)
+	}
+	return r
 }
 
 // Hold is a share of [Config.MaxBufferedBytes], for bodies that are held whole in this process.
-// One tenant's holds together get three quarters of it at most.
+// One tenant's holds together get at most three times what stays free.
 type Hold struct {
 	buffers *buffers
 	tenant  string
-	bytes   int64
+	// These are under the lock of buffers.
+	bytes  int64
+	cutOff bool
 }
 
 // NewHold returns an empty hold on a tenant's account.
-func (s *Sandbox) NewHold(tenant string) *Hold { return &Hold{buffers: &s.buffers, tenant: tenant} }
+func (s *Sandbox) NewHold(tenant string) *Hold { return &Hold{buffers: s.buffers, tenant: tenant} }
 
-// Grow adds n bytes to the hold, or fails with LimitNodeCapacity.
+// Grow adds n bytes to the hold, or fails with LimitNodeCapacity. If a greedy tenant's transfers are
+// in the way, it cuts some of them off, and waits up to a second for their room.
 func (h *Hold) Grow(n int64) error {
 	if n <= 0 {
 		return nil
 	}
+	var timeout <-chan time.Time
+	for mayWait := true; ; {
+		released, err := h.tryGrow(n, mayWait)
+		if released == nil {
+			return err
+		}
+		if timeout == nil {
+			timeout = time.After(placement.MaxWait)
+		}
+		select {
+		case <-released:
+		case <-timeout:
+			mayWait = false
+		}
+	}
+}
+
+// tryGrow grows the hold or fails, or else returns what to wait for before another try.
+func (h *Hold) tryGrow(n int64, mayWait bool) (released <-chan struct{}, err error) {
 	b := h.buffers
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	whose, wanted, most := "this tenant", b.byTenant[h.tenant]+n, b.most-b.most/4
-	if wanted <= most {
-		whose, wanted, most = "all tenants", b.total+n, b.most
+	before := b.ledger.Supply()
+	switch {
+	case h.cutOff:
+		return nil, h.cutOffFailure()
+	case b.ledger.Take(h.tenant, n):
+		h.bytes += n
+		if (before.Used+n)/growthStride > before.Used/growthStride {
+			b.growing()
+		}
+		return nil, nil
+	case mayWait && b.makeRoom(h.tenant, n):
+		if b.released == nil {
+			b.released = make(chan struct{})
+		}
+		return b.released, nil
 	}
-	if wanted > most {
-		f := Exceeded(LimitNodeCapacity, wanted, most, fmt.Sprintf("this node would hold %d bytes of bodies for %s", wanted, whose))
-		f.Hint, f.RetryAfter = "Send fewer large bodies at once.", time.Second
-		return f
+	b.refused++
+	held := b.ledger.Held(h.tenant)
+	f := nodeCapacity(held+n, before.Most(held), "this node would hold %d bytes of bodies for this tenant", held+n)
+	f.Hint, f.RetryAfter = "Send fewer large bodies at once, or ask the operator to raise --max-buffered.", fullRetryAfter
+	return nil, f
+}
+
+// makeRoom cuts off the largest transfer of a tenant that holds far more than needy would, and says
+// whether it found one.
+func (b *buffers) makeRoom(needy string, more int64) bool {
+	greedy, found := b.ledger.Yielder(needy, more)
+	if !found {
+		return false
 	}
-	h.bytes += n
-	b.total += n
-	b.byTenant[h.tenant] += n
+	var largest *Hold
+	for h := range b.inTransit {
+		if h.tenant == greedy && h.bytes > 0 && (largest == nil || h.bytes > largest.bytes) {
+			largest = h
+		}
+	}
+	if largest == nil {
+		return false
+	}
+	if !largest.cutOff {
+		largest.cutOff = true
+		b.ended++
+	}
+	b.inTransit[largest]()
+	return true
+}
+
+// InTransit says that the hold's body now waits for a client to send or take it, or with nil that it
+// no longer does. If another tenant needs the room, cutOff is called: it must end the transfer, without
+// blocking, so that the hold is released.
+func (h *Hold) InTransit(cutOff func()) {
+	b := h.buffers
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if cutOff == nil {
+		delete(b.inTransit, h)
+	} else {
+		b.inTransit[h] = cutOff
+	}
+}
+
+// Err is the failure of a hold whose transfer was cut off, and otherwise nil.
+func (h *Hold) Err() error {
+	h.buffers.mu.Lock()
+	defer h.buffers.mu.Unlock()
+	if h.cutOff {
+		return h.cutOffFailure()
+	}
 	return nil
+}
+
+func (h *Hold) cutOffFailure() *Failure {
+	capacity := h.buffers.ledger.Supply().Capacity
+	f := nodeCapacity(capacity+1, capacity, "the body was cut off, because the node ran out of buffers and this tenant held the most")
+	f.Hint, f.RetryAfter = "Send fewer large bodies at once, or send them faster.", fullRetryAfter
+	return f
 }
 
 // Release gives back all that the hold has.
@@ -58,12 +167,14 @@ func (h *Hold) Release() {
 	b := h.buffers
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	delete(b.inTransit, h)
 	if h.bytes == 0 {
 		return
 	}
-	b.total -= h.bytes
-	if b.byTenant[h.tenant] -= h.bytes; b.byTenant[h.tenant] == 0 {
-		delete(b.byTenant, h.tenant)
-	}
+	b.ledger.Give(h.tenant, h.bytes)
 	h.bytes = 0
+	if b.released != nil {
+		close(b.released)
+		b.released = nil
+	}
 }

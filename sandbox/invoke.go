@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
@@ -48,50 +49,75 @@ func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *engine.Inco
 	if failure != nil {
 		return Result{}, failure
 	}
-	program := inv.Program
-	w, failure := s.acquire(ctx, pool.Want{
-		Tenant: program.tenant, Program: program.id, ReuseKey: order.ReuseKey,
-		MemoryBytes: inv.Limits.MemoryBytes, LoadBytes: program.loadBytes(), Heavy: program.slowLoad.Load() || program.slowRun.Load(),
-	})
+	arrived := time.Now()
+	budget.ticket = ticketFor(inv, order)
+	w, failure := s.workerFor(ctx, budget.ticket, inv.Program)
+	now := time.Now()
+	budget.excuseCallers(now.Sub(arrived))
 	if failure != nil {
 		return Result{}, failure
 	}
-	outcome := pool.Spent
+	var outcome pool.Outcome
 	defer func() { s.pool.Release(w, outcome) }()
-	if failure := load(ctx, w, program); failure != nil {
-		return Result{}, failure
-	}
 
-	now := time.Now()
-	budget.startClock(now, inv.Limits.WallClock)
+	budget.startClock(arrived, now, inv.Limits.WallClock)
 	order.WallClock = budget.deadline().Sub(now)
 	session := newSession(ctx, s, w, inv, budget, order)
 	defer session.release()
-	end := supervise(w, &pool.Job{
-		Context: ctx, Deadline: budget.deadline(), CPU: inv.Limits.CPU, Grace: program.engine.grace(),
-		MemoryBytes: inv.Limits.MemoryBytes + int64(len(inv.Request.Body)), DemoteAfter: heavyRun,
+	end := supervise(w, &pool.Step{
+		Context: ctx, Deadline: budget.deadline(), CPU: inv.Limits.CPU, Grace: inv.Program.engine.grace(),
+		MemoryBytes: inv.Limits.MemoryBytes + int64(len(inv.Request.Body)), HeavyAfter: placement.HeavyCPU, RunsCode: true,
 	}, session.converse)
-	// Between the two it stays as it is, or code near the line would keep needing new workers.
-	if cpu := end.report.CPU; cpu >= heavyRun || cpu < heavyRun/10 {
-		program.slowRun.Store(cpu >= heavyRun)
-	}
 	session.logs.close()
+	budget.excuseCallers(now.Sub(arrived) + end.report.Lost)
 
 	failure = session.verdict(&end)
-	outcome = end.outcome()
+	outcome = outcomeOf(&end, failure)
 	usage := session.usage(&end, now, failure)
 	if failure != nil {
 		failure.RetryAfter = 0
-		if failure.Limit == LimitWallClock || failure.Limit == LimitCPU {
-			outcome = pool.Breached // also if the worker thought itself in time
-		} else if failure.Code == CodeInternal {
-			outcome = pool.Spent
-		}
 		return Result{Usage: usage, Started: true}, failure
 	}
-	result := session.response.Result
+	result := session.response.result
 	result.Usage, result.Started = usage, true
 	return result, nil
+}
+
+func ticketFor(inv *Invocation, order *wire.Run) *placement.Ticket {
+	program := inv.Program
+	ticket := &placement.Ticket{
+		Tenant: program.tenant, Generation: program.tenantID, Program: program.id,
+		ReuseKey: order.ReuseKey, MayCall: inv.MayNest, WallClock: inv.Limits.WallClock,
+	}
+	// A trial run says little of what the handler will need.
+	if order.Request != nil {
+		ticket.History = &program.history
+	}
+	if inv.Caller != nil {
+		ticket.Caller = inv.Caller.ticket
+	}
+	return ticket
+}
+
+// outcomeOf tells the pool how a run went.
+func outcomeOf(end *ending, failure *Failure) pool.Outcome {
+	outcome := end.outcome()
+	outcome.Ending = placement.Finished
+	if failure == nil {
+		return outcome
+	}
+	outOfTime := failure.Limit == LimitWallClock || failure.Limit == LimitCPU
+	switch {
+	case outOfTime && failure.Blame == BlameNode:
+		outcome.Ending = placement.Starved
+	case outOfTime || failure.Limit == LimitMemory || end.done == nil:
+		outcome.Ending = placement.Stopped
+	}
+	// The server's clock decides, also if the worker thought itself in time.
+	if outOfTime || failure.Code == CodeInternal {
+		outcome.Reusable = false
+	}
+	return outcome
 }
 
 func orderFor(inv *Invocation, request *engine.Incoming) (*wire.Run, *Failure) {

@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
 )
 
 const (
@@ -24,8 +28,9 @@ func eventually(t *testing.T, condition func() bool) {
 	require.Eventually(t, condition, 30*time.Second, 10*time.Millisecond)
 }
 
-// occupy keeps n of a tenant's workers waiting until the test ends.
-func occupy(t *testing.T, s *Sandbox, tenant string, n int) {
+// occupy keeps n of a tenant's workers waiting until the test ends. It gives the errors of those that end sooner.
+func occupy(t *testing.T, s *Sandbox, tenant string, n int) <-chan error {
+	ended := make(chan error, n)
 	program, host := compileJS(t, s, tenant, waitsForEver), &testHost{called: make(chan struct{})}
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
@@ -33,10 +38,12 @@ func occupy(t *testing.T, s *Sandbox, tenant string, n int) {
 		running.Go(func() {
 			inv := invocation(program, "/")
 			inv.Host = host
-			_, _ = s.Invoke(t.Context(), inv)
+			_, err := s.Invoke(t.Context(), inv)
+			ended <- err
 		})
 		<-host.called
 	}
+	return ended
 }
 
 func TestOneTenantCannotTakeEveryWorker(t *testing.T) {
@@ -50,14 +57,24 @@ func TestOneTenantCannotTakeEveryWorker(t *testing.T) {
 	assert.Equal(t, "fine", answer(t, s, invocation(other, "/")))
 }
 
-func TestALargeWorkerCountsAsSeveral(t *testing.T) {
-	s := newSandbox(t, Config{MaxWorkers: 8})
-	large := invocation(compileJS(t, s, "acme", answersFine), "/")
-	large.Limits.MemoryBytes = 2 << 30
-	assert.Equal(t, "fine", answer(t, s, large), "a tenant may always have one")
-	occupy(t, s, "acme", 1)
-	assert.Equal(t, LimitNodeCapacity, failure(t, s, large).Limit)
-	assert.Equal(t, "fine", answer(t, s, invocation(large.Program, "/")))
+func TestATenantWithNothingGetsAWorkerOfTheGreediest(t *testing.T) {
+	s := newSandbox(t, Config{MaxWorkers: 4})
+	calm := compileJS(t, s, "calm", answersFine)
+	ended := occupy(t, s, "greedy", 3)
+	occupy(t, s, "modest", 1)
+	assert.Equal(t, "fine", answer(t, s, invocation(calm, "/")))
+	f := AsFailure(<-ended)
+	assert.Equal(t, []any{LimitNodeCapacity, BlameNode, time.Duration(0)}, []any{f.Limit, f.Blame, f.RetryAfter})
+	assert.Equal(t, map[string]float64{"greedy": 2, "modest": 1}, s.Resources()[0].Held)
+}
+
+func TestATenantGetsNoWorkerOfADeletedNamesake(t *testing.T) {
+	s := newSandbox(t, Config{})
+	for id := range int64(3) {
+		_, err := s.Compile(t.Context(), Source{Tenant: "acme", TenantID: id, Engine: EngineJS, Filename: "h.js", Bytes: []byte(answersFine)})
+		require.NoError(t, err)
+	}
+	s.pool.Inspect(func(books *placement.Books) { assert.Len(t, books.Snapshot("acme").Idle, 3) })
 }
 
 func TestAHostsPanicCostsOneInvocation(t *testing.T) {
@@ -98,7 +115,7 @@ func TestCloseEndsWhatIsRunning(t *testing.T) {
 
 // nesting makes an invocation whose grant "nested" invokes callee.
 func nesting(s *Sandbox, program, callee *Program, limits Limits, caller *Budget) *Invocation {
-	return &Invocation{Program: program, Limits: limits, Caller: caller, Host: &testHost{
+	return &Invocation{Program: program, Limits: limits, Caller: caller, MayNest: true, Host: &testHost{
 		nested: func(ctx context.Context, call *Call) (*Reply, error) {
 			result, err := s.Invoke(ctx, nesting(s, callee, callee, DefaultLimits(), call.Budget))
 			return replyOf(bytes.NewReader(result.Body), -1), err
@@ -124,6 +141,31 @@ func TestNestedInvocationsShareTheBudget(t *testing.T) {
 	limits.WallClock = 300 * time.Millisecond
 	f = failure(t, s, nesting(s, caller, compileJS(t, s, "acme", "export default () => { for (;;); }"), limits, nil))
 	assert.Equal(t, []any{LimitWallClock, int64(300)}, []any{f.Limit, f.Cap})
+}
+
+func TestEveryChainThatIsAdmittedFinishes(t *testing.T) {
+	s := newSandbox(t, Config{MaxWorkers: 8})
+	caller, callee := compileJS(t, s, "acme", callsNested), compileJS(t, s, "acme", answersFine)
+	var chains sync.WaitGroup
+	var finished atomic.Int64
+	for range 12 {
+		chains.Go(func() {
+			inv := nesting(s, caller, callee, DefaultLimits(), nil)
+			host := inv.Host.(*testHost)
+			call := host.nested
+			host.nested = func(ctx context.Context, c *Call) (*Reply, error) {
+				time.Sleep(200 * time.Millisecond) // Meanwhile the other callers take what workers they may.
+				return call(ctx, c)
+			}
+			result, err := s.Invoke(t.Context(), inv)
+			if result.Started {
+				assert.NoError(t, err)
+				finished.Add(1)
+			}
+		})
+	}
+	chains.Wait()
+	assert.GreaterOrEqual(t, finished.Load(), int64(3))
 }
 
 func TestReuseKeepsTheModuleUntilABreach(t *testing.T) {
@@ -162,10 +204,36 @@ func TestOneTenantCannotHoldEveryByte(t *testing.T) {
 	require.NoError(t, greedy.Grow(75))
 	assert.Equal(t, LimitNodeCapacity, AsFailure(s.NewHold("greedy").Grow(1)).Limit)
 	assert.Equal(t, LimitNodeCapacity, failure(t, s, invocation(compileJS(t, s, "greedy", answersFine), "/")).Limit)
-	require.NoError(t, other.Grow(25))
-	assert.Error(t, other.Grow(1))
+	require.NoError(t, other.Grow(18))
+	assert.Error(t, other.Grow(1), "a remainder stays for the next")
 	greedy.Release()
-	assert.EqualValues(t, 25, s.Stats().BufferedBytes)
+	assert.EqualValues(t, 18, s.Stats().BufferedBytes)
+}
+
+func TestStalledTransfersGiveWayToACalmTenant(t *testing.T) {
+	s := newSandbox(t, Config{MaxBufferedBytes: 1000})
+	var stalled []*Hold
+	for tenant := range 10 {
+		for {
+			hold := s.NewHold(fmt.Sprint(tenant))
+			if hold.Grow(10) != nil {
+				break
+			}
+			stalled = append(stalled, hold)
+		}
+	}
+	calm := s.NewHold("calm")
+	require.Error(t, calm.Grow(40), "bodies that handlers are using stay")
+	for _, hold := range stalled {
+		hold.InTransit(func() { go hold.Release() })
+	}
+	require.NoError(t, calm.Grow(40))
+	cutOff := slices.DeleteFunc(stalled, func(hold *Hold) bool { return hold.Err() == nil })
+	require.NotEmpty(t, cutOff)
+	for _, hold := range cutOff {
+		assert.Equal(t, "0", hold.tenant, "only the greediest loses any")
+		assert.Positive(t, AsFailure(hold.Err()).RetryAfter)
+	}
 }
 
 type writerFunc func([]byte) (int, error)

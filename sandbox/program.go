@@ -3,11 +3,11 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/worker"
@@ -16,7 +16,9 @@ import (
 // Source is a bundle as a tenant wrote it.
 type Source struct {
 	Tenant string
-	Engine Engine
+	// TenantID tells apart tenants that have had the same name, so that they never share a worker.
+	TenantID int64
+	Engine   Engine
 	// Filename names the bundle in stacks, and makes it TypeScript if it says so.
 	Filename string
 	Bytes    []byte
@@ -24,13 +26,14 @@ type Source struct {
 
 // Program is a compiled [Source]. It runs only in workers of the tenant that it was compiled for.
 type Program struct {
-	id     uint64
-	tenant string
-	engine Engine
+	id       uint64
+	tenant   string
+	tenantID int64
+	engine   Engine
 	// artifact came from one of the tenant's workers, and may be native code. It is never opened here.
 	artifact []byte
-	// slowLoad and slowRun say that the work would get a worker demoted.
-	slowLoad, slowRun atomic.Bool
+	// history is the pool's to keep.
+	history placement.History
 }
 
 var lastProgramID atomic.Uint64
@@ -38,25 +41,13 @@ var lastProgramID atomic.Uint64
 // Size is the memory that the program takes in this process.
 func (p *Program) Size() int64 { return int64(len(p.artifact)) }
 
-// A worker keeps this much loaded beside the program in hand.
-const (
-	loadedPrograms = 16
-	loadedBytes    = 256 << 20
-)
-
 // buildBytes is the memory for parsing a source. It grows with the source, as honest work does.
 func buildBytes(size int64) int64 { return min(128<<20+128*size, 2<<30) }
 
-// loadBytes is the memory for loading. A script is parsed again, but native code is only copied.
-func (p *Program) loadBytes() int64 {
-	if p.engine == EngineWasm {
-		return buildBytes(p.Size() / 16)
-	}
-	return buildBytes(p.Size())
+// buildTime is the time for compiling or loading.
+func buildTime(size int64) time.Duration {
+	return 30*time.Second + time.Duration(size>>20)*4*time.Second
 }
-
-// heavyLoad is the CPU time that loading may take before it counts as heavy work.
-const heavyLoad = 500 * time.Millisecond
 
 // Compile parses a bundle in a worker, within a budget of its own. It runs none of it.
 func (s *Sandbox) Compile(ctx context.Context, source Source) (*Program, error) {
@@ -71,66 +62,37 @@ func (s *Sandbox) Compile(ctx context.Context, source Source) (*Program, error) 
 	case len(source.Filename) > 1<<10:
 		return nil, tooLarge("filename_bytes", "the file name", int64(len(source.Filename)), 1<<10)
 	}
-	w, failure := s.acquire(ctx, pool.Want{Tenant: source.Tenant, MemoryBytes: buildBytes(size)})
+	w, failure := s.acquire(ctx, &placement.Ticket{Tenant: source.Tenant, Generation: source.TenantID, WallClock: buildTime(size)})
 	if failure != nil {
 		return nil, failure
 	}
-	job := buildJob(ctx, size, buildBytes(size), heavyRun)
-	request := &wire.Compile{Engine: string(source.Engine), Filename: source.Filename, MemoryBytes: job.MemoryBytes}
-	built := build(w, job, request, source.Bytes, 16*size+8<<20)
+	step := buildStep(ctx, size, buildBytes(size), placement.HeavyCPU)
+	request := &wire.Compile{Engine: string(source.Engine), Filename: source.Filename, MemoryBytes: step.MemoryBytes}
+	built := build(w, step, request, source.Bytes, 16*size+8<<20)
 	s.pool.Release(w, built.outcome)
 	if built.failure != nil {
 		return nil, built.failure
 	}
-	return &Program{id: lastProgramID.Add(1), tenant: source.Tenant, engine: source.Engine, artifact: built.artifact}, nil
+	return &Program{
+		id: lastProgramID.Add(1), tenant: source.Tenant, tenantID: source.TenantID, engine: source.Engine, artifact: built.artifact,
+	}, nil
 }
 
-// load makes sure that a worker has the program. The time is not the handler's.
-func load(ctx context.Context, w *pool.Worker, p *Program) *Failure {
-	if i := w.IndexOf(p.id); i >= 0 {
-		entry := w.Loaded[i]
-		w.Loaded = append(slices.Delete(w.Loaded, i, i+1), entry)
-		return nil
-	}
-	// A caller who hangs up must not waste a load that the next one would only start again.
-	job := buildJob(context.WithoutCancel(ctx), p.Size(), p.loadBytes(), heavyLoad)
-	request := &wire.Load{Engine: string(p.engine), Program: p.id, MemoryBytes: job.MemoryBytes}
-	var total int64
-	for _, loaded := range w.Loaded {
-		total += loaded.Size
-	}
-	for len(w.Loaded) > loadedPrograms || total > loadedBytes {
-		request.Unload = append(request.Unload, w.Loaded[0].ID)
-		total, w.Loaded = total-w.Loaded[0].Size, w.Loaded[1:]
-	}
-	before := w.Base
-	built := build(w, job, request, p.artifact, 0)
-	p.slowLoad.Store(built.cpu >= heavyLoad)
-	w.Base = w.Footprint()
-	w.Loaded = append(w.Loaded, pool.Loaded{ID: p.id, Size: max(w.Base.Resident-before.Resident, 2*p.Size())})
-	return built.failure
-}
-
-// buildJob is the budget for compiling or loading.
-func buildJob(ctx context.Context, size, memory int64, demoteAfter time.Duration) *pool.Job {
-	return &pool.Job{
-		Context: ctx, DemoteAfter: demoteAfter,
-		Deadline:    time.Now().Add(30*time.Second + time.Duration(size>>20)*4*time.Second),
-		MemoryBytes: memory,
-	}
+// buildStep is the budget for compiling or loading.
+func buildStep(ctx context.Context, size, memory int64, heavyAfter time.Duration) *pool.Step {
+	return &pool.Step{Context: ctx, Deadline: time.Now().Add(buildTime(size)), MemoryBytes: memory, HeavyAfter: heavyAfter}
 }
 
 type built struct {
 	artifact []byte
-	cpu      time.Duration
 	failure  *Failure
 	outcome  pool.Outcome
 }
 
-// build gives a worker a job that has no conversation: one frame there, and Done back.
-func build(w *pool.Worker, job *pool.Job, request wire.Message, input []byte, mostOutput int64) (b built) {
+// build gives a worker a step that has no conversation: one frame there, and Done back.
+func build(w *pool.Worker, step *pool.Step, request wire.Message, input []byte, mostOutput int64) (b built) {
 	started := time.Now()
-	end := supervise(w, job, func() (*wire.Done, error) {
+	end := supervise(w, step, func() (*wire.Done, error) {
 		if err := w.Out.Send(request, input); err != nil {
 			return nil, err
 		}
@@ -145,24 +107,32 @@ func build(w *pool.Worker, job *pool.Job, request wire.Message, input []byte, mo
 		b.artifact, err = w.In.Body()
 		return done, err
 	})
-	b.cpu, b.outcome = end.report.CPU, end.outcome()
+	b.outcome = end.outcome()
+	allowed := step.Deadline.Sub(started)
 	const what = "compiling the bundle"
 	switch fault := end.fault(); {
 	case fault == nil:
-		b.failure = end.accident(job.Context)
+		b.failure = end.accident(step.Context)
+	case end.report.Lost > allowed/2:
+		b.failure = nodeCapacity(time.Since(started).Milliseconds(), allowed.Milliseconds(), "the node was too busy for %s", what)
+		b.failure.Hint = "The code is not at fault. Try again."
 	case fault.Kind == engine.FaultBundle:
 		b.failure = violation(fault, new(masker))
 	case fault.Kind == engine.FaultStack:
 		b.failure = Failf(CodeContractViolation, "bundle error: the code is nested too deeply to parse")
 		b.failure.Hint = "Flatten the deepest expression, or ship deep data as a string for JSON.parse."
 	case fault.Kind == engine.FaultMemory:
-		b.failure = Exceeded(LimitMemory, max(fault.Observed, job.MemoryBytes+1), job.MemoryBytes, what+" took too much memory")
+		b.failure = Exceeded(LimitMemory, max(fault.Observed, step.MemoryBytes+1), step.MemoryBytes, what+" took too much memory")
 	case fault.Kind == engine.FaultWallClock:
-		b.failure = Exceeded(LimitWallClock, time.Since(started).Milliseconds(), job.Deadline.Sub(started).Milliseconds(), what+" took too long")
+		b.failure = Exceeded(LimitWallClock, time.Since(started).Milliseconds(), allowed.Milliseconds(), what+" took too long")
 	default:
 		b.failure = AsFailure(fmt.Errorf("%s: %w", what, fault))
 	}
-	if b.failure != nil && b.failure.Code == CodeLimitExceeded {
+	switch {
+	case b.failure == nil:
+	case b.failure.Blame == BlameNode:
+		b.failure.RetryAfter = fullRetryAfter
+	case b.failure.Code == CodeLimitExceeded:
 		b.failure.Hint = "None of the code ran. Look for a huge generated function or literal, and split it or leave it out."
 	}
 	return b

@@ -2,7 +2,9 @@ package sandbox
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"testing"
@@ -83,6 +85,9 @@ var misdeeds = map[string]func(rogue){
 	},
 }
 
+// endlessLoad is the program that a rogue never finishes loading.
+const endlessLoad = 99
+
 func beRogue() {
 	pipe := os.NewFile(4, "answers")
 	in, r := wire.NewReader(os.NewFile(3, "jobs")), rogue{wire.NewWriter(pipe), pipe}
@@ -94,6 +99,9 @@ func beRogue() {
 		}
 		switch m := message.(type) {
 		case *wire.Load:
+			if m.Program == endlessLoad {
+				hang()
+			}
 			r.end(nil)
 		case *wire.Run:
 			if misdeed := misdeeds[m.TraceID]; misdeed != nil {
@@ -107,7 +115,7 @@ func beRogue() {
 }
 
 func TestARogueWorkerCostsOneInvocation(t *testing.T) {
-	s, err := start(Config{}, rogueName)
+	s, err := start(Config{Logger: slog.New(slog.DiscardHandler)}, rogueName)
 	require.NoError(t, err)
 	t.Cleanup(s.Close)
 	for name := range misdeeds {
@@ -126,6 +134,17 @@ func TestARogueWorkerCostsOneInvocation(t *testing.T) {
 	inv := invocation(&Program{id: 1}, "/")
 	inv.TraceID = "1\r\nset-cookie: a=1"
 	assert.Regexp(t, `^handle rejected: the response's header "x"`, failure(t, s, inv).Detail)
+}
+
+func TestALoadDoesNotHoldACallerWhoHasGone(t *testing.T) {
+	s, err := start(Config{Logger: slog.New(slog.DiscardHandler)}, rogueName)
+	require.NoError(t, err)
+	t.Cleanup(s.Close)
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	_, err = s.Invoke(ctx, invocation(&Program{id: endlessLoad}, "/"))
+	assert.Equal(t, CodeDeadlineExceeded, AsFailure(err).Code)
+	assert.Equal(t, 1, s.Stats().BusyWorkers, "the load goes on for the next caller")
 }
 
 func TestRequireJail(t *testing.T) {

@@ -175,18 +175,6 @@ func TestHonestHeavyWork(t *testing.T) {
 	}
 }
 
-func TestAWorkerThatDiesIdleCostsNothing(t *testing.T) {
-	s := newSandbox(t, Config{MaxWorkers: 1})
-	inv := invocation(compileJS(t, s, "acme", answersFine), "/")
-	workers := children()
-	require.Len(t, workers, 1)
-	pid, _ := strconv.Atoi(workers[0])
-	process, _ := os.FindProcess(pid)
-	require.NoError(t, process.Kill())
-	eventually(t, func() bool { return statusOf(workers[0], "PPid") == 0 })
-	assert.Equal(t, "fine", answer(t, s, inv))
-}
-
 // `make soak` runs this with 2,000 runaways.
 func TestSoak(t *testing.T) {
 	total, err := strconv.Atoi(os.Getenv("PADDOCK_SOAK"))

@@ -15,8 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
 	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/worker"
 )
@@ -42,12 +40,16 @@ func Engines() (built []Engine) {
 
 // Config sets up a [Sandbox]. The zero value is fine.
 type Config struct {
-	// MaxWorkers caps the worker processes. The default follows from the memory available and
-	// from WorkerMemoryBytes, the usual memory limit of an invocation (default 128 MiB).
-	MaxWorkers        int
+	// MemoryBytes bounds this process and its workers together. The default is [AvailableMemory].
+	MemoryBytes int64
+	// MaxWorkers caps the worker processes. By default memory alone bounds them, up to 4,096.
+	MaxWorkers int
+	// WorkerMemoryBytes has no effect.
+	//
+	// Deprecated: Workers are admitted by the memory that they hold.
 	WorkerMemoryBytes int64
-	// MaxBufferedBytes caps the body bytes held in this process at once (see [Hold]). The default
-	// is an eighth of the memory available, and at least 384 MiB.
+	// MaxBufferedBytes caps the body bytes held in this process at once (see [Hold]). The default is an
+	// eighth of MemoryBytes, or 384 MiB if that is more, but at most three eighths.
 	MaxBufferedBytes int64
 	// IdleTimeout is how long an unused worker is kept (default one minute).
 	IdleTimeout time.Duration
@@ -60,21 +62,21 @@ type Config struct {
 // Sandbox runs programs in a pool of worker processes. It is safe for concurrent use.
 type Sandbox struct {
 	pool    *pool.Pool
-	buffers buffers
+	buffers *buffers
 }
 
 // New starts a sandbox, and logs a warning for each layer of the jail that this system lacks.
 func New(config Config) (*Sandbox, error) { return start(config, worker.Name) }
 
 func start(config Config, workerArgv ...string) (*Sandbox, error) {
-	const workerOverhead = 64 << 20
-	memory := availableMemory()
-	perWorker := cmp.Or(config.WorkerMemoryBytes, DefaultLimits().MemoryBytes) + workerOverhead
+	memory := cmp.Or(config.MemoryBytes, AvailableMemory())
+	logger := cmp.Or(config.Logger, slog.Default())
 	workers, err := pool.New(pool.Config{
 		Argv:        workerArgv,
-		MaxWorkers:  cmp.Or(config.MaxWorkers, int(max(2, memory*3/4/perWorker))),
-		WorkerBytes: perWorker,
+		MaxWorkers:  cmp.Or(config.MaxWorkers, defaultMaxWorkers(memory)),
+		MemoryBytes: memory,
 		IdleTimeout: cmp.Or(config.IdleTimeout, time.Minute),
+		Logger:      logger,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("start a worker: %w", err)
@@ -84,21 +86,10 @@ func start(config Config, workerArgv ...string) (*Sandbox, error) {
 		return nil, fmt.Errorf("the jail is required, but this system lacks: %s", strings.Join(workers.Missing, "; "))
 	}
 	for _, layer := range workers.Missing {
-		cmp.Or(config.Logger, slog.Default()).Warn("workers run without a layer of the jail", "missing", layer)
+		logger.Warn("workers run without a layer of the jail", "missing", layer)
 	}
-	return &Sandbox{pool: workers, buffers: buffers{
-		most:     cmp.Or(config.MaxBufferedBytes, max(memory/8, 384<<20)),
-		byTenant: map[string]int64{},
-	}}, nil
-}
-
-// availableMemory is the machine's, or the container's if that is less.
-func availableMemory() int64 {
-	bytes, _ := memlimit.FromSystem()
-	if container, err := memlimit.FromCgroup(); err == nil {
-		bytes = min(bytes, container)
-	}
-	return int64(bytes)
+	buffered := cmp.Or(config.MaxBufferedBytes, defaultBufferedBytes(memory))
+	return &Sandbox{pool: workers, buffers: newBuffers(buffered, workers.Watch)}, nil
 }
 
 // Close ends every worker. Invocations in flight fail as CodeUnavailable.
@@ -106,16 +97,3 @@ func (s *Sandbox) Close() { s.pool.Close() }
 
 // Forget ends a tenant's workers, and with them all that they have kept.
 func (s *Sandbox) Forget(tenant string) { s.pool.Forget(tenant) }
-
-// Stats is the pool's state, for metrics.
-type Stats struct {
-	Workers, BusyWorkers, MaxWorkers, Waiting int
-	BufferedBytes                             int64
-}
-
-// Stats returns the pool's state.
-func (s *Sandbox) Stats() Stats {
-	stats := Stats{MaxWorkers: s.pool.MaxWorkers, BufferedBytes: s.buffers.inUse()}
-	stats.Workers, stats.BusyWorkers, stats.Waiting = s.pool.Stats()
-	return stats
-}

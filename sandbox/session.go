@@ -2,9 +2,7 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"time"
 
@@ -33,19 +31,6 @@ type session struct {
 	calls *calls
 	ended time.Time
 }
-
-type response struct {
-	Result
-	// stream takes the chunks, if they are not gathered in Body.
-	stream   io.Writer
-	streamed bool
-	chunk    []byte
-	// blocked is the time spent waiting for the caller to take chunks.
-	blocked time.Duration
-}
-
-// errCallerStopped is a caller who no longer takes a streamed response.
-var errCallerStopped = errors.New("the caller stopped reading")
 
 func newSession(ctx context.Context, sandbox *Sandbox, w *pool.Worker, inv *Invocation, budget *Budget, order *wire.Run) *session {
 	s := &session{ctx: ctx, sandbox: sandbox, worker: w, inv: inv, budget: budget, order: order}
@@ -76,7 +61,7 @@ func (s *session) converse() (done *wire.Done, err error) {
 			return nil, err
 		}
 		if done, ok := message.(*wire.Done); ok {
-			answered := s.response.Status != 0 || s.order.Request == nil
+			answered := s.response.result.Status != 0 || s.order.Request == nil
 			if size > 0 || done.Fault == nil && !answered || s.worker.In.Buffered() {
 				return nil, fmt.Errorf("%w: done, but with no answer or with more to say", errUnasked)
 			}
@@ -107,78 +92,6 @@ func (s *session) handle(message wire.Message, size int64) error {
 		return nil
 	}
 	return fmt.Errorf("%w: %T during a run", errUnasked, message)
-}
-
-func (s *session) respond(m *wire.Respond, size int64) (err error) {
-	r := &s.response
-	if r.Status != 0 || s.order.Request == nil || m.Streamed && size > 0 || engine.HeaderBytes(m.Header) > engine.MaxHeaderBytes {
-		return fmt.Errorf("%w: an answer that is unasked or oversized", errUnasked)
-	}
-	if r.Header, err = headerOf(m.Header); err == nil && (m.Status < 200 || m.Status > 599) {
-		err = fmt.Errorf("status %d is not from 200 to 599", m.Status)
-	}
-	if err != nil {
-		return violation(&engine.Fault{
-			Kind: engine.FaultRejected, Text: "the response's " + err.Error(),
-			Hint: "A response needs a status from 200 to 599, and headers without line breaks or control characters.",
-		}, &s.masker)
-	}
-	r.Status, r.streamed = m.Status, m.Streamed
-	// A Wasm guest's output is its answer only if it then exits well, so it is always gathered.
-	if m.Streamed && s.inv.Stream != nil && s.inv.Program.engine != EngineWasm {
-		s.worker.Blocked()
-		if r.stream, err = s.inv.Stream(r.Status, r.Header, s.budget.deadline()); err != nil {
-			return fmt.Errorf("%w: %w", errCallerStopped, err)
-		}
-	}
-	return s.gather(size)
-}
-
-func (s *session) relay(size int64) (err error) {
-	r := &s.response
-	if !r.streamed || size > engine.ChunkBytes {
-		return fmt.Errorf("%w: a chunk that is unasked or oversized", errUnasked)
-	}
-	if r.stream == nil {
-		return s.gather(size)
-	}
-	if r.chunk, err = s.worker.In.AppendBody(r.chunk[:0]); err != nil {
-		return err
-	}
-	before := time.Now()
-	_, err = r.stream.Write(r.chunk)
-	if r.blocked += time.Since(before); err != nil {
-		return fmt.Errorf("%w: %w", errCallerStopped, err)
-	}
-	return nil
-}
-
-// gather adds the current frame's body to the response's.
-func (s *session) gather(size int64) (err error) {
-	if size == 0 {
-		return nil
-	}
-	if total := int64(len(s.response.Body)) + size; total > s.inv.Limits.BodyBytes {
-		return s.bodyExceeded("the response's body", total)
-	}
-	hold := s.inv.Hold
-	if hold == nil {
-		if s.ownHold == nil {
-			s.ownHold = s.sandbox.NewHold(s.inv.Program.tenant)
-		}
-		hold = s.ownHold
-	}
-	if err := hold.Grow(size); err != nil {
-		return err
-	}
-	s.response.Body, err = s.worker.In.AppendBody(s.response.Body)
-	return err
-}
-
-func (s *session) release() {
-	if s.ownHold != nil {
-		s.ownHold.Release()
-	}
 }
 
 func headerOf(fields []engine.Field) (http.Header, error) {

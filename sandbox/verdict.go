@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
 )
 
 const (
@@ -31,16 +33,18 @@ func (s *session) verdict(end *ending) *Failure {
 	outOfMemory := fault != nil && (fault.Kind == engine.FaultMemory || fault.Kind == engine.FaultStack)
 	var f *Failure
 	switch {
+	case end.report.Killed == pool.Evicted && end.done == nil:
+		return evictedFor(end.report.Full)
 	case outOfMemory:
 		f = s.memoryExceeded(fault, stack)
-	case late && (fault != nil || end.done != nil || stopped || s.response.blocked > s.budget.wallClock/2):
+	case late && (fault != nil || end.done != nil || stopped || s.response.heldUp(s.budget.wallClock)):
 		f = s.wallClockExceeded(end, fault, stack)
 	case s.inv.Limits.CPU > 0 && end.report.CPU >= s.inv.Limits.CPU:
 		used := end.report.CPU.Milliseconds()
-		f = Exceeded(LimitCPU, used, s.inv.Limits.CPU.Milliseconds(), fmt.Sprintf("terminated after %d ms of computing", used))
+		f = breached(LimitCPU, used, s.inv.Limits.CPU.Milliseconds(), fmt.Sprintf("terminated after %d ms of computing", used))
 		f.Hint = s.computingHint(stack)
 	case stopped:
-		return callerGone(cmp.Or(s.ctx.Err(), end.err))
+		return s.callerStopped(end.err)
 	case fault == nil:
 		return end.accident(s.ctx)
 	case s.ctx.Err() != nil: // what the handler made of its cancelled calls is beside the point
@@ -50,6 +54,15 @@ func (s *session) verdict(end *ending) *Failure {
 	}
 	if len(f.Stack) == 0 {
 		f.Stack = stack
+	}
+	return f
+}
+
+// callerStopped is the failure of a streamed response that could not be written.
+func (s *session) callerStopped(cause error) *Failure {
+	f := callerGone(cmp.Or(s.ctx.Err(), cause))
+	if errors.Is(cause, os.ErrDeadlineExceeded) {
+		f.Detail, f.Hint = "the caller stopped reading, and was cut off", slowReaderHint(s.response.blocked)
 	}
 	return f
 }
@@ -98,7 +111,16 @@ func violation(fault *engine.Fault, m *masker) *Failure {
 
 func (s *session) wallClockExceeded(end *ending, fault *engine.Fault, stack []Frame) *Failure {
 	took := s.ended.Sub(s.budget.started).Milliseconds()
-	f := Exceeded(LimitWallClock, took, s.budget.wallClock.Milliseconds(), fmt.Sprintf("terminated after %d ms", took))
+	f := breached(LimitWallClock, took, s.budget.wallClock.Milliseconds(), fmt.Sprintf("terminated after %d ms", took))
+	if s.response.heldUp(s.budget.wallClock) {
+		f.Blame, f.Hint = BlameCaller, slowReaderHint(s.response.blocked)
+		return f
+	}
+	lost, half := end.report.Lost+s.budget.excusedTime(), s.budget.wallClock/2
+	if lost > half && end.report.CPU < half {
+		f.Blame, f.Hint = BlameNode, starvedHint(lost, end.report.CPU, stack)
+		return f
+	}
 	// A nested invocation that ran into the shared deadline has waited, and thrown, just before.
 	waiting := end.done != nil && end.done.Waiting || fault != nil && fault.Kind == engine.FaultRefused
 	f.Hint = s.wallClockHint(waiting, end.report.CPU, stack)
@@ -122,14 +144,14 @@ func (s *session) memoryExceeded(fault *engine.Fault, stack []Frame) *Failure {
 			what += ", while its call stack or a table grew"
 		}
 	}
-	f := Exceeded(LimitMemory, observed, most, what)
+	f := breached(LimitMemory, observed, most, what)
 	f.Hint = s.memoryHint(fault.Kind == engine.FaultStack, stack)
 	return f
 }
 
 func (s *session) bodyExceeded(what string, size int64) *Failure {
 	size = min(size, 1<<53)
-	f := Exceeded(LimitBody, size, s.inv.Limits.BodyBytes, fmt.Sprintf("%s reached %d bytes", what, size))
+	f := breached(LimitBody, size, s.inv.Limits.BodyBytes, fmt.Sprintf("%s reached %d bytes", what, size))
 	f.Hint = "That is too much to hold whole. Page it, or stream it: a reply that is read chunk by chunk " +
 		"and a response that streams through the gateway do not count."
 	if s.inv.Program.engine == EngineWasm {
@@ -153,7 +175,7 @@ func stackOf(frames []engine.Place, m *masker) []Frame {
 func (s *session) usage(end *ending, started time.Time, f *Failure) Usage {
 	u := Usage{
 		WallClock: max(s.ended.Sub(started), 0), CPU: end.report.CPU, OutboundCalls: s.budget.calls(),
-		BodyBytes: int64(max(len(s.inv.Request.Body), len(s.response.Body))), LogBytes: s.logs.used,
+		BodyBytes: int64(max(len(s.inv.Request.Body), len(s.response.result.Body))), LogBytes: s.logs.used,
 		MemoryBytes: max(end.report.Grown, 0), // all that is known of a worker that was killed
 	}
 	if s.calls != nil {

@@ -29,4 +29,4 @@ func (s Supply) Allows(held, more int64) bool { return held+more <= s.Most(held)
 // Yields says whether a tenant that has held must give some back to one that needs needed in all.
 // The rule alone cannot help a late tenant when the early ones took their fill of an empty node, and
 // keep it. The margin keeps two tenants from taking the same room from each other in turns.
-func Yields(held, needed int64) bool { return held > 2*needed }
+func Yields(held, needed int64) bool { return held >= 2*needed }

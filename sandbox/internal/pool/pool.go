@@ -1,240 +1,234 @@
-// Package pool decides which worker process serves whom. It starts, lends, watches, demotes and
-// retires workers within the node's cap. It knows nothing of the jobs that they are given.
+// Package pool starts, lends, watches, pauses and ends worker processes, as package placement decides.
+// It knows nothing of the jobs that they are given.
 package pool
 
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"runtime"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/process"
 )
 
-// MaxWait is how long a caller waits for a worker when the pool is full.
-const MaxWait = time.Second
+// ErrClosed is the error of Acquire once the pool is closed.
+var ErrClosed = errors.New("the pool is closed")
 
-// The errors of Acquire, beside those of its context and of starting a process.
-var (
-	ErrFull   = errors.New("no worker is free")
-	ErrClosed = errors.New("the pool is closed")
-)
+// FullError is the error of Acquire for a job that was refused.
+type FullError struct {
+	Short placement.Resource
+	// Snapshot is the node as the job's tenant found it, without its idle workers.
+	Snapshot placement.Snapshot
+}
+
+func (e *FullError) Error() string { return fmt.Sprintf("the node is short of %s", e.Short) }
 
 // Config sets up a pool.
 type Config struct {
 	// Argv makes this program a worker.
 	Argv       []string
 	MaxWorkers int
-	// WorkerBytes is the memory that one of MaxWorkers stands for. A worker that may grow to
-	// several times this takes as many places of its tenant's share.
-	WorkerBytes int64
+	// MemoryBytes bounds this process and the workers together.
+	MemoryBytes int64
 	IdleTimeout time.Duration
+	Logger      *slog.Logger
 }
 
 // Pool is safe for concurrent use.
 type Pool struct {
-	Config
-	cores int
 	// Missing lists what this system lacks of the jail and of the controls on a process.
 	Missing []string
 
+	config Config
+	cores  int64
+
 	mu      sync.Mutex
 	closed  bool
-	tenants map[string]*tenant
-	// waiting has the tenants that have waiters.
-	waiting []*tenant
-	spares  []*Worker
-	lent    map[*Worker]struct{}
-	// total counts processes from the decision to start one until it is gone.
-	total, startingSpares int
-	// lastTenant and sharedAt tell when two tenants last wanted the machine.
-	lastTenant string
-	sharedAt   time.Time
+	books   *placement.Books
+	workers map[*placement.Slot]*Worker
+	lent    map[*placement.Ticket]*Worker
+	waiters map[*placement.Ticket]*waiter
+	// paused counts the lent workers that are.
+	paused        int
+	startingSpare bool
 
-	watching bool
-	wake     chan struct{}
-	gone     sync.WaitGroup
+	// The supervisor sleeps unless it is watching. It does so while there are jobs, and until watchUntil.
+	watching   bool
+	watchUntil time.Time
+	wake       chan struct{}
+	gone       sync.WaitGroup
 }
 
-type tenant struct {
-	name    string
-	idle    []*Worker // the most recently used last
-	waiters []*waiter
-	// workers counts all of the tenant's, and hot those that are likely to be free in a moment.
-	workers, hot int
-	// places is how much of its share they take.
-	places     int
-	breachedAt time.Time
-	// brief says that its latest job was.
-	brief bool
-	// generation rises when the tenant is forgotten, which retires the workers that are lent.
-	generation int
+type waiter struct {
+	ctx    context.Context
+	done   chan struct{}
+	worker *Worker
+	err    error
 }
 
 // New starts a pool with one worker, which shows that workers can start and what their jail lacks.
 func New(config Config) (*Pool, error) {
 	p := &Pool{
-		Config: config, cores: runtime.GOMAXPROCS(0),
-		tenants: map[string]*tenant{}, lent: map[*Worker]struct{}{}, wake: make(chan struct{}, 1),
+		config: config, cores: int64(runtime.GOMAXPROCS(0)), wake: make(chan struct{}, 1),
+		workers: map[*placement.Slot]*Worker{}, lent: map[*placement.Ticket]*Worker{}, waiters: map[*placement.Ticket]*waiter{},
 	}
-	first := &Worker{pool: p}
+	p.books = placement.NewBooks(placement.Capacity{Workers: int64(config.MaxWorkers), Bytes: p.memoryForWorkers(), Cores: p.cores})
+	first := p.newWorker(p.books.NewSlot())
 	missing, err := first.start()
 	if err != nil {
 		return nil, err
 	}
 	p.Missing = slices.Concat(missing, process.Missing())
-	p.spares, p.total = []*Worker{first}, 1
-	p.gone.Add(1)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.books.AddSpare(first.Slot)
 	p.gone.Go(p.supervise)
 	return p, nil
 }
 
-// Want describes the worker that a caller needs.
-type Want struct {
-	Tenant string
-	// ReuseKey prefers the worker that last had the same key, and Program one that has it loaded.
-	ReuseKey string
-	Program  uint64
-	// MemoryBytes is what the job may take, and LoadBytes what loading its program may.
-	MemoryBytes, LoadBytes int64
-	// Heavy work would be demoted anyway, and so may have a worker that already is.
-	Heavy bool
+// memoryForWorkers is what the node's memory leaves beside this process and the headroom.
+func (p *Pool) memoryForWorkers() int64 {
+	// The headroom covers what all cores can touch between a reading and the end of the job that is picked.
+	const headroomPerCore = 96 << 20
+	headroom := min(p.cores*headroomPerCore, p.config.MemoryBytes/4)
+	return p.config.MemoryBytes - headroom - process.OwnFootprint().Resident
 }
 
-// Acquire lends a worker, which must be given back with Release.
-func (p *Pool) Acquire(ctx context.Context, want Want) (*Worker, error) {
-	w, err := p.await(ctx, want)
-	if err != nil {
-		return nil, err
+// Acquire lends a worker, which must be given back with Release. Its error is a [*FullError],
+// ErrClosed, that of ctx, or that of starting a process.
+func (p *Pool) Acquire(ctx context.Context, ticket *placement.Ticket) (*Worker, error) {
+	w, err := p.await(ctx, ticket)
+	if err != nil || w.Process != nil {
+		return w, err
 	}
-	if w.Process == nil {
-		if w.replaces != nil {
-			w.replaces.Destroy()
-			w.replaces = nil
-		}
-		if _, err := w.start(); err != nil {
-			p.Release(w, Spent)
-			return nil, err
-		}
-	} else if w.penalized {
-		w.demote(true)
+	if w.replaces != nil {
+		w.replaces.destroy()
+		w.replaces = nil
+		p.gone.Done()
+	}
+	if _, err := w.start(); err != nil {
+		p.Release(w, Outcome{})
+		return nil, err
 	}
 	return w, nil
 }
 
-func (p *Pool) await(ctx context.Context, want Want) (*Worker, error) {
+func (p *Pool) await(ctx context.Context, ticket *placement.Ticket) (*Worker, error) {
 	p.mu.Lock()
 	if p.closed {
 		p.mu.Unlock()
 		return nil, ErrClosed
 	}
-	t, now := p.tenant(want.Tenant), time.Now()
-	if p.lastTenant != want.Tenant {
-		if p.lastTenant != "" {
-			p.sharedAt = now
-		}
-		p.lastTenant = want.Tenant
-	}
 	p.watch()
-	if len(t.waiters) == 0 {
-		if w := p.place(t, want, now, now); w != nil {
-			p.mu.Unlock()
-			return w, nil
-		}
-		p.waiting = append(p.waiting, t)
+	if p.books.Arrive(ticket, time.Now()) {
+		w := p.lend(ticket)
+		p.mu.Unlock()
+		return w, nil
 	}
-	wait := &waiter{Want: want, ctx: ctx, since: now, done: make(chan struct{})}
-	t.waiters = append(t.waiters, wait)
+	wait := &waiter{ctx: ctx, done: make(chan struct{})}
+	p.waiters[ticket] = wait
 	p.mu.Unlock()
 	<-wait.done
 	return wait.worker, wait.err
 }
 
-func (p *Pool) tenant(name string) *tenant {
-	t := p.tenants[name]
-	if t == nil {
-		t = &tenant{name: name}
-		p.tenants[name] = t
+// lend finds the worker of a job that has started. It may have no process yet, for the job's own
+// goroutine to start outside the lock.
+func (p *Pool) lend(ticket *placement.Ticket) *Worker {
+	w := p.workers[ticket.Slot]
+	if w == nil {
+		w = p.newWorker(ticket.Slot)
 	}
-	return t
+	if ticket.Replaces != nil {
+		w.replaces = p.workers[ticket.Replaces]
+		delete(p.workers, ticket.Replaces)
+	}
+	w.Ticket, w.stepsCPU, w.lastStepCPU = ticket, 0, 0
+	p.lent[ticket] = w
+	return w
 }
 
-// Outcome is the state in which a worker comes back.
-type Outcome int
+// serve gives workers to the waiting jobs that can start.
+func (p *Pool) serve(now time.Time) {
+	if p.closed || len(p.waiters) == 0 {
+		return
+	}
+	for _, ticket := range p.books.Serve(now) {
+		p.answer(ticket, p.lend(ticket), nil)
+	}
+}
 
-// The outcomes.
-const (
-	Reusable Outcome = iota
-	Spent
-	// Breached is Spent, and has the tenant's work demoted for a while.
-	Breached
-)
+// turnAway ends the waits that have lasted too long, or whose callers are gone.
+func (p *Pool) turnAway(now time.Time) {
+	withdrawn := func(ticket *placement.Ticket) bool { return p.closed || p.waiters[ticket].ctx.Err() != nil }
+	for _, ticket := range p.books.TurnAway(now, withdrawn) {
+		err := p.waiters[ticket].ctx.Err()
+		if p.closed {
+			err = ErrClosed
+		} else if err == nil {
+			err = p.shortOf(ticket.Short, ticket.Tenant)
+		}
+		p.answer(ticket, nil, err)
+	}
+}
+
+func (p *Pool) shortOf(short placement.Resource, tenant string) *FullError {
+	snapshot := p.books.Snapshot(tenant)
+	snapshot.Idle = nil
+	return &FullError{Short: short, Snapshot: snapshot}
+}
+
+func (p *Pool) answer(ticket *placement.Ticket, w *Worker, err error) {
+	wait := p.waiters[ticket]
+	delete(p.waiters, ticket)
+	wait.worker, wait.err = w, err
+	close(wait.done)
+}
+
+// Outcome is how a job went, and in what state its worker comes back.
+type Outcome struct {
+	Ending   placement.Ending
+	Reusable bool
+	// Died says that the worker ended, or broke the protocol, for no reason that its job can name.
+	Died bool
+}
 
 // Release takes a worker back.
 func (p *Pool) Release(w *Worker, outcome Outcome) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	t, now := w.tenant, time.Now()
-	delete(p.lent, w)
-	w.cool()
-	t.brief = w.lastCPU < briefJob
-	if outcome == Breached {
-		t.breachedAt = now
+	ticket, now := w.Ticket, time.Now()
+	delete(p.lent, ticket)
+	w.Ticket, w.died = nil, outcome.Died
+	if ticket.Paused {
+		p.pause(w, false)
 	}
-	if outcome != Reusable || p.closed || w.generation != t.generation || w.Ended() {
-		p.retire(w)
-	} else {
-		w.idleSince = now
-		t.resize(w, p.placesFor(w, Want{}))
-		t.idle = append(t.idle, w)
+	p.books.Charge(ticket, w.stepsCPU)
+	p.books.Resize(w.Slot, w.bytes())
+	reusable := outcome.Reusable && !p.closed && !w.forgotten && !w.Ended()
+	if !p.books.Finish(ticket, outcome.Ending, w.lastStepCPU, reusable, now) {
+		p.end(w)
+	}
+	if p.paused > 0 && ticket.IsHeavy() {
+		p.reschedule(now)
 	}
 	p.serve(now)
 }
 
-// retire ends a worker that is in no list. Its place is free once the process is gone.
-func (p *Pool) retire(w *Worker) {
-	go func() {
-		defer p.gone.Done()
-		if w.Process != nil {
-			w.Destroy()
-		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.total--
-		if w.tenant != nil {
-			w.tenant.workers--
-			w.tenant.resize(w, 0)
-		}
-		p.serve(time.Now())
-		p.keepSpares()
-	}()
-}
-
-// retireIdle ends the spare and idle workers that match.
-func (p *Pool) retireIdle(matches func(*Worker) bool) {
-	retire := func(w *Worker) bool {
-		if !matches(w) {
-			return false
-		}
-		p.retire(w)
-		return true
-	}
-	p.spares = slices.DeleteFunc(p.spares, retire)
-	for _, t := range p.tenants {
-		t.idle = slices.DeleteFunc(t.idle, retire)
-	}
-}
-
 // Forget ends a tenant's idle workers now, and the others when they come back.
-func (p *Pool) Forget(name string) {
+func (p *Pool) Forget(tenant string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if t := p.tenants[name]; t != nil {
-		t.generation++
-		t.breachedAt = time.Time{}
-		p.retireIdle(func(w *Worker) bool { return w.tenant == t })
+	p.retire(func(w *Worker) bool { return w.Slot.Tenant == tenant })
+	for ticket, w := range p.lent {
+		if ticket.Tenant == tenant {
+			w.forgotten = true
+		}
 	}
 }
 
@@ -242,18 +236,15 @@ func (p *Pool) Forget(name string) {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.closed = true
-	p.retireIdle(func(*Worker) bool { return true })
+	p.retire(func(*Worker) bool { return true })
 	p.watch()
 	p.mu.Unlock()
 	p.gone.Wait()
 }
 
-// Stats counts the workers, those of them that are lent, and the callers who wait for one.
-func (p *Pool) Stats() (workers, lent, waiting int) {
+// Inspect calls look with the books, which it must neither change nor keep.
+func (p *Pool) Inspect(look func(*placement.Books)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, t := range p.waiting {
-		waiting += len(t.waiters)
-	}
-	return p.total, len(p.lent), waiting
+	look(p.books)
 }

@@ -1,87 +1,17 @@
 package pool
 
-import (
-	"context"
-	"maps"
-	"slices"
-	"time"
-)
+import "time"
 
-const (
-	// tick is how often the workers that are lent are looked at. One loop for all of them costs
-	// a short job nothing, where a timer of its own would cost it a wake-up.
-	tick = 10 * time.Millisecond
-	// hangUpGrace lets a job finish whose caller has gone: that is cheaper than a new worker.
-	hangUpGrace = 50 * time.Millisecond
-	// sharing is how long after another tenant's request the cores are kept apart.
-	sharing = 30 * time.Second
-	// A worker may pass a job's memory by this much, in garbage and in the step that takes it past.
-	// Go maps its heap 64 MiB at a time, so address space needs the larger margin.
-	residentSlack, mappedSlack = 80 << 20, 96 << 20
-)
+// tick is how often the workers that are lent are looked at. One loop for all of them costs a short
+// job nothing, where a timer of its own would cost it a wake-up.
+const tick = 10 * time.Millisecond
 
-// Job is what the supervisor holds a worker to, by the server's own clock and the kernel's counts.
-type Job struct {
-	Context  context.Context
-	Deadline time.Time
-	// Grace is how long past Deadline or CPU the worker has to stop itself and say where it was.
-	Grace time.Duration
-	// CPU is off at zero.
-	CPU time.Duration
-	// DemoteAfter is the CPU time after which the job counts as heavy.
-	DemoteAfter time.Duration
-	// MemoryBytes is what the job may keep alive.
-	MemoryBytes int64
-
-	started  time.Time
-	cpuStart time.Duration
-	report   Report
-}
-
-// Report tells how a job went.
-type Report struct {
-	Killed Reason
-	CPU    time.Duration
-	// Grown is how far the worker was beyond its Base, if it was killed for that.
-	Grown int64
-	// Stalled says that a worker which was killed past its deadline was not even trying to run.
-	Stalled bool
-}
-
-// Reason is why the supervisor killed a worker.
-type Reason int
-
-// The reasons.
-const (
-	NotKilled Reason = iota
-	PastDeadline
-	PastCPU
-	PastMemory
-	CallerGone
-	PoolClosed
-)
-
-// Begin puts the worker under watch until End.
-func (w *Worker) Begin(job *Job) error {
-	if err := w.LimitAddressSpace(w.Base.Mapped + job.MemoryBytes + mappedSlack); err != nil {
-		return err
-	}
-	job.started, job.cpuStart = time.Now(), w.CPU()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.job = job
-	return nil
-}
-
-// End takes the worker from under watch.
-func (w *Worker) End() Report {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	job := w.job
-	w.job = nil
-	job.report.CPU = max(job.report.CPU, w.CPU()-job.cpuStart)
-	w.lastCPU = job.report.CPU
-	return job.report
+// Watch has the node's memory looked at closely for a while, because this process is about to grow.
+func (p *Pool) Watch() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.watchUntil = time.Now().Add(2 * time.Second)
+	p.watch()
 }
 
 // watch wakes the supervisor if it is asleep.
@@ -96,34 +26,39 @@ func (p *Pool) watch() {
 }
 
 func (p *Pool) supervise() {
-	sweepEvery := min(time.Second, p.IdleTimeout)
+	sweepEvery := min(time.Second, p.config.IdleTimeout)
 	var swept time.Time
-	var lent []*Worker
+	var looks []look
 	for {
-		now := time.Now()
+		looks = p.lookAtJobs(looks[:0])
+		memory := p.memoryForWorkers()
+
 		p.mu.Lock()
-		p.serve(now)
-		p.turnAway(now)
+		now := time.Now()
+		p.books.SetMemory(memory)
+		p.enter(looks)
 		if now.Sub(swept) >= sweepEvery {
 			swept = now
 			p.sweep(now)
 		}
+		evicted := p.relieve(now)
+		p.reschedule(now)
+		p.serve(now)
+		p.turnAway(now)
 		p.keepSpares()
-		lent = slices.AppendSeq(lent[:0], maps.Keys(p.lent))
-		state := poolState{closed: p.closed, shared: now.Sub(p.sharedAt) < sharing, crowded: len(lent) > p.cores}
-		p.watching = len(lent) > 0 || len(p.waiting) > 0
-		watching := p.watching
+		hasJobs := len(p.lent) > 0 || len(p.waiters) > 0
+		p.watching = hasJobs || now.Before(p.watchUntil)
+		watching, closed := p.watching, p.closed
 		p.mu.Unlock()
 
-		for _, w := range lent {
-			w.inspect(now, state)
+		for _, l := range evicted {
+			l.inspect(time.Now(), closed)
 		}
-		clear(lent)
-		switch {
-		case watching:
-		case state.closed:
+		clear(looks)
+		if closed && !hasJobs {
 			return
-		default:
+		}
+		if !watching {
 			select {
 			case <-p.wake:
 			case <-time.After(sweepEvery):
@@ -133,50 +68,79 @@ func (p *Pool) supervise() {
 	}
 }
 
-// sweep retires the workers that have been idle too long, and drops the tenants that have nothing.
-func (p *Pool) sweep(now time.Time) {
-	p.retireIdle(func(w *Worker) bool { return w.tenant != nil && now.Sub(w.idleSince) >= p.IdleTimeout })
-	maps.DeleteFunc(p.tenants, func(_ string, t *tenant) bool {
-		return t.workers == 0 && len(t.waiters) == 0 && now.Sub(t.breachedAt) >= penalty
-	})
+// lookAtJobs inspects every lent worker. It does so outside the lock, since it reads files.
+func (p *Pool) lookAtJobs(looks []look) []look {
+	p.mu.Lock()
+	closed := p.closed
+	for ticket, w := range p.lent {
+		looks = append(looks, look{worker: w, ticket: ticket, paused: ticket.Paused})
+	}
+	p.mu.Unlock()
+	now := time.Now()
+	for i := range looks {
+		looks[i].inspect(now, closed)
+	}
+	return looks
 }
 
-// poolState is what the supervisor saw of the pool at this tick.
-type poolState struct{ closed, shared, crowded bool }
-
-func (w *Worker) inspect(now time.Time, pool poolState) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	job := w.job
-	if job == nil || job.report.Killed != NotKilled || now.Sub(job.started) < tick && !pool.closed {
-		return
-	}
-	used := w.CPU() - job.cpuStart
-	// A worker that has not run has not grown.
-	if used != job.report.CPU {
-		job.report.CPU, job.report.Grown = used, w.Footprint().Resident-w.Base.Resident
-	}
-	switch {
-	case pool.closed:
-		job.report.Killed = PoolClosed
-	case job.report.Grown > job.MemoryBytes+residentSlack:
-		job.report.Killed = PastMemory
-	case now.After(job.Deadline.Add(job.Grace)):
-		job.report.Killed, job.report.Stalled = PastDeadline, w.Stalled()
-	case job.CPU > 0 && used > job.CPU+job.Grace:
-		job.report.Killed = PastCPU
-	// Near the deadline the job is left to say where it was: a nested one's caller goes first.
-	case job.Context.Err() != nil && now.Sub(job.started) > hangUpGrace && now.Before(job.Deadline):
-		job.report.Killed = CallerGone
-	// Where CPU time cannot be read, time passed stands in for it.
-	case used >= job.DemoteAfter || used == 0 && job.cpuStart == 0 && now.Sub(job.started) >= 10*job.DemoteAfter:
-		// With nobody to yield to, a demotion would only starve the job beside other programs.
-		if pool.shared || w.demoted || pool.crowded && used >= 5*job.DemoteAfter {
-			w.demote(pool.shared || w.penalized)
+// enter puts what was seen into the books.
+func (p *Pool) enter(looks []look) {
+	for _, l := range looks {
+		if !l.seen || l.worker.Ticket != l.ticket {
+			continue
 		}
-		w.Blocked()
+		if l.runsCode {
+			l.ticket.Running(l.progress.Used)
+		}
+		p.books.Resize(l.ticket.Slot, l.worker.bytes())
+		p.books.Observe(l.ticket, l.progress)
+		p.books.Charge(l.ticket, l.jobCPU)
 	}
-	if job.report.Killed != NotKilled {
-		w.Kill()
+}
+
+// sweep retires the workers that have been idle too long, and reads the others: at rest they shrink.
+func (p *Pool) sweep(now time.Time) {
+	p.retire(func(w *Worker) bool {
+		if w.Slot.Tenant != "" && now.Sub(w.Slot.IdleSince) >= p.config.IdleTimeout {
+			return true
+		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if clock := w.CPU(); clock-w.readAtCPU >= unreadCPU {
+			w.measure(clock)
+			p.books.Resize(w.Slot, w.bytes())
+		}
+		return false
+	})
+	p.books.Age()
+}
+
+// relieve makes room, and returns the jobs that must be killed for it.
+func (p *Pool) relieve(now time.Time) (evicted []look) {
+	retired, tickets := p.books.Relieve(now)
+	for _, slot := range retired {
+		p.end(p.workers[slot])
+	}
+	for _, ticket := range tickets {
+		w := p.lent[ticket]
+		w.evicted.Store(p.shortOf(ticket.Evicted, ticket.Tenant))
+		evicted = append(evicted, look{worker: w, ticket: ticket, paused: ticket.Paused})
+	}
+	return evicted
+}
+
+// reschedule pauses the heavy jobs whose turn is over, and lets the next ones go on.
+func (p *Pool) reschedule(now time.Time) {
+	for _, ticket := range p.books.Reschedule(now) {
+		p.pause(p.lent[ticket], ticket.Paused)
+	}
+}
+
+func (p *Pool) pause(w *Worker, paused bool) {
+	w.Pause(paused)
+	if paused {
+		p.paused++
+	} else {
+		p.paused--
 	}
 }

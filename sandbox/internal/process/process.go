@@ -1,5 +1,5 @@
 // Package process starts a worker process and controls it from outside: its pipes, its address
-// space, its priority, its clock and its end. It knows nothing of tenants or jobs.
+// space, its size, its turns on the cores, its clock and its end. It knows nothing of tenants or jobs.
 package process
 
 import (
@@ -9,7 +9,10 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
@@ -41,6 +44,8 @@ type Process struct {
 	ended         chan struct{}
 	lastWords     []byte
 	addressSpace  int64
+	// statm is the file that tells the process's size, where there is one.
+	statm *os.File
 }
 
 // Start runs this program again as argv. onEnd is called if and when the process ends.
@@ -79,7 +84,7 @@ func Start(argv []string, onEnd func()) (_ *Process, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p.tune()
+	p.attach()
 	go func(stderr *os.File) {
 		p.lastWords, _ = io.ReadAll(io.LimitReader(stderr, lastWordsMax))
 		// Nothing but a crash writes this much.
@@ -158,13 +163,41 @@ func (p *Process) Ended() bool {
 	}
 }
 
-// Destroy kills the process and waits until it is gone. Until then its id names no other
-// process, so every other method is safe before this one and none is after.
-func (p *Process) Destroy() {
-	p.Kill()
-	<-p.ended
-	_, _ = p.os.Wait()
+// ID is the process's id.
+func (p *Process) ID() int { return p.os.Pid }
+
+// Pause stops the process, or lets it go on. Unlike a lowered priority, this can be undone without root.
+func (p *Process) Pause(paused bool) {
+	signal := syscall.SIGCONT
+	if paused {
+		signal = syscall.SIGSTOP
+	}
+	_ = p.os.Signal(signal) // fails only for a process that has ended
 }
 
-// Footprint is a process's size in bytes.
-type Footprint struct{ Mapped, Resident int64 }
+// Destroy kills the process, waits until it is gone, and says how it ended. Until then its id names
+// no other process, so every other method is safe before this one and none is after.
+func (p *Process) Destroy() Exit {
+	p.Kill()
+	<-p.ended
+	_ = p.statm.Close()
+	state, err := p.os.Wait()
+	if err != nil {
+		return Exit{Status: -1}
+	}
+	status := state.Sys().(syscall.WaitStatus)
+	if status.Signaled() {
+		return Exit{Status: -1, Signal: unix.SignalName(status.Signal())}
+	}
+	return Exit{Status: status.ExitStatus()}
+}
+
+// Exit is how a process ended: by a signal, or else with a status.
+type Exit struct {
+	Signal string
+	Status int
+}
+
+// Footprint is a process's size in bytes. Private is the part of Resident that no file backs: the
+// rest is the program's own file, which all workers share.
+type Footprint struct{ Mapped, Resident, Private int64 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 	"unsafe"
@@ -19,15 +20,19 @@ func Missing() []string { return nil }
 // This name still works after the file has been replaced by an upgrade.
 func executable() (string, error) { return "/proc/self/exe", nil }
 
-// A group of its own keeps the terminal's signals away. A session of its own would defeat priorities.
+// A group of its own keeps the terminal's signals away. A session of its own would be scheduled as a group.
 func attributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-// tune has the kernel pick a worker, and not the server, if the machine runs out of memory.
-func (p *Process) tune() {
+// attach has the kernel pick a worker, and not the server, if other programs use up the machine's memory.
+func (p *Process) attach() {
 	_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", p.os.Pid), []byte("1000"), 0)
+	p.statm, _ = os.Open(fmt.Sprintf("/proc/%d/statm", p.os.Pid))
 }
+
+// MeasuresCPU says whether [Process.CPU] works on this system.
+const MeasuresCPU = true
 
 // CPU is the processor time that the process has used.
 func (p *Process) CPU() time.Duration {
@@ -39,12 +44,32 @@ func (p *Process) CPU() time.Duration {
 }
 
 // Footprint is zero if the process has ended.
-func (p *Process) Footprint() Footprint {
-	var mapped, resident int64
-	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", p.os.Pid))
-	_, _ = fmt.Sscan(string(statm), &mapped, &resident)
+func (p *Process) Footprint() Footprint { return footprintIn(p.statm) }
+
+var ownStatm = sync.OnceValue(func() *os.File {
+	file, _ := os.Open("/proc/self/statm")
+	return file
+})
+
+// OwnFootprint is the size of this process.
+func OwnFootprint() Footprint { return footprintIn(ownStatm()) }
+
+func footprintIn(statm *os.File) Footprint {
+	var text [128]byte
+	n, _ := unix.Pread(int(statm.Fd()), text[:], 0)
+	var mapped, resident, shared int64
+	_, _ = fmt.Sscan(string(text[:max(n, 0)]), &mapped, &resident, &shared)
 	page := int64(os.Getpagesize())
-	return Footprint{Mapped: mapped * page, Resident: resident * page}
+	return Footprint{Mapped: mapped * page, Resident: resident * page, Private: (resident - shared) * page}
+}
+
+// AvailableMemory is what the machine could give this program now without swapping, or 0 if that is unknown.
+func AvailableMemory() int64 {
+	meminfo, _ := os.ReadFile("/proc/meminfo")
+	_, figure, _ := strings.Cut(string(meminfo), "MemAvailable:")
+	var kiB int64
+	_, _ = fmt.Sscan(figure, &kiB)
+	return kiB << 10
 }
 
 // LimitAddressSpace is the backstop for one huge allocation. The jail denies the worker the
@@ -61,37 +86,13 @@ func (p *Process) LimitAddressSpace(bytes int64) error {
 	return unix.Prlimit(p.os.Pid, unix.RLIMIT_AS, &limit, nil)
 }
 
-// Demote makes the process yield to all others. Without root that cannot be undone.
-func (p *Process) Demote() {
-	_ = unix.Setpriority(unix.PRIO_PGRP, p.os.Pid, 19)
-}
-
-// Confine keeps the process off a quarter of the cores, and off at least one if there are two.
-// Priority alone is not enough: a task that wakes still waits out the runaway's time slice.
-// With confined false the process gets all the cores back.
-func (p *Process) Confine(confined bool) {
-	var cores unix.CPUSet
-	if unix.SchedGetaffinity(os.Getpid(), &cores) != nil {
-		return
-	}
-	keep := cores.Count()
-	if confined {
-		keep = max(1, keep-max(1, keep/4))
-	}
-	for core := 0; cores.Count() > keep; core++ {
-		cores.Clear(core)
-	}
-	for _, thread := range p.threads() {
-		_ = unix.SchedSetaffinity(thread, &cores)
-	}
-}
-
-// Stalled reports that every thread is asleep or stopped, as opposed to busy or starved.
+// Stalled reports that every thread is asleep, as opposed to busy, starved or stopped.
 func (p *Process) Stalled() bool {
 	before := p.CPU()
 	for _, thread := range p.threads() {
 		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/stat", p.os.Pid, thread))
-		if state := string(stat[bytes.LastIndexByte(stat, ')')+1:]); strings.HasPrefix(state, " R") || strings.HasPrefix(state, " D") {
+		_, state, _ := strings.Cut(string(stat[bytes.LastIndexByte(stat, ')')+1:]), " ")
+		if state != "" && strings.ContainsRune("RDT", rune(state[0])) {
 			return false
 		}
 	}

@@ -15,6 +15,7 @@ func Missing() []string {
 	return []string{
 		"address-space limit (one huge allocation can pass memory_bytes before it is stopped)" + reason,
 		"CPU accounting from outside (usage has no CPU time, and cpu_ms does not stop Wasm)" + reason,
+		"memory accounting from outside (the node's memory bounds only the number of workers)" + reason,
 		"parent-death signal (a worker in a Wasm loop outlives a killed server)" + reason,
 	}
 }
@@ -23,7 +24,10 @@ func executable() (string, error) { return os.Executable() }
 
 func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-func (p *Process) tune() {}
+func (p *Process) attach() {}
+
+// MeasuresCPU says whether [Process.CPU] works on this system.
+const MeasuresCPU = false
 
 // CPU is unknown here.
 func (p *Process) CPU() time.Duration { return 0 }
@@ -31,14 +35,14 @@ func (p *Process) CPU() time.Duration { return 0 }
 // Footprint is unknown here.
 func (p *Process) Footprint() Footprint { return Footprint{} }
 
+// OwnFootprint is unknown here.
+func OwnFootprint() Footprint { return Footprint{} }
+
+// AvailableMemory is unknown here.
+func AvailableMemory() int64 { return 0 }
+
 // LimitAddressSpace does nothing here: the worker's own watch on its heap is the only one.
 func (p *Process) LimitAddressSpace(int64) error { return nil }
-
-// Demote makes the process yield to all others. Without root that cannot be undone.
-func (p *Process) Demote() { _ = syscall.Setpriority(syscall.PRIO_PGRP, p.os.Pid, 19) }
-
-// Confine does nothing here: a process cannot be tied to cores.
-func (p *Process) Confine(bool) {}
 
 // Stalled is unknown here.
 func (p *Process) Stalled() bool { return false }

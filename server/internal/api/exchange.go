@@ -193,7 +193,7 @@ func (e *exchange) Write(data []byte) (int, error) {
 		e.heldBody = append(e.heldBody, data...)
 		return len(data), nil
 	}
-	return body.Write(e.ResponseWriter, data)
+	return body.Write(e.ResponseWriter, data, e.hold)
 }
 
 // Flush implements [http.Flusher].

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox"
@@ -20,6 +21,9 @@ const (
 	StallTimeout = 20 * time.Second
 	stride       = 64 << 10
 )
+
+// longAgo is a deadline that ends a transfer at once.
+var longAgo = time.Unix(1, 0)
 
 // Cap is the most that a request's body may be, and how to say so.
 type Cap struct {
@@ -50,6 +54,9 @@ func Open(w http.ResponseWriter, r *http.Request, limit Cap, hold *sandbox.Hold)
 	}
 	if r.ContentLength > limit.Bytes {
 		return nil, limit.refusal(r.ContentLength)
+	}
+	if r.ContentLength != 0 {
+		hold.InTransit(func() { _ = http.NewResponseController(w).SetReadDeadline(longAgo) })
 	}
 	return &Reader{source: source, limit: limit, hold: hold}, nil
 }
@@ -97,7 +104,8 @@ type paced struct {
 
 func (p *paced) Read(buffer []byte) (int, error) {
 	n, err := p.source.Read(buffer)
-	if p.unpaid += n; p.unpaid >= stride && err == nil {
+	p.unpaid += n
+	if p.unpaid >= stride && err == nil {
 		p.unpaid = 0
 		err = http.NewResponseController(p.w).SetReadDeadline(time.Now().Add(StallTimeout))
 	}
@@ -126,14 +134,21 @@ func (c *Reader) charge(total int64) error {
 
 func (c *Reader) Read(buffer []byte) (int, error) {
 	n, err := c.source.Read(buffer)
-	if c.read += int64(n); c.read > c.limit.Bytes {
+	c.read += int64(n)
+	if c.read > c.limit.Bytes {
 		return 0, c.limit.refusal(c.read)
 	}
 	if err := c.charge(c.read); err != nil {
 		return 0, err
 	}
-	switch {
-	case err == nil || errors.Is(err, io.EOF):
+	if err == nil {
+		return n, nil
+	}
+	c.hold.InTransit(nil)
+	switch cutOff := c.hold.Err(); {
+	case cutOff != nil:
+		return 0, cutOff
+	case errors.Is(err, io.EOF):
 		return n, err
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return n, sandbox.Failf(sandbox.CodeBadRequest, "the request's body came too slowly: under 64 KiB in %s", StallTimeout)
@@ -142,15 +157,23 @@ func (c *Reader) Read(buffer []byte) (int, error) {
 	}
 }
 
-// Write sends data, and gives up on a client that stalls.
-func Write(w http.ResponseWriter, data []byte) (int, error) {
+// Write sends data that a hold pays for. It gives up on a client that stalls, or whose room another
+// tenant needs.
+func Write(w http.ResponseWriter, data []byte, hold *sandbox.Hold) (int, error) {
+	// A small answer goes to the kernel's buffer at once.
+	if hold != nil && len(data) > stride {
+		hold.InTransit(func() { _ = http.NewResponseController(w).SetWriteDeadline(longAgo) })
+		defer hold.InTransit(nil)
+	}
 	written := 0
-	for written < len(data) {
-		if err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(StallTimeout)); err != nil {
+	for part := range slices.Chunk(data, stride) {
+		err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(StallTimeout))
+		if err != nil {
 			return written, err
 		}
-		n, err := w.Write(data[written:min(len(data), written+stride)])
-		if written += n; err != nil {
+		n, err := w.Write(part)
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}

@@ -72,7 +72,7 @@ func TestSlowUploads(t *testing.T) {
 
 func TestAClientThatStopsReadingIsGivenUp(t *testing.T) {
 	took, err := converse(t, func(w http.ResponseWriter, _ *http.Request) error {
-		_, err := Write(w, make([]byte, 1<<20))
+		_, err := Write(w, make([]byte, 1<<20), nil)
 		return err
 	}, func(conn net.Conn) { _, _ = io.WriteString(conn, "GET / HTTP/1.1\r\nHost: h\r\n\r\n") })
 	assert.Error(t, err)

@@ -29,7 +29,7 @@ func (f *serveFlags) logger() *slog.Logger {
 
 // start starts a node, which gives its addresses and the operator's token. The caller closes it.
 func (f *serveFlags) start(ctx context.Context) (*node.Node, error) {
-	go heap.Govern()
+	go heap.Govern(f.MemoryForNode())
 	return node.Start(ctx, f.Config, f.logger())
 }
 

@@ -20,7 +20,7 @@ func (r *run) judge(err error) {
 	f, _ := errors.AsType[*sandbox.Failure](err)
 	switch {
 	case r.calleeBreached.Load():
-	case isBreach(f):
+	case f != nil && f.Blame == sandbox.BlameCode:
 		for caller := r.in.Caller.handler; caller != nil; caller = caller.in.Caller.handler {
 			caller.calleeBreached.Store(true)
 		}
@@ -32,11 +32,6 @@ func (r *run) judge(err error) {
 	case err == nil && !r.in.Caller.isHandler():
 		r.state.breaker.Succeed()
 	}
-}
-
-func isBreach(f *sandbox.Failure) bool {
-	return f != nil && f.Code == sandbox.CodeLimitExceeded &&
-		(f.Limit == sandbox.LimitWallClock || f.Limit == sandbox.LimitCPU || f.Limit == sandbox.LimitMemory || f.Limit == sandbox.LimitBody)
 }
 
 func (s *tenantState) checkBreaker() error {

@@ -65,7 +65,9 @@ func (d *Dispatcher) load(ctx context.Context, t *catalog.Tenant, code *pb.Code)
 }
 
 func (d *Dispatcher) compile(ctx context.Context, t *catalog.Tenant, code *pb.Code, bundle []byte) (*sandbox.Program, error) {
-	return d.config.Sandbox.Compile(ctx, sandbox.Source{Tenant: t.Name, Engine: sandbox.Engine(code.Engine), Filename: code.Filename, Bytes: bundle})
+	return d.config.Sandbox.Compile(ctx, sandbox.Source{
+		Tenant: t.Name, TenantID: t.ID, Engine: sandbox.Engine(code.Engine), Filename: code.Filename, Bytes: bundle,
+	})
 }
 
 type programKey struct {

@@ -114,6 +114,7 @@ func (r *run) execute(ctx context.Context) (sandbox.Result, error) {
 	invocation.Request = sandbox.Request{
 		Method: in.Method, Origin: in.Origin, URL: in.Path + in.Query, Header: in.Header, Body: in.Body, RemoteAddress: in.Caller.address,
 	}
+	invocation.MayNest = r.mount.Grants.HasPrefix()
 	if in.Stream != nil {
 		invocation.Stream = func(status int, header http.Header, deadline time.Time) (io.Writer, error) {
 			return in.Stream(status, answerHeader(header), deadline)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/body"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
@@ -19,6 +20,7 @@ type answer struct {
 	w            http.ResponseWriter
 	r            *http.Request
 	mount        *catalog.Mount
+	hold         *sandbox.Hold
 	host, domain string
 	streamed     bool
 }
@@ -44,7 +46,7 @@ func (a *answer) finish(outcome *dispatch.Outcome, mayReadLogs bool) {
 			a.w.Header()["Content-Length"] = []string{length}
 		}
 		a.w.WriteHeader(outcome.Status)
-		_, _ = body.Write(a.w, outcome.Body) // a caller who has gone cannot be told
+		_, _ = body.Write(a.w, outcome.Body, a.hold) // a caller who has gone cannot be told
 	}
 }
 
@@ -59,23 +61,34 @@ func hasBody(status int) bool {
 // stream is [sandbox.Invocation.Stream].
 func (a *answer) stream(status int, header http.Header, deadline time.Time) (io.Writer, error) {
 	a.streamed = true
-	a.setDeadline(deadline)
+	out := flusher{w: a.w, deadline: deadline}
 	a.copyHeader(header)
 	a.w.WriteHeader(status)
-	if err := http.NewResponseController(a.w).Flush(); err != nil || !hasBody(status) {
+	_, err := out.Write(nil)
+	if err != nil || !hasBody(status) {
 		return io.Discard, err
 	}
-	return flusher{a.w}, nil
+	return out, nil
 }
 
-type flusher struct{ w http.ResponseWriter }
+// flusher sends each chunk at once. A caller must take it within the stall time-out, and by the deadline.
+type flusher struct {
+	w        http.ResponseWriter
+	deadline time.Time
+}
 
 func (f flusher) Write(chunk []byte) (int, error) {
+	controller := http.NewResponseController(f.w)
+	if err := controller.SetWriteDeadline(time.Now().Add(min(body.StallTimeout, time.Until(f.deadline)))); err != nil {
+		return 0, err
+	}
+	// Over HTTP/2 a deadline ends the stream even while the handler has nothing to write.
+	defer func() { _ = controller.SetWriteDeadline(f.deadline) }()
 	n, err := f.w.Write(chunk)
 	if err != nil {
 		return n, err
 	}
-	return n, http.NewResponseController(f.w).Flush()
+	return n, controller.Flush()
 }
 
 func (a *answer) copyHeader(from http.Header) {

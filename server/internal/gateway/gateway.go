@@ -106,6 +106,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		request.Hold = g.Dispatcher.NewHold(t.Name)
 		defer request.Hold.Release()
+		answer.hold = request.Hold
 		request.Stream = answer.stream
 		request.ReadBody = func(most int64) ([]byte, error) { return body.Read(w, r, most, request.Hold) }
 		g.Auth.Scrub(r.Header)

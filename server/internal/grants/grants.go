@@ -131,6 +131,16 @@ func (s Set) Find(call *sandbox.Call) (*Grant, error) {
 	return nil, problem.WithHint(f, "%s It has: %s.", f.Hint, problem.List(names))
 }
 
+// HasPrefix says whether any of the grants calls the tenant's own mounts.
+func (s Set) HasPrefix() bool {
+	for _, grant := range s {
+		if grant.IsPrefix() {
+			return true
+		}
+	}
+	return false
+}
+
 // IsPrefix tells a grant of the tenant's own mounts from one of hosts.
 func (g *Grant) IsPrefix() bool { return g.base != "" }
 

@@ -21,8 +21,12 @@ const (
 )
 
 // Govern runs for as long as the process, since a draining node still takes large bodies.
-// An operator who sets GOGC keeps that setting.
-func Govern() {
+// An operator who sets GOGC or GOMEMLIMIT keeps that setting.
+func Govern(nodeMemory int64) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		// Garbage must not take the memory that the workers need.
+		debug.SetMemoryLimit(nodeMemory / 2)
+	}
 	if os.Getenv("GOGC") == "" {
 		pace()
 	}

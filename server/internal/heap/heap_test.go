@@ -10,7 +10,7 @@ import (
 
 func TestRoomFollowsWhatIsAlive(t *testing.T) {
 	t.Setenv("GOGC", "")
-	go Govern()
+	go Govern(1 << 40)
 	becomes := func(room float64) {
 		t.Helper()
 		assert.EventuallyWithT(t, func(t *assert.CollectT) {

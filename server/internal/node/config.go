@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/sandbox"
 )
 
 // Config is a node's settings. Its tags make it the flags of `paddock serve`, and hold the defaults.
@@ -51,9 +53,10 @@ type Limits struct {
 	LogBytes      Size          `default:"256KiB" help:"Log lines of one invocation."`
 	Concurrency   uint32        `default:"64" help:"A tenant's invocations in flight on this node."`
 
-	MaxWorkers  uint32 `placeholder:"N" help:"Worker processes. Unless set, what the machine's memory allows."`
-	MaxBuffered Size   `placeholder:"SIZE" help:"Body bytes that the node holds at once. Unless set, what the machine's memory allows."`
-	CodeCache   Size   `default:"256MiB" help:"Compiled code that the node keeps."`
+	NodeMemory  Size   `placeholder:"SIZE" help:"Memory for the server and its workers together. Unless set, what is available."`
+	MaxWorkers  uint32 `placeholder:"N" help:"Worker processes. Unless set, what the node's memory allows."`
+	MaxBuffered Size   `placeholder:"SIZE" help:"Body bytes that the node holds at once. Unless set, what the node's memory allows."`
+	CodeCache   *Size  `placeholder:"SIZE" help:"Compiled code that the node keeps. Unless set, 256MiB, or less on a small node."`
 
 	BreakerThreshold uint32        `default:"8" help:"Breaches, within the window or in a row, that open a tenant's breaker. 0 is off."`
 	BreakerWindow    time.Duration `default:"10s" help:"The breaker's window."`
@@ -85,6 +88,19 @@ func (s *Size) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// leastNodeMemory has room for the server, the headroom and one handler of the default size.
+const leastNodeMemory = 384 << 20
+
+// MemoryForNode is the memory for the server and its workers together.
+func (l Limits) MemoryForNode() int64 { return cmp.Or(int64(l.NodeMemory), sandbox.AvailableMemory()) }
+
+func (l Limits) codeCacheBytes(nodeMemory int64) int64 {
+	if l.CodeCache != nil {
+		return int64(*l.CodeCache)
+	}
+	return min(256<<20, nodeMemory/8)
+}
+
 // flagOf names the flag behind each field of [pb.Limits] that has a range.
 var flagOf = map[string]string{
 	"wall_clock_ms": "--wall-clock, in ms,", "cpu_ms": "--cpu, in ms,", "memory_bytes": "--memory", "materialized_body_bytes": "--body",
@@ -95,6 +111,9 @@ var flagOf = map[string]string{
 func (l Limits) defaults() (*pb.Limits, error) {
 	if l.WallClock < 0 || l.CPU < 0 || l.BreakerWindow <= 0 || l.BreakerCooldown <= 0 {
 		return nil, errors.New("--wall-clock, --cpu, --breaker-window and --breaker-cooldown must be positive")
+	}
+	if l.NodeMemory > 0 && l.NodeMemory < leastNodeMemory {
+		return nil, fmt.Errorf("--node-memory must be at least %s", humanize.IBytes(leastNodeMemory))
 	}
 	milliseconds := func(d time.Duration) *uint32 { return new(uint32(min(math.Ceil(float64(d)/1e6), math.MaxUint32))) }
 	limits := &pb.Limits{

@@ -150,10 +150,11 @@ type core struct {
 }
 
 func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (*core, error) {
-	flags := &n.config
+	flags, memory := &n.config, n.config.MemoryForNode()
 	c := &core{Config: dispatch.Config{
-		Store: s, Metrics: telemetry.NewMetrics(), Logger: n.logger, Features: settings.features, CacheBytes: int64(flags.CodeCache),
-		Breaker: breaker.Config{Threshold: int(flags.BreakerThreshold), Window: flags.BreakerWindow, Cooldown: flags.BreakerCooldown},
+		Store: s, Metrics: telemetry.NewMetrics(), Logger: n.logger, Features: settings.features,
+		CacheBytes: flags.codeCacheBytes(memory),
+		Breaker:    breaker.Config{Threshold: int(flags.BreakerThreshold), Window: flags.BreakerWindow, Cooldown: flags.BreakerCooldown},
 	}}
 	var err error
 	if c.Exporter, err = telemetry.NewExporter(ctx, n.logger); err != nil {
@@ -169,7 +170,7 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (
 		return nil, err
 	}
 	c.Sandbox, err = sandbox.New(sandbox.Config{
-		MaxWorkers: int(flags.MaxWorkers), WorkerMemoryBytes: int64(flags.Memory), MaxBufferedBytes: int64(flags.MaxBuffered),
+		MaxWorkers: int(flags.MaxWorkers), MemoryBytes: memory, MaxBufferedBytes: int64(flags.MaxBuffered),
 		RequireJail: flags.RequireJail, Logger: n.logger,
 	})
 	if err != nil {
@@ -177,7 +178,10 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (
 	}
 	c.Log = logs.New(logs.Config{Store: s, Catalog: c.Catalog, Retention: flags.LogRetention, Logger: n.logger})
 	c.dispatcher = dispatch.New(c.Config)
-	c.Metrics.Watch(telemetry.Sources{Sandbox: c.Sandbox.Stats, CacheBytes: c.dispatcher.CacheBytes, LostLogs: c.Log.Lost, DatabaseUp: c.Catalog.Up})
+	c.Metrics.Watch(telemetry.Sources{
+		Sandbox: c.Sandbox.Stats, Resources: c.Sandbox.Resources,
+		CacheBytes: c.dispatcher.CacheBytes, LostLogs: c.Log.Lost, DatabaseUp: c.Catalog.Up,
+	})
 	c.Metrics.WatchShares("log_queue_bytes", "Log records that wait for the database", c.Log.QueueHolders)
 	c.Metrics.WatchShares("log_tails", "Open tails", c.Log.TailHolders)
 	c.Metrics.WatchLogRoom(s.LogRoom)

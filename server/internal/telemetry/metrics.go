@@ -20,8 +20,8 @@ type Metrics struct {
 	registry *prometheus.Registry
 	factory  promauto.Factory
 
-	invocations, limits, calls, openings, requests *prometheus.CounterVec
-	duration                                       prometheus.Histogram
+	invocations, limits, calls, openings, requests, cpu *prometheus.CounterVec
+	duration                                            prometheus.Histogram
 }
 
 // NewMetrics returns metrics whose names all start with paddock_.
@@ -39,6 +39,7 @@ func NewMetrics() *Metrics {
 		limits:      counter("limits_exceeded_total", "Invocations that failed on a limit.", "tenant", "limit"),
 		calls:       counter("outbound_calls_total", "Calls through grants, by refusal code, network_error or ok.", "tenant", "code"),
 		openings:    counter("breaker_openings_total", "Times that this node opened a tenant's breaker.", "tenant"),
+		cpu:         counter("cpu_seconds_total", "Processor time of the invocations that have ended.", "tenant"),
 		requests:    counter("api_requests_total", "Calls of the API, by failure code or ok.", "procedure", "code"),
 		duration: factory.NewHistogram(prometheus.HistogramOpts{
 			Name: "invocation_duration_seconds", Help: "The wall clock of invocations that started.",
@@ -50,6 +51,7 @@ func NewMetrics() *Metrics {
 // Sources is where the metrics that are read at each scrape come from.
 type Sources struct {
 	Sandbox    func() sandbox.Stats
+	Resources  func() []sandbox.Resource
 	CacheBytes func() int64
 	LostLogs   func() int64
 	DatabaseUp func() bool
@@ -60,6 +62,7 @@ func (m *Metrics) Watch(s Sources) {
 	gauge := func(name, help string, read func() int64) {
 		m.factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
 	}
+	m.registry.MustRegister(newResourceCollector(s.Resources))
 	gauge("workers", "Worker processes.", func() int64 { return int64(s.Sandbox().Workers) })
 	gauge("workers_busy", "Workers that are running an invocation.", func() int64 { return int64(s.Sandbox().BusyWorkers) })
 	gauge("workers_max", "The cap on workers.", func() int64 { return int64(s.Sandbox().MaxWorkers) })
@@ -89,6 +92,7 @@ func (m *Metrics) Invocation(tenant string, closing *pb.LogRecord) {
 	}
 	if closing.Usage != nil {
 		m.duration.Observe(closing.Usage.WallClockMs / 1000)
+		m.cpu.WithLabelValues(tenant).Add(closing.Usage.CpuMs / 1000)
 	}
 }
 
@@ -111,7 +115,7 @@ func (m *Metrics) Request(procedure, code string) {
 
 // Forget drops a deleted tenant's series.
 func (m *Metrics) Forget(tenant string) {
-	for _, counter := range []*prometheus.CounterVec{m.invocations, m.limits, m.calls, m.openings} {
+	for _, counter := range []*prometheus.CounterVec{m.invocations, m.limits, m.calls, m.openings, m.cpu} {
 		counter.DeletePartialMatch(prometheus.Labels{"tenant": tenant})
 	}
 }

@@ -1,0 +1,212 @@
+package pool
+
+import (
+	"context"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/process"
+)
+
+const (
+	// hangUpGrace lets a step finish whose caller has gone: that is cheaper than a new worker.
+	hangUpGrace = 50 * time.Millisecond
+	// A worker may pass a step's memory by this much, in garbage and in the allocation that takes it past.
+	// Go maps its heap 64 MiB at a time, so address space needs the larger margin.
+	residentSlack, mappedSlack = 80 << 20, 96 << 20
+	// samplesPerStep is how often, over a step's whole time, it is asked whether the worker wants a core.
+	samplesPerStep = 32
+)
+
+// Step is one part of a job, such as loading its code or running it. The supervisor holds the worker
+// to it by the server's own clock and the kernel's counts.
+type Step struct {
+	Context  context.Context
+	Deadline time.Time
+	// Grace is how long past Deadline or CPU the worker has to stop itself and say where it was.
+	Grace time.Duration
+	// CPU is off at zero.
+	CPU time.Duration
+	// HeavyAfter is the computing after which the step takes turns with other heavy work.
+	HeavyAfter time.Duration
+	// MemoryBytes is what the step may keep alive.
+	MemoryBytes int64
+	// RunsCode says that the step is the program's own, and so tells what its other runs will need.
+	RunsCode bool
+
+	started  time.Time
+	cpuStart time.Duration
+	report   Report
+
+	lookedAt    time.Time
+	waitsAtLook int64
+	demand      placement.Millicores
+
+	sampledAt   time.Time
+	cpuAtSample time.Duration
+	wasAsleep   bool
+	// wanted is the time for which the worker computed, or would have with a core.
+	wanted time.Duration
+}
+
+// Report tells how a step went.
+type Report struct {
+	Killed Reason
+	CPU    time.Duration
+	// Lost is the time for which a step that ran out of it was kept from the cores by no fault of its code.
+	Lost time.Duration
+	// Grown is how far the worker was beyond its Base when it was last read.
+	Grown int64
+	// Stalled says that a worker which was killed past its deadline was not even trying to run.
+	Stalled bool
+	// Full says what the node was short of, for Evicted.
+	Full *FullError
+}
+
+// Reason is why the supervisor killed a worker.
+type Reason int
+
+// The reasons.
+const (
+	NotKilled Reason = iota
+	PastDeadline
+	PastCPU
+	PastMemory
+	CallerGone
+	Evicted
+	PoolClosed
+)
+
+// Begin puts the worker under watch until End.
+func (w *Worker) Begin(step *Step) error {
+	if err := w.LimitAddressSpace(w.Base.Mapped + step.MemoryBytes + mappedSlack); err != nil {
+		return err
+	}
+	step.started, step.cpuStart = time.Now(), w.CPU()
+	step.lookedAt, step.sampledAt = step.started, step.started
+	w.waits.Store(0)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.step = step
+	return nil
+}
+
+// End takes the worker from under watch.
+func (w *Worker) End() Report {
+	w.mu.Lock()
+	step, clock := w.step, w.CPU()
+	w.step = nil
+	step.report.CPU = max(step.report.CPU, clock-step.cpuStart)
+	w.stepsCPU += step.report.CPU
+	w.lastStepCPU = step.report.CPU
+	if clock-w.readAtCPU >= unreadCPU {
+		w.measure(clock)
+	}
+	w.mu.Unlock()
+
+	if now := time.Now(); !now.Before(step.Deadline) && process.MeasuresCPU {
+		w.pool.mu.Lock()
+		defer w.pool.mu.Unlock()
+		denied := max(step.wanted-step.report.CPU, 0)
+		step.report.Lost = w.Ticket.Starvation(step.Deadline.Sub(step.started), step.report.CPU, denied).Lost()
+	}
+	return step.report
+}
+
+// A look is what the supervisor saw of a lent worker at one tick.
+type look struct {
+	worker *Worker
+	ticket *placement.Ticket
+	paused bool
+
+	// seen is false if the worker was between steps, or had only just begun one.
+	seen     bool
+	progress placement.Progress
+	jobCPU   time.Duration
+	runsCode bool
+}
+
+// inspect looks at the worker's step, and kills the worker if the step is past a limit.
+func (l *look) inspect(now time.Time, closed bool) {
+	w := l.worker
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	step := w.step
+	tooNew := step != nil && now.Sub(step.started) < tick
+	if step == nil || step.report.Killed != NotKilled || tooNew && !closed {
+		return
+	}
+	clock := w.CPU()
+	used := max(clock-step.cpuStart, step.report.CPU)
+	before := w.bytes()
+	if clock-w.readAtCPU >= unreadCPU {
+		step.report.Grown = w.measure(clock).Resident - w.Base.Resident
+	}
+	step.gaugeDemand(w, now, used-step.report.CPU, l.paused)
+	step.report.CPU = used
+	step.sample(w, now, l.paused)
+
+	l.seen, l.jobCPU, l.runsCode = true, w.stepsCPU+used, step.RunsCode
+	// A worker that is starved, or hangs, must not keep its tenant's other jobs queued behind it.
+	dawdles := w.waits.Load() == 0 && now.Sub(step.started) >= 10*step.HeavyAfter
+	l.progress = placement.Progress{
+		Used: used, Demand: step.demand, Heavy: used >= step.HeavyAfter || dawdles, Growing: w.bytes() > before+unreadBytes,
+		Ending: now.After(step.Deadline) || step.CPU > 0 && used >= step.CPU,
+	}
+	step.report.Killed = step.reasonToKill(w, now, closed)
+	if step.report.Killed != NotKilled {
+		step.report.Full = w.evicted.Load()
+		step.report.Stalled = step.report.Killed == PastDeadline && w.Stalled()
+		w.Kill()
+	}
+}
+
+func (s *Step) reasonToKill(w *Worker, now time.Time, closed bool) Reason {
+	switch {
+	case closed:
+		return PoolClosed
+	case s.report.Grown > s.MemoryBytes+residentSlack:
+		return PastMemory
+	case w.evicted.Load() != nil:
+		return Evicted
+	case now.After(s.Deadline.Add(s.Grace)):
+		return PastDeadline
+	case s.CPU > 0 && s.report.CPU > s.CPU+s.Grace:
+		return PastCPU
+	// Near the deadline the step is left to say where it was: a nested one's caller goes first.
+	case s.Context.Err() != nil && now.Sub(s.started) > hangUpGrace && now.Before(s.Deadline):
+		return CallerGone
+	}
+	return NotKilled
+}
+
+// gaugeDemand estimates the cores that the worker wants: a whole one unless it has reason to wait,
+// and otherwise what it has lately used.
+func (s *Step) gaugeDemand(w *Worker, now time.Time, progress time.Duration, paused bool) {
+	elapsed, waits := max(now.Sub(s.lookedAt), time.Millisecond), w.waits.Load()
+	mayHaveWaited := w.waiting.Load() > 0 || waits != s.waitsAtLook
+	s.lookedAt, s.waitsAtLook = now, waits
+	switch {
+	case paused:
+	case mayHaveWaited:
+		latest := min(placement.Core*placement.Millicores(progress)/placement.Millicores(elapsed), placement.Core)
+		s.demand = (s.demand + latest) / 2
+	default:
+		s.demand = placement.Core
+	}
+}
+
+// sample notes whether the worker wants a core. The kernel's own count of waiting for one would miss
+// the time that the worker is paused, and a wait that is still going on.
+func (s *Step) sample(w *Worker, now time.Time, paused bool) {
+	elapsed := now.Sub(s.sampledAt)
+	if elapsed < s.Deadline.Sub(s.started)/samplesPerStep || now.After(s.Deadline.Add(tick)) {
+		return
+	}
+	stillAsleep := s.wasAsleep && s.report.CPU == s.cpuAtSample
+	s.wasAsleep = !paused && (stillAsleep || w.Stalled())
+	s.sampledAt, s.cpuAtSample = now, s.report.CPU
+	if !s.wasAsleep {
+		s.wanted += elapsed
+	}
+}

@@ -1,0 +1,84 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+const (
+	// A worker keeps this much loaded beside the program in hand.
+	loadedPrograms = 16
+	loadedBytes    = 256 << 20
+	// heavyLoad is the computing after which a load takes turns. Until then the tenant's other requests
+	// queue for this worker, rather than each load the code into another.
+	heavyLoad = 500 * time.Millisecond
+)
+
+// workerFor lends a worker that has the program loaded. The time for that is not the handler's.
+func (s *Sandbox) workerFor(ctx context.Context, ticket *placement.Ticket, program *Program) (*pool.Worker, *Failure) {
+	w, failure := s.acquire(ctx, ticket)
+	if failure != nil {
+		return nil, failure
+	}
+	loaded := w.Slot.Loaded
+	if i := w.Slot.IndexOf(program.id); i >= 0 {
+		entry := loaded[i]
+		w.Slot.Loaded = append(slices.Delete(loaded, i, i+1), entry)
+		return w, nil
+	}
+
+	// A load goes on without a caller who has gone, since the next one would only start it again.
+	result := make(chan built)
+	go func() {
+		b := load(context.WithoutCancel(ctx), w, program)
+		select {
+		case result <- b:
+		case <-ctx.Done():
+			s.pool.Release(w, b.outcome)
+		}
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, callerGone(ctx.Err())
+	case b := <-result:
+		if b.failure != nil {
+			s.pool.Release(w, b.outcome)
+			return nil, b.failure
+		}
+		return w, nil
+	}
+}
+
+func load(ctx context.Context, w *pool.Worker, p *Program) built {
+	step := buildStep(ctx, p.Size(), p.loadBytes(), heavyLoad)
+	request := &wire.Load{Engine: string(p.engine), Program: p.id, MemoryBytes: step.MemoryBytes}
+	loaded := w.Slot.Loaded
+	var total int64
+	for _, program := range loaded {
+		total += program.Size
+	}
+	for len(loaded) > loadedPrograms || total > loadedBytes {
+		request.Unload = append(request.Unload, loaded[0].ID)
+		total -= loaded[0].Size
+		loaded = loaded[1:]
+	}
+	before := w.Base
+	b := build(w, step, request, p.artifact, 0)
+	b.outcome.Reusable = b.outcome.Reusable && b.failure == nil
+	w.Base = w.Footprint()
+	w.Slot.Loaded = append(loaded, placement.Loaded{ID: p.id, Size: max(w.Base.Resident-before.Resident, 2*p.Size())})
+	return b
+}
+
+// loadBytes is the memory for loading. A script is parsed again, but native code is only copied.
+func (p *Program) loadBytes() int64 {
+	if p.engine == EngineWasm {
+		return buildBytes(p.Size() / 16)
+	}
+	return buildBytes(p.Size())
+}
