@@ -24,7 +24,8 @@ func MendEval(source string, global bool) string {
 		}
 	}
 	mayHideLexicals := global && has("function") && (has("const") || has("let") || has("class"))
-	if !has("new.target") && !has("eval(") && !mayHideLexicals {
+	mindsDeadCode := has("break") || has("continue") || has("super")
+	if !has("new.target") && !has("eval(") && !has(runsAsyncGenerator) && !mindsDeadCode && !mayHideLexicals {
 		return source
 	}
 	tree, err := goja.Parse("", source, parser.WithDisableSourceMaps)
@@ -35,10 +36,16 @@ func MendEval(source string, global bool) string {
 	for _, function := range readersOfNewTarget(tree, source) {
 		edits.atStartOf(function.Body.List, function.Body.LeftBrace+1, fmt.Sprintf("%s.enter(%t);", Link, canConstruct(function)))
 	}
+	for _, call := range asyncDelegations(tree, source) {
+		edits.add(call.RightParenthesis, ", true")
+	}
 	for _, call := range directEvals(tree, source) {
 		// Further arguments end up in the inner call, which ignores them as eval does.
 		edits.add(call.LeftParenthesis+1, Link+".evalSource(")
 		edits.add(call.RightParenthesis, ")")
+	}
+	if mindsDeadCode {
+		edits.hideDeadCode(tree, source)
 	}
 	source = edits.applyTo(source)
 	if mayHideLexicals {

@@ -19,7 +19,9 @@ func instrument(tree *ast.Program, text string) map[file.Position]bool {
 				superCalls[tree.File.Position(int(call.LeftParenthesis)-tree.File.Base())] = true
 			}
 		}
-		return rewrite(node)
+		replacement := rewrite(node)
+		hideDeadCode(node)
+		return replacement
 	})
 	mendTree(tree, text)
 	return superCalls

@@ -2,10 +2,8 @@ package script
 
 import (
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dop251/goja/ast"
 )
@@ -20,30 +18,8 @@ func faultySyntax() map[string]bool {
 	}
 }
 
-var forAwaitVariables = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`, (more\d*), (temp\d*), (error\d*); (more\d* = !\(temp)`)
-})
-
-// mendLowered corrects what esbuild wrote for the async generators of a source. No line moves.
-func mendLowered(code, source string) string {
-	// esbuild's own helpers come first. They resume a generator wrongly after an await in a finally
-	// block, and make plain objects, so each hands over to Paddock's at once.
-	for opening, handOver := range map[string]string{
-		"= (__this, __arguments, generator) => {\n": "return " + Link + ".asyncGenerator(__await, generator.apply(__this, __arguments));",
-		"var __yieldStar = (value) => {\n":          "return " + Link + ".delegate(value);",
-	} {
-		if strings.Count(code, opening) > strings.Count(source, opening) {
-			code = strings.Replace(code, opening, strings.TrimSuffix(opening, "\n")+handOver+"\n", 1)
-		}
-	}
-	if !strings.Contains(code, "__forAwait") {
-		return code
-	}
-	// A for await loop that is entered again must not see how it ended the time before.
-	return forAwaitVariables().ReplaceAllString(code, ", $1 = false, $2, $3 = void 0; $4")
-}
-
-// mendTree has each function that reads new.target correct it first, and sends the code of each direct eval through MendEval.
+// mendTree has each function that reads new.target correct it first, marks yield* in async generators,
+// and sends the code of each direct eval through MendEval.
 func mendTree(tree *ast.Program, text string) {
 	for _, function := range readersOfNewTarget(tree, text) {
 		at := function.Body.LeftBrace
@@ -57,6 +33,9 @@ func mendTree(tree *ast.Program, text string) {
 		}
 		body := function.Body.List
 		function.Body.List = slices.Insert(body, afterDirectives(body), ast.Statement(&ast.ExpressionStatement{Expression: enter()}))
+	}
+	for _, call := range asyncDelegations(tree, text) {
+		call.ArgumentList = append(call.ArgumentList, &ast.BooleanLiteral{Idx: call.RightParenthesis, Value: true})
 	}
 	for _, call := range directEvals(tree, text) {
 		call.ArgumentList[0] = callLink("evalSource", call.LeftParenthesis, call.ArgumentList[0])
@@ -103,18 +82,16 @@ func directEvals(tree *ast.Program, text string) []*ast.CallExpression {
 	if !strings.Contains(text, "eval(") {
 		return nil
 	}
-	var calls []*ast.CallExpression
+	var found []*ast.CallExpression
 	walk(reflect.ValueOf(tree.Body), func(node any) ast.Expression {
 		call, ok := node.(*ast.CallExpression)
-		if !ok || len(call.ArgumentList) == 0 {
+		if !ok || !calls(call, "eval") {
 			return nil
 		}
-		callee, isName := call.Callee.(*ast.Identifier)
-		_, spreads := call.ArgumentList[0].(*ast.SpreadElement)
-		if isName && callee.Name == "eval" && !spreads {
-			calls = append(calls, call)
+		if _, spreads := call.ArgumentList[0].(*ast.SpreadElement); !spreads {
+			found = append(found, call)
 		}
 		return nil
 	})
-	return calls
+	return found
 }

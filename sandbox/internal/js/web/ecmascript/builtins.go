@@ -59,3 +59,14 @@ func mendInstanceOf(r *realm.Realm) {
 		return r.VM.ToValue(ancestor != nil)
 	})
 }
+
+// mendDescriptors has goja bring an array's length up to date, which it does only when it is asked for by name.
+func mendDescriptors(r *realm.Realm) {
+	vm.WrapCall(builtin(r.VM, "Object", "getOwnPropertyDescriptors"), func(original vm.Builtin, call goja.FunctionCall) goja.Value {
+		array, ok := call.Argument(0).(*goja.Object)
+		if ok && array.ExportType() == reflect.TypeFor[[]any]() && array.ClassName() == "Array" {
+			array.Get("length")
+		}
+		return original(call)
+	})
+}

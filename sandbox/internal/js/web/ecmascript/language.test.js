@@ -106,6 +106,40 @@ export default suite({
     await fails("RangeError", () => outer().throw(new RangeError()));
   },
 
+  async "a plain generator delegates as ever, also inside an async one"() {
+    function* plain() {
+      yield* { [Symbol.iterator]: () => [1, 2].values(), [Symbol.asyncIterator]: () => ["wrong"].values() };
+    }
+    async function* outer() {
+      yield [
+        ...(function* () {
+          yield* plain();
+        })(),
+      ];
+    }
+    equal([[...plain()], await collect(outer())], [[1, 2], [[1, 2]]]);
+  },
+
+  "a jump in dead code harms no other": () =>
+    everywhere(
+      () => {
+        const seen = [];
+        outer: for (const x of [1, 2]) {
+          for (const y of [3]) {
+            if (0) continue outer;
+            seen.push(x + y);
+          }
+        }
+        return seen;
+      },
+      `(() => { const seen = [];
+        outer: for (const x of [1, 2]) { for (const y of [3]) { if (0) continue outer; seen.push(x + y) } }
+        return seen })()`,
+      [4, 5],
+    ),
+
+  "an array's length has a descriptor": () => equal(Object.getOwnPropertyDescriptors([1, 2]).length.value, 2),
+
   async "a for await loop forgets how it last ended"() {
     async function* retry() {
       for (const round of [1, 2]) {

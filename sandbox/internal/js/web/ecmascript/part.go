@@ -23,6 +23,7 @@ func Part() realm.Part {
 			{Install: mendHiddenConstructors, Words: []string{"AsyncFunction", "GeneratorFunction", ").constructor"}},
 			{Install: mendInstanceOf, Words: []string{"Proxy"}},
 			{Install: mendJSON, Words: []string{"JSON.parse", "= JSON"}},
+			{Install: mendDescriptors, Words: []string{"getOwnPropertyDescriptors"}},
 			{Install: mendShift, Words: []string{"shift"}},
 			{Install: mendExec, Words: append([]string{"exec", "test", "matchAll"}, regExpStatics...)},
 			{Module: "ecmascript/patch-regexp-statics", Words: regExpStatics},
