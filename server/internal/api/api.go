@@ -6,16 +6,14 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"math"
 	"net/http"
+	"slices"
 	"strings"
 
 	"connectrpc.com/connect"
-	"connectrpc.com/vanguard"
 	"github.com/rs/cors"
 
 	"github.com/paddock-sandbox/paddock/gen"
-	rpc "github.com/paddock-sandbox/paddock/gen/paddock/v1/paddockv1connect"
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/auth"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
@@ -58,39 +56,21 @@ type API struct {
 	drain, endStreams context.CancelFunc
 }
 
-// service implements every service of the API.
-type service struct{ *API }
-
 // New returns the API.
 func New(config Config) (*API, error) {
 	a := &API{config: config, errors: connect.NewErrorWriter(), procedures: map[string]http.Handler{}}
 	a.draining, a.drain = context.WithCancel(context.Background())
 	a.streams, a.endStreams = context.WithCancel(context.Background())
 
-	mux := http.NewServeMux()
-	var transcoded []*vanguard.Service
-	add := func(path string, handler http.Handler) {
-		a.services = append(a.services, strings.Trim(path, "/"))
-		transcoded = append(transcoded, vanguard.NewService(path, handler,
-			vanguard.WithTargetProtocols(vanguard.ProtocolConnect), vanguard.WithTargetCodecs(vanguard.CodecProto), vanguard.WithNoTargetCompression()))
-		for procedure := range actions {
-			if strings.HasPrefix(procedure, path) {
-				a.procedures[procedure] = handler
-			}
-		}
+	a.addProcedures()
+	for procedure := range a.procedures {
+		a.services = append(a.services, strings.Split(procedure, "/")[1])
 	}
-	s, options := service{a}, connect.WithHandlerOptions(
-		connect.WithInterceptors(guard{a}),
-		connect.WithCodec(protoCodec{}), connect.WithCodec(jsonCodec{"json"}), connect.WithCodec(jsonCodec{"json; charset=utf-8"}),
-		withBoundedGzip(), connect.WithCompressMinBytes(math.MaxInt), // compressing answers costs more than running most handlers
-	)
-	add(rpc.NewSandboxServiceHandler(s, options))
-	add(rpc.NewCodeServiceHandler(s, options))
-	add(rpc.NewMountServiceHandler(s, options))
-	add(rpc.NewTenantServiceHandler(s, options))
-	add(rpc.NewTokenServiceHandler(s, options))
-	add(rpc.NewSecretServiceHandler(s, options))
-	rest, err := vanguard.NewTranscoder(transcoded, vanguard.WithCodec(func(vanguard.TypeResolver) vanguard.Codec { return restCodec{} }))
+	slices.Sort(a.services)
+	a.services = slices.Compact(a.services)
+
+	mux := http.NewServeMux()
+	rest, err := a.newTranscoder()
 	if err != nil {
 		return nil, err
 	}

@@ -47,9 +47,8 @@ func errTooComplex(size int) error {
 	return f
 }
 
-func errMalformed(err error) error {
-	// The protobuf module varies the space after its name, so that nobody relies on its messages.
-	return sandbox.Failf(sandbox.CodeBadRequest, "malformed request: %s", strings.TrimLeft(strings.TrimPrefix(err.Error(), "proto:"), " \u00a0"))
+func errMalformed(why string) error {
+	return sandbox.Failf(sandbox.CodeBadRequest, "malformed request: %s", why)
 }
 
 // protoCodec is Connect's own, but for the check of size and the form of errors.
@@ -64,12 +63,18 @@ func (protoCodec) MarshalAppend(to []byte, message any) ([]byte, error) {
 }
 
 func (protoCodec) Unmarshal(data []byte, into any) error {
-	message := into.(proto.Message)
+	request := into.(decodable)
+	request.setErr(decodeProto(data, request.proto()))
+	return nil
+}
+
+func decodeProto(data []byte, message proto.Message) error {
 	// A Value takes up to six times the bytes of its JSON, for an array of digits.
 	if size := len(data); size > maxSettingsBytes && size-protoBulk(data, message) > 6*maxSettingsBytes {
-		deferFailure(message, errTooComplex(size))
-	} else if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, message); err != nil {
-		deferFailure(message, errMalformed(err))
+		return errTooComplex(size)
+	}
+	if (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, message) != nil {
+		return errMalformed(fmt.Sprintf("it is not a %s in protobuf's binary form, with text in UTF-8", proto.MessageName(message)))
 	}
 	return nil
 }
@@ -84,7 +89,8 @@ func protoBulk(data []byte, message proto.Message) (bulk int) {
 		if size < 0 {
 			return bulk
 		}
-		if data = data[size:]; isBulk[number] {
+		data = data[size:]
+		if isBulk[number] {
 			bulk += size
 		}
 	}
@@ -100,9 +106,8 @@ func (jsonCodec) Marshal(message any) ([]byte, error) {
 }
 
 func (jsonCodec) Unmarshal(data []byte, into any) error {
-	if err := decodeJSON(data, into.(proto.Message)); err != nil {
-		deferFailure(into.(proto.Message), err)
-	}
+	request := into.(decodable)
+	request.setErr(decodeJSON(data, request.proto()))
 	return nil
 }
 
@@ -123,13 +128,14 @@ func (restCodec) Unmarshal(data []byte, into proto.Message) error {
 }
 
 func decodeJSON(data []byte, message proto.Message) error {
-	if data = bytes.TrimPrefix(data, []byte("\uFEFF")); len(data) == 0 {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	if len(data) == 0 {
 		return nil
 	}
 	if len(data) > maxSettingsBytes {
 		var bulk struct{ Text, Data, Source, Wasm jsonLength }
 		if err := json.Unmarshal(data, &bulk); err != nil {
-			return errMalformed(err)
+			return errMalformed(problem.ExplainJSON(data, err))
 		}
 		if size := len(data) - int(bulk.Text+bulk.Data+bulk.Source+bulk.Wasm); size > maxSettingsBytes {
 			return errTooComplex(size)
@@ -137,9 +143,9 @@ func decodeJSON(data []byte, message proto.Message) error {
 	}
 	if err := protojson.Unmarshal(data, message); err != nil {
 		if _, secret := message.(*pb.PutSecretRequest); secret { // err may quote the value
-			return errMalformed(errors.New(`send a secret as the JSON {"value": "…"}, with no other field`))
+			return errMalformed(`send a secret as the JSON {"value": "…"}, with no other field`)
 		}
-		return errMalformed(err)
+		return errMalformed(problem.ExplainJSON(data, err))
 	}
 	if request, ok := message.(*pb.InvokeRequest); ok && request.GetJson() != nil {
 		return keepJSONText(data, request)
@@ -160,7 +166,7 @@ func (n *jsonLength) UnmarshalJSON(member []byte) error {
 func keepJSONText(data []byte, request *pb.InvokeRequest) error {
 	var sent struct{ JSON json.RawMessage }
 	if err := json.Unmarshal(data, &sent); err != nil {
-		return errMalformed(err)
+		return errMalformed(problem.ExplainJSON(data, err))
 	}
 	if len(sent.JSON) > maxJSONBytes {
 		return errTooComplex(len(sent.JSON))
@@ -173,27 +179,6 @@ func keepJSONText(data []byte, request *pb.InvokeRequest) error {
 	}
 	proto.Merge(request, &pb.InvokeRequest{Headers: map[string]string{"content-type": "application/json"}})
 	return nil
-}
-
-// Connect strips a codec's error of its details, and raises it before any interceptor runs. So a
-// codec does not fail: it leaves the failure in the message's unknown fields, which no caller can
-// fill because both codecs drop or refuse them, and the guard raises it.
-func deferFailure(message proto.Message, err error) {
-	encoded, _ := proto.Marshal(problem.New(sandbox.AsFailure(err), "", "")) // its text is valid UTF-8
-	proto.Reset(message)
-	message.ProtoReflect().SetUnknown(encoded)
-}
-
-func decodingFailure(message proto.Message) error {
-	encoded := message.ProtoReflect().GetUnknown()
-	if len(encoded) == 0 {
-		return nil
-	}
-	var p pb.Problem
-	if err := proto.Unmarshal(encoded, &p); err != nil {
-		return err
-	}
-	return &sandbox.Failure{Code: sandbox.Code(p.Code), Detail: p.Detail, Limit: p.Limit, Observed: int64(p.GetObserved()), Cap: int64(p.GetCap())}
 }
 
 // withBoundedGzip covers messages that are compressed one by one, as in gRPC. A body that is
@@ -216,7 +201,8 @@ func (g *boundedGzip) Reset(source io.Reader) error {
 
 func (g *boundedGzip) Read(buffer []byte) (int, error) {
 	n, err := g.Reader.Read(buffer)
-	if g.inflated += n; g.inflated > maxInflatedBytes {
+	g.inflated += n
+	if g.inflated > maxInflatedBytes {
 		return 0, fmt.Errorf("a compressed message may inflate to %d bytes: send a larger one uncompressed", maxInflatedBytes)
 	}
 	return n, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -138,8 +139,11 @@ func (e *exchange) describe(err error) *connect.Error {
 	var full *pb.Problem
 	if logged, ok := errors.AsType[*dispatch.LoggedError](err); ok {
 		full = logged.Problem
-	} else if full = problem.New(f, e.named, e.trace.ID); f.Code == sandbox.CodeInternal {
-		e.api.config.Logger.Error("internal error", "trace_id", e.trace.ID, "tenant", e.named, "error", f.Cause)
+	} else {
+		full = problem.New(f, e.named, e.trace.ID)
+		if f.Code == sandbox.CodeInternal {
+			e.api.config.Logger.Error("internal error", "trace_id", e.trace.ID, "tenant", e.named, "error", f.Cause)
+		}
 	}
 	e.problem = problem.ForCaller(full, e.caller.May(auth.Read, e.named))
 	// gRPC sends the message twice beside the detail, once with up to three bytes for each.
@@ -153,7 +157,8 @@ func (e *exchange) describe(err error) *connect.Error {
 
 // refuse answers a request that reaches no procedure.
 func (e *exchange) refuse(r *http.Request, err error) {
-	if rpcError := e.describe(err); e.plain {
+	rpcError := e.describe(err)
+	if e.plain {
 		problem.Write(e.ResponseWriter, e.problem)
 	} else {
 		_ = e.api.errors.Write(e.ResponseWriter, r, rpcError) // a caller who has gone cannot be told
@@ -173,7 +178,22 @@ func (e *exchange) heldFailure(r *http.Request) error {
 	if json.Unmarshal(e.heldBody, &said) != nil {
 		said.Message = strings.TrimSpace(string(e.heldBody))
 	}
-	return sandbox.Failf(sandbox.CodeBadRequest, "%s", cmp.Or(said.Message, http.StatusText(e.heldStatus)))
+	return sandbox.Failf(sandbox.CodeBadRequest, "%s", reword(cmp.Or(said.Message, http.StatusText(e.heldStatus))))
+}
+
+// reword replaces those messages of the RPC layers that speak of Go's and protobuf's internals.
+func reword(message string) string {
+	_, quoted, _ := strings.Cut(message, `"`)
+	name, _, _ := strings.Cut(quoted, `"`)
+	switch {
+	case strings.HasPrefix(message, "unknown field in field path"):
+		return fmt.Sprintf("unknown query parameter %q", name)
+	case strings.HasPrefix(message, "invalid parameter"):
+		return fmt.Sprintf("the query parameter %q has a value of the wrong kind: /openapi.yaml gives its type", name)
+	case strings.HasPrefix(message, "parse timeout"):
+		return "Connect-Timeout-Ms must be a whole number of at most ten digits"
+	}
+	return message
 }
 
 func errDraining() error {

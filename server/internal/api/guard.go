@@ -13,57 +13,17 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
-	rpc "github.com/paddock-sandbox/paddock/gen/paddock/v1/paddockv1connect"
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/auth"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
-// actions says what each procedure does, for auth to decide on. One that is missing is not served.
-var actions = map[string]auth.Action{
-	rpc.SandboxServiceDeployProcedure:   auth.Manage,
-	rpc.SandboxServiceInvokeProcedure:   auth.Invoke,
-	rpc.SandboxServiceGetLogsProcedure:  auth.Read,
-	rpc.SandboxServiceTailLogsProcedure: auth.Read,
-	rpc.SandboxServiceGetStatsProcedure: auth.Read,
+// conclusion stands around every procedure. It gives any error its final form, and counts the call.
+type conclusion struct{ api *API }
 
-	rpc.CodeServiceListCodeProcedure:   auth.Read,
-	rpc.CodeServiceGetCodeProcedure:    auth.Read,
-	rpc.CodeServiceDeleteCodeProcedure: auth.Manage,
-
-	rpc.MountServicePutMountProcedure:      auth.Manage,
-	rpc.MountServiceGetMountProcedure:      auth.Read,
-	rpc.MountServiceListMountsProcedure:    auth.Read,
-	rpc.MountServiceRollbackMountProcedure: auth.Manage,
-	rpc.MountServiceDeleteMountProcedure:   auth.Manage,
-
-	rpc.TenantServicePutTenantProcedure:    auth.Operate,
-	rpc.TenantServiceGetTenantProcedure:    auth.Read,
-	rpc.TenantServiceListTenantsProcedure:  auth.Operate,
-	rpc.TenantServiceDeleteTenantProcedure: auth.Operate,
-	rpc.TenantServiceResetBreakerProcedure: auth.Operate,
-
-	rpc.TokenServiceCreateTokenProcedure: auth.Manage,
-	rpc.TokenServiceListTokensProcedure:  auth.Manage,
-	rpc.TokenServiceDeleteTokenProcedure: auth.Manage,
-	rpc.TokenServiceWhoAmIProcedure:      auth.Identify,
-
-	rpc.SecretServicePutSecretProcedure:    auth.Manage,
-	rpc.SecretServiceListSecretsProcedure:  auth.Read,
-	rpc.SecretServiceDeleteSecretProcedure: auth.Manage,
-}
-
-// guard stands before every procedure. It authorizes and validates the request, finds its tenant,
-// and gives any error its final form.
-type guard struct{ *API }
-
-func (g guard) WrapUnary(next connect.UnaryFunc) connect.UnaryFunc {
+func (c conclusion) WrapUnary(next connect.UnaryFunc) connect.UnaryFunc {
 	return func(ctx context.Context, request connect.AnyRequest) (response connect.AnyResponse, err error) {
-		procedure := request.Spec().Procedure
-		err = g.conclude(ctx, procedure, func() error {
-			if err := g.admit(ctx, procedure, request.Any().(proto.Message)); err != nil {
-				return err
-			}
+		err = c.conclude(ctx, request.Spec().Procedure, func() error {
 			response, err = next(ctx, request)
 			return err
 		})
@@ -71,33 +31,17 @@ func (g guard) WrapUnary(next connect.UnaryFunc) connect.UnaryFunc {
 	}
 }
 
-func (g guard) WrapStreamingHandler(next connect.StreamingHandlerFunc) connect.StreamingHandlerFunc {
+func (c conclusion) WrapStreamingHandler(next connect.StreamingHandlerFunc) connect.StreamingHandlerFunc {
 	return func(ctx context.Context, conn connect.StreamingHandlerConn) error {
-		return g.conclude(ctx, conn.Spec().Procedure, func() error { return next(ctx, &guardedStream{conn, g, ctx, false}) })
+		return c.conclude(ctx, conn.Spec().Procedure, func() error { return next(ctx, conn) })
 	}
 }
 
-func (guard) WrapStreamingClient(next connect.StreamingClientFunc) connect.StreamingClientFunc {
+func (conclusion) WrapStreamingClient(next connect.StreamingClientFunc) connect.StreamingClientFunc {
 	return next
 }
 
-// guardedStream admits a stream by its first message.
-type guardedStream struct {
-	connect.StreamingHandlerConn
-	guard    guard
-	ctx      context.Context
-	admitted bool
-}
-
-func (s *guardedStream) Receive(message any) error {
-	if err := s.StreamingHandlerConn.Receive(message); err != nil || s.admitted {
-		return err
-	}
-	s.admitted = true
-	return s.guard.admit(s.ctx, s.Spec().Procedure, message.(proto.Message))
-}
-
-func (g guard) conclude(ctx context.Context, procedure string, work func() error) (err error) {
+func (c conclusion) conclude(ctx context.Context, procedure string, work func() error) (err error) {
 	e := exchangeOf(ctx)
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -111,40 +55,41 @@ func (g guard) conclude(ctx context.Context, procedure string, work func() error
 		if _, done := errors.AsType[*connect.Error](err); err != nil && !done {
 			err = e.describe(err)
 		}
-		g.config.Metrics.Request(procedure, e.problem.GetCode())
+		c.api.config.Metrics.Request(procedure, e.problem.GetCode())
 	}()
 	return work()
 }
 
-func (g guard) admit(ctx context.Context, procedure string, request proto.Message) (err error) {
-	e := exchangeOf(ctx)
-	if err := decodingFailure(request); err != nil {
-		return err
+// admit stands before every procedure. It authorizes and validates the request, and finds its tenant.
+func (a *API) admit(ctx context.Context, action auth.Action, request proto.Message, undecodable error) (err error) {
+	if undecodable != nil {
+		return undecodable
 	}
+	e := exchangeOf(ctx)
 	if invoke, ok := request.(*pb.InvokeRequest); ok && e.named != "" {
 		invoke.Tenant = e.named // from the path of its REST route
 	}
 	scoped, hasTenant := request.(interface{ GetTenant() string })
 	if hasTenant {
-		if e.named = scoped.GetTenant(); e.named == "" {
+		e.named = scoped.GetTenant()
+		if e.named == "" {
 			return problem.Invalid("tenant", "is required")
 		}
 	}
-	action := actions[procedure]
 	if err := e.caller.Check(action, e.named); err != nil {
 		return err
 	}
 	if err := validateFields(request); err != nil {
 		return err
 	}
-	if !hasTenant || procedure == rpc.TenantServicePutTenantProcedure {
+	if _, mayCreate := request.(*pb.PutTenantRequest); mayCreate || !hasTenant {
 		return nil
 	}
 	// Only an invocation is in such a hurry that it may lag a moment behind another node's write.
 	if action != auth.Invoke {
-		g.config.Catalog.Refresh(ctx)
+		a.config.Catalog.Refresh(ctx)
 	}
-	e.tenant, err = g.config.Catalog.Tenant(ctx, e.named)
+	e.tenant, err = a.config.Catalog.Tenant(ctx, e.named)
 	return err
 }
 

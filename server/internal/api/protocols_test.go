@@ -81,3 +81,20 @@ func TestEndlessStreamsDoNotHoldUpAStop(t *testing.T) {
 	require.NoError(t, n.Stop())
 	assert.JSONEq(t, "{}", string(nextEnvelope(t, unknown)), "it stayed open, and ended without an error")
 }
+
+func TestNoAnswerSpeaksOfGo(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t)
+	for want, response := range map[string]nodetest.Response{
+		"line 1, column 1: this is not JSON": n.REST("PUT", "T/mounts/a", "x"),
+		`unknown query parameter "nope"`:     n.REST("GET", "T/logs?nope=1", ""),
+		"has a value of the wrong kind":      n.REST("GET", "T/logs?pageSize=x", ""),
+		"must be a whole number":             n.REST("POST", "T/invoke", "{}", "Connect-Timeout-Ms", "x"),
+		"in protobuf's binary form":          n.REST("POST", "/paddock.v1.SandboxService/Invoke", "xyz", "Content-Type", "application/proto"),
+	} {
+		assert.Contains(t, response.Problem(400, "bad_request").Detail, want)
+	}
+	reference := n.REST("GET", "/openapi.yaml", "").OK()
+	assert.Contains(t, reference, "code:NAME@VERSION")
+	assert.NotContains(t, reference, "(buf.validate")
+}

@@ -9,11 +9,27 @@ import (
 	"strings"
 	"time"
 
+	"connectrpc.com/vanguard"
+
 	rpc "github.com/paddock-sandbox/paddock/gen/paddock/v1/paddockv1connect"
 	"github.com/paddock-sandbox/paddock/sandbox"
 )
 
 const deployRoute = "/v1/tenants/{tenant}/code/{name}"
+
+// newTranscoder returns the handler that turns a REST request into a call of its procedure.
+func (a *API) newTranscoder() (http.Handler, error) {
+	procedures := http.NewServeMux()
+	for path, handler := range a.procedures {
+		procedures.Handle(path, handler)
+	}
+	var services []*vanguard.Service
+	for _, name := range a.services {
+		services = append(services, vanguard.NewService(name, procedures, vanguard.WithNoTargetCompression(),
+			vanguard.WithTargetProtocols(vanguard.ProtocolConnect), vanguard.WithTargetCodecs(vanguard.CodecProto)))
+	}
+	return vanguard.NewTranscoder(services, vanguard.WithCodec(func(vanguard.TypeResolver) vanguard.Codec { return restCodec{} }))
+}
 
 // routeREST adds the routes that the procedures' google.api.http options declare.
 func (a *API) routeREST(mux *http.ServeMux, transcoder http.Handler) {
@@ -32,7 +48,8 @@ func (a *API) routeREST(mux *http.ServeMux, transcoder http.Handler) {
 	}
 	// The transcoder rewrites the request that it is given, and the exchange still needs it as it came.
 	transcode := serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r = r.Clone(r.Context()); r.Method == http.MethodDelete {
+		r = r.Clone(r.Context())
+		if r.Method == http.MethodDelete {
 			if err := adoptEtag(r); err != nil {
 				exchangeOf(r.Context()).refuse(r, err)
 				return
@@ -64,7 +81,7 @@ func checkQuery(r *http.Request) error {
 	}
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return sandbox.Failf(sandbox.CodeBadRequest, "the query is malformed: %v", err)
+		return sandbox.Failf(sandbox.CodeBadRequest, "the query is malformed: escape each %% and ; in it")
 	}
 	for name, values := range query {
 		inPath := name == "tenant" || name == "version" || name == "name" && r.PathValue("rest") != "code"

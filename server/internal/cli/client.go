@@ -81,7 +81,7 @@ func (f *clientFlags) call(ctx context.Context, work func(*client) error) error 
 
 func (f *clientFlags) explain(err error) error {
 	_, named := errors.AsType[*paddock.Error](err)
-	if failure, ok := errors.AsType[*connect.Error](err); ok && !named {
+	if failure, ok := errors.AsType[*connect.Error](err); ok && !named && failure.Code() != connect.CodeCanceled {
 		return fmt.Errorf("no answer from Paddock's API at %s (is it running, and is --url right?): %s", f.URL, failure.Message())
 	}
 	return err

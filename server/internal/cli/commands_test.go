@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -210,4 +212,27 @@ func TestVersionAndCompletion(t *testing.T) {
 	assert.Contains(t, s.ok("completion", "bash"), "complete -C paddock")
 	s.env = []string{"COMP_LINE=paddock tenant re"}
 	assert.Equal(t, "reset-breaker\n", s.ok())
+}
+
+func TestErrorsAreInPlainWords(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.write("settings.json", "x")
+	assert.Contains(t, s.fails("mount", "put", "h", "--file", "settings.json"), "settings.json: line 1, column 1: this is not JSON")
+
+	asked := make(chan struct{})
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		close(asked)
+		<-r.Context().Done()
+	}))
+	t.Cleanup(silent.Close)
+	var output bytes.Buffer
+	command := s.command("invoke", "/h", "--url", silent.URL)
+	command.Stderr = &output
+	require.NoError(t, command.Start())
+	<-asked
+	require.NoError(t, command.Process.Signal(os.Interrupt))
+	require.Error(t, command.Wait())
+	assert.Equal(t, "paddock: interrupted\n", output.String())
 }

@@ -15,6 +15,8 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
 // readInput reads a file, or stdin for "-".
@@ -48,7 +50,7 @@ func readMessage(name string, message proto.Message) error {
 		return err
 	}
 	if err := protojson.Unmarshal(content, message); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %s", name, problem.ExplainJSON(content, err))
 	}
 	return nil
 }
