@@ -54,7 +54,9 @@ func serve(t *testing.T) string {
 func mount(t *testing.T, client *paddock.Client, name, handler string) {
 	deployed, err := client.Deploy(t.Context(), name, paddock.Bundle{Content: []byte("export default " + handler)})
 	require.NoError(t, err)
-	_, err = client.Mounts.PutMount(t.Context(), &paddockv1.PutMountRequest{Name: name, Mount: &paddockv1.Mount{Path: "/" + name, Ref: deployed.GetRef()}})
+	_, err = client.Mounts.PutMount(t.Context(), &paddockv1.PutMountRequest{
+		Name: name, Mount: &paddockv1.Mount{Path: "/" + name, Ref: deployed.GetRef()},
+	})
 	require.NoError(t, err)
 }
 
@@ -70,15 +72,18 @@ func TestClient(t *testing.T) {
 	}
 
 	t.Run("bodies travel byte for byte, over gRPC too", func(t *testing.T) {
-		mount(t, tenant(t, "bodies"), "echo", `(msg) => ({ body: msg.bytes, headers: { "set-cookie": ["a=1", "b=2"], note: msg.headers.note ?? "" } })`)
+		mount(t, tenant(t, "bodies"), "echo",
+			`(msg) => ({ body: msg.bytes, headers: { "set-cookie": ["a=1", "b=2"], note: msg.headers.note ?? "" } })`)
 		h2c := &http.Transport{Protocols: new(http.Protocols)}
 		h2c.Protocols.SetUnencryptedHTTP2(true)
 		client := paddock.New(paddock.Config{
-			URL: url, Token: token, Tenant: "bodies", HTTPClient: &http.Client{Transport: h2c}, Options: []connect.ClientOption{connect.WithGRPC()},
+			URL: url, Token: token, Tenant: "bodies", HTTPClient: &http.Client{Transport: h2c},
+			Options: []connect.ClientOption{connect.WithGRPC()},
 		})
 		answer, err := client.Invoke(t.Context(), paddock.Request{URL: "/echo", Body: []byte{0, 255}, Header: http.Header{"Note": {"n"}}})
 		require.NoError(t, err)
-		assert.Equal(t, []any{[]byte{0, 255}, []string{"a=1", "b=2"}, "n"}, []any{answer.Body, answer.Header.Values("Set-Cookie"), answer.Header.Get("Note")})
+		assert.Equal(t, []any{[]byte{0, 255}, []string{"a=1", "b=2"}, "n"},
+			[]any{answer.Body, answer.Header.Values("Set-Cookie"), answer.Header.Get("Note")})
 
 		var echoed uint64
 		answer, err = client.Invoke(t.Context(), paddock.Request{URL: "/echo", JSON: uint64(1<<63 + 1)})
@@ -120,13 +125,15 @@ func TestClient(t *testing.T) {
 			require.NoError(t, err)
 			seen += record.GetBody()
 		}
-		for mount, err := range paddock.All(t.Context(), client.Mounts.ListMounts, &paddockv1.ListMountsRequest{PageSize: 1}, (*paddockv1.ListMountsResponse).GetMounts) {
+		oneByOne := &paddockv1.ListMountsRequest{PageSize: 1}
+		for mount, err := range paddock.All(t.Context(), client.Mounts.ListMounts, oneByOne, (*paddockv1.ListMountsResponse).GetMounts) {
 			require.NoError(t, err)
 			seen += mount.GetName()
 		}
 		for record, err := range client.Tail(t.Context(), &paddockv1.TailLogsRequest{Source: "console", Backlog: 1}) {
 			require.NoError(t, err)
-			if seen += record.GetBody(); record.GetBody() == "6" {
+			seen += record.GetBody()
+			if record.GetBody() == "6" {
 				break
 			}
 			say("6")

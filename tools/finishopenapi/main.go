@@ -35,7 +35,8 @@ func main() {
 			}
 			op.Responses.Default = problemResponse()
 			// An RPC with two routes gives both its id, and ids must be unique.
-			if seen[op.OperationId]++; seen[op.OperationId] > 1 {
+			seen[op.OperationId]++
+			if seen[op.OperationId] > 1 {
 				op.OperationId += strconv.Itoa(seen[op.OperationId])
 			}
 		}

@@ -55,7 +55,9 @@ func TestTheFilterAllowsWhatItsRulesSayAndNoMore(t *testing.T) {
 				for _, argument := range arguments {
 					want := deny
 					switch {
-					case slices.Contains(free, name), name == "clone" && argument&unix.CLONE_THREAD != 0, name == "tgkill" && argument == pid:
+					case slices.Contains(free, name),
+						name == "clone" && argument&unix.CLONE_THREAD != 0,
+						name == "tgkill" && argument == pid:
 						want = allow
 					case name == "clone3":
 						want = unknown

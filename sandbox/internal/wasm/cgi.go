@@ -99,7 +99,8 @@ func (o *cgiOutput) Write(p []byte) (int, error) {
 	if o.status == 0 {
 		p = o.takeHeader(p)
 	}
-	if o.bodySize += int64(len(p)); o.bodySize > o.inv.BodyBytes {
+	o.bodySize += int64(len(p))
+	if o.bodySize > o.inv.BodyBytes {
 		panic(&engine.Fault{Kind: engine.FaultBody, Observed: o.bodySize})
 	}
 	if len(p) == 0 || len(o.pending)+len(p) <= engine.ChunkBytes {
@@ -120,7 +121,10 @@ func (o *cgiOutput) Write(p []byte) (int, error) {
 func (o *cgiOutput) takeHeader(p []byte) []byte {
 	for line := range bytes.Lines(p) {
 		if len(o.pending)+len(line) > engine.MaxHeaderBytes {
-			panic(&engine.Fault{Kind: engine.FaultRejected, Text: fmt.Sprintf("no end to the CGI headers in %d bytes", engine.MaxHeaderBytes), Hint: cgiHint})
+			panic(&engine.Fault{
+				Kind: engine.FaultRejected, Hint: cgiHint,
+				Text: fmt.Sprintf("no end to the CGI headers in %d bytes", engine.MaxHeaderBytes),
+			})
 		}
 		o.pending, p = append(o.pending, line...), p[len(line):]
 		if whole := string(o.pending[o.lineStart:][:min(3, len(o.pending)-o.lineStart)]); whole == "\n" || whole == "\r\n" {
@@ -143,7 +147,10 @@ func (o *cgiOutput) finish() error {
 	case o.status == 0 && len(o.pending) == 0:
 		return &engine.Fault{Kind: engine.FaultRejected, Text: "the program ended without CGI headers", Hint: cgiHint}
 	case o.status == 0:
-		return &engine.Fault{Kind: engine.FaultRejected, Text: fmt.Sprintf("the program ended without an empty line after CGI headers: it printed %.200q", o.pending), Hint: cgiHint}
+		return &engine.Fault{
+			Kind: engine.FaultRejected, Hint: cgiHint,
+			Text: fmt.Sprintf("the program ended without an empty line after CGI headers: it printed %.200q", o.pending),
+		}
 	case o.streamed:
 		return o.host.Write(o.pending)
 	}
@@ -160,7 +167,8 @@ func parseHeader(block []byte) (status int, header []engine.Field, err error) {
 		switch {
 		case f.Name == "status":
 			code, _, _ := strings.Cut(f.Value, " ")
-			if status, _ = strconv.Atoi(code); status < 200 || status > 599 {
+			status, _ = strconv.Atoi(code)
+			if status < 200 || status > 599 {
 				return 0, nil, fmt.Errorf("status %.40q is not from 200 to 599", f.Value)
 			}
 			stated = true

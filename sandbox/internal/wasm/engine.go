@@ -87,7 +87,8 @@ func open(source []byte, code *nativeCode) (*program, error) {
 	var err error
 	if p.module, err = p.runtime.CompileModule(ctx, source); err != nil {
 		p.Close()
-		return nil, bundleError("invalid Wasm module: "+err.Error(), "Check that the file is whole. "+buildHint+" Threads, 64-bit memory and GC types are not supported.")
+		return nil, bundleError("invalid Wasm module: "+err.Error(),
+			"Check that the file is whole. "+buildHint+" Threads, 64-bit memory and GC types are not supported.")
 	}
 	if err = errors.Join(instantiateWASI(ctx, p.runtime), instantiateImports(ctx, p.runtime)); err != nil {
 		p.Close()
@@ -108,7 +109,8 @@ func (p *program) checkInterface() error {
 				fmt.Sprintf("A module may import from %s and %s only. %s", wasi_snapshot_preview1.ModuleName, importModule, buildHint))
 		}
 		if signature(offered) != signature(wanted) {
-			return bundleError(fmt.Sprintf("import %q from %q has the type %s", name, module, signature(wanted)), "Declare it as "+signature(offered)+".")
+			return bundleError(fmt.Sprintf("import %q from %q has the type %s", name, module, signature(wanted)),
+				"Declare it as "+signature(offered)+".")
 		}
 	}
 	if start := p.module.ExportedFunctions()[entry]; start == nil || len(start.ParamTypes()) > 0 {

@@ -158,7 +158,8 @@ func (g *guest) failed(err error) int32 {
 		must(err)
 	}
 	var isRefusal bool
-	if g.refusal, isRefusal = errors.AsType[*engine.Refusal](err); isRefusal {
+	g.refusal, isRefusal = errors.AsType[*engine.Refusal](err)
+	if isRefusal {
 		g.give([]byte(g.refusal.Detail), []byte(g.refusal.Code))
 		return refused
 	}

@@ -156,12 +156,16 @@ func (g *guest) faultOf(err error) error {
 	case ours:
 	case errors.Is(err, engine.ErrInterrupted):
 		fault = &engine.Fault{Kind: engine.FaultInterrupted}
-	case strings.HasSuffix(text, "stack overflow"):
+	case strings.HasSuffix(text, "stack overflow"): // wazero exports no error for its traps
 		fault = &engine.Fault{Kind: engine.FaultStack}
 	case uninstantiable:
-		fault = bundleError("the module cannot be instantiated: "+text, "It must define its own memory, tables and globals, and its start function must not trap. "+buildHint)
+		fault = bundleError("the module cannot be instantiated: "+text,
+			"It must define its own memory, tables and globals, and its start function must not trap. "+buildHint)
 	case exited:
-		fault = &engine.Fault{Kind: engine.FaultRejected, Text: fmt.Sprintf("exit status %d", exit.ExitCode()), Hint: "A handler must exit with status 0. To answer with an error, print a Status header."}
+		fault = &engine.Fault{
+			Kind: engine.FaultRejected, Text: fmt.Sprintf("exit status %d", exit.ExitCode()),
+			Hint: "A handler must exit with status 0. To answer with an error, print a Status header.",
+		}
 	default:
 		cause := strings.TrimPrefix(text, "wasm error: ")
 		fault = &engine.Fault{Kind: engine.FaultRejected, Text: "trap: " + cause, Hint: trapHint(cause, stack)}

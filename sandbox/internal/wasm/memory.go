@@ -39,7 +39,9 @@ func (m *linearMemory) Reallocate(size uint64) []byte {
 	}
 	if m.mapping == nil {
 		var err error
-		if m.mapping, err = unix.Mmap(-1, 0, int(m.most), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE); err != nil {
+		const flags = unix.MAP_PRIVATE | unix.MAP_ANON | unix.MAP_NORESERVE
+		m.mapping, err = unix.Mmap(-1, 0, int(m.most), unix.PROT_READ|unix.PROT_WRITE, flags)
+		if err != nil {
 			panic(&engine.Fault{Kind: engine.FaultMemory}) // its tables have taken the address space
 		}
 		copy(m.mapping, m.small)

@@ -102,7 +102,8 @@ func parseCrash(lines []string) (c crash) {
 		if lines[i] == "" && len(c.stack) > 0 {
 			break // the next goroutine
 		}
-		if match, arguments := goPlace().FindStringSubmatch(lines[i]), strings.LastIndexByte(lines[i-1], '('); match != nil && arguments > 0 {
+		match, arguments := goPlace().FindStringSubmatch(lines[i]), strings.LastIndexByte(lines[i-1], '(')
+		if match != nil && arguments > 0 {
 			c.stack = append(c.stack, engine.Place{Function: lines[i-1][:arguments]})
 			place(&c.stack[len(c.stack)-1], match)
 		}

@@ -43,7 +43,8 @@ func nextNumber() int {
 		}
 		number, _ := strconv.Atoi(last)
 		swapped, err := guest.Swap("quotes", expected, new(strconv.Itoa(number+1)))
-		if must(err); swapped {
+		must(err)
+		if swapped {
 			return number + 1
 		}
 	}

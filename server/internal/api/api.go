@@ -155,7 +155,8 @@ func noRoute(w http.ResponseWriter, r *http.Request) {
 }
 
 func errNoRoute(r *http.Request) *sandbox.Failure {
-	return sandbox.Failf(sandbox.CodeNotFound, "the API has no route %s %s: /openapi.yaml lists them, and mounts answer on the gateway's port",
+	return sandbox.Failf(sandbox.CodeNotFound,
+		"the API has no route %s %s: /openapi.yaml lists them, and mounts answer on the gateway's port",
 		r.Method, problem.Cut(r.URL.Path, 256))
 }
 

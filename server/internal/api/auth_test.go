@@ -22,9 +22,16 @@ import (
 
 // allowed is what the manual promises, by the tenant's own roles. The operator may do all.
 var allowed = func() map[string][]string {
-	read := []string{"GetLogs", "TailLogs", "GetStats", "ListCode", "GetCode", "GetMount", "ListMounts", "GetTenant", "ListSecrets", "WhoAmI"}
-	write := []string{"Deploy", "DeleteCode", "PutMount", "RollbackMount", "DeleteMount", "CreateToken", "ListTokens", "DeleteToken", "PutSecret", "DeleteSecret"}
-	return map[string][]string{"invoke": {"Invoke", "WhoAmI"}, "read": read, "admin": slices.Concat(read, write, []string{"Invoke"}), "other": {"WhoAmI"}}
+	read := []string{
+		"GetLogs", "TailLogs", "GetStats", "ListCode", "GetCode", "GetMount", "ListMounts", "GetTenant", "ListSecrets", "WhoAmI",
+	}
+	write := []string{
+		"Deploy", "DeleteCode", "PutMount", "RollbackMount", "DeleteMount",
+		"CreateToken", "ListTokens", "DeleteToken", "PutSecret", "DeleteSecret",
+	}
+	return map[string][]string{
+		"invoke": {"Invoke", "WhoAmI"}, "read": read, "admin": slices.Concat(read, write, []string{"Invoke"}), "other": {"WhoAmI"},
+	}
 }()
 
 func methods() (all []protoreflect.MethodDescriptor) {
@@ -49,7 +56,8 @@ func call(t *testing.T, c *nodetest.Client, method protoreflect.MethodDescriptor
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	// In gRPC a unary call is a stream of one message.
-	stream, err := connect.NewClient[dynamicpb.Message, emptypb.Empty](c.HTTP, url, connect.WithGRPC()).CallServerStream(ctx, connect.NewRequest(request))
+	client := connect.NewClient[dynamicpb.Message, emptypb.Empty](c.HTTP, url, connect.WithGRPC())
+	stream, err := client.CallServerStream(ctx, connect.NewRequest(request))
 	require.NoError(t, err)
 	if stream.Receive() {
 		return ""
@@ -61,7 +69,8 @@ func TestEveryProcedureIsGuarded(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t)
 	callers := map[string]*nodetest.Client{
-		"admin": n.WithRole("admin"), "read": n.WithRole("read"), "invoke": n.WithRole("invoke"), "other": n.PutTenant("other", "").WithRole("admin"),
+		"admin": n.WithRole("admin"), "read": n.WithRole("read"), "invoke": n.WithRole("invoke"),
+		"other": n.PutTenant("other", "").WithRole("admin"),
 	}
 	require.NotEmpty(t, methods())
 	for _, method := range methods() {
@@ -107,7 +116,9 @@ func TestATokenExpires(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t)
 	expiry := time.Now().Add(3 * time.Second)
-	made, err := n.Tokens.CreateToken(t.Context(), &pb.CreateTokenRequest{Tenant: "default", Role: "read", ExpireTime: timestamppb.New(expiry)})
+	made, err := n.Tokens.CreateToken(t.Context(), &pb.CreateTokenRequest{
+		Tenant: "default", Role: "read", ExpireTime: timestamppb.New(expiry),
+	})
 	require.NoError(t, err)
 	time.Sleep(time.Until(expiry))
 	assert.Contains(t, n.As(made.Token).REST("GET", "T", "").Problem(401, "unauthorized").Detail, "expired")
@@ -133,7 +144,8 @@ func TestOpenRoutes(t *testing.T) {
 	require.NoError(t, err)
 
 	for origin, want := range map[string]string{"https://app.example": "https://app.example", "https://other.example": ""} {
-		preflight := stranger.REST("OPTIONS", "T/logs", "", "Origin", origin, "Access-Control-Request-Method", "GET", "Access-Control-Request-Headers", "authorization")
+		preflight := stranger.REST("OPTIONS", "T/logs", "", "Origin", origin,
+			"Access-Control-Request-Method", "GET", "Access-Control-Request-Headers", "authorization")
 		assert.Equal(t, want, preflight.Header.Get("Access-Control-Allow-Origin"))
 		assert.Equal(t, want, stranger.REST("GET", "T/logs", "", "Origin", origin).Header.Get("Access-Control-Allow-Origin"))
 	}

@@ -40,15 +40,39 @@ func TestEveryFailureOnEveryProtocol(t *testing.T) {
 		rpc                         connect.Code
 		code, limit, detail         string
 	}{
-		{"throws", `() => { throw new Error("boom é") }`, "", "", 502, connect.CodeUnknown, "contract_violation", "", "^handle rejected: .*boom é"},
-		{"denied", `(_, ctx) => ctx.request("nope", {url: "/"})`, "", "", 403, connect.CodePermissionDenied, "capability_denied", "", "nope"},
-		{"loops", `() => { for (;;); }`, `"wallClockMs": 150`, "", 503, connect.CodeResourceExhausted, "limit_exceeded", "wall_clock_ms", "^wall_clock_ms"},
+		{
+			"throws", `() => { throw new Error("boom é") }`, "", "",
+			502, connect.CodeUnknown, "contract_violation", "", "^handle rejected: .*boom é",
+		},
+		{
+			"denied", `(_, ctx) => ctx.request("nope", {url: "/"})`, "", "",
+			403, connect.CodePermissionDenied, "capability_denied", "", "nope",
+		},
+		{
+			"loops", `() => { for (;;); }`, `"wallClockMs": 150`, "",
+			503, connect.CodeResourceExhausted, "limit_exceeded", "wall_clock_ms", "^wall_clock_ms",
+		},
 		{"computes", `() => { for (;;); }`, `"cpuMs": 40`, "", 503, connect.CodeResourceExhausted, "limit_exceeded", "cpu_ms", "^cpu_ms"},
-		{"hoards", `() => { for (const a = [];;) a.push(new Uint8Array(1 << 20).fill(1)) }`, `"memoryBytes": 16777216`, "", 503, connect.CodeResourceExhausted, "limit_exceeded", "memory_bytes", "^memory_bytes"},
-		{"calls", `(_, ctx) => { for (;;) ctx.request("fetch", {url: "` + mock.URL + `"}) }`, "", "", 503, connect.CodeResourceExhausted, "limit_exceeded", "outbound_calls", "^outbound_calls"},
-		{"deep", `(_, ctx) => ctx.request("self", {url: "/"})`, "", "", 503, connect.CodeResourceExhausted, "limit_exceeded", "call_depth", "^call_depth"},
-		{"verbose", `() => "x".repeat(70000)`, "", "", 503, connect.CodeResourceExhausted, "limit_exceeded", "materialized_body_bytes", "70000"},
-		{"fed", `() => 1`, "", strings.Repeat("x", 70000), 413, connect.CodeResourceExhausted, "payload_too_large", "materialized_body_bytes", "cap 65536"},
+		{
+			"hoards", `() => { for (const a = [];;) a.push(new Uint8Array(1 << 20).fill(1)) }`, `"memoryBytes": 16777216`, "",
+			503, connect.CodeResourceExhausted, "limit_exceeded", "memory_bytes", "^memory_bytes",
+		},
+		{
+			"calls", `(_, ctx) => { for (;;) ctx.request("fetch", {url: "` + mock.URL + `"}) }`, "", "",
+			503, connect.CodeResourceExhausted, "limit_exceeded", "outbound_calls", "^outbound_calls",
+		},
+		{
+			"deep", `(_, ctx) => ctx.request("self", {url: "/"})`, "", "",
+			503, connect.CodeResourceExhausted, "limit_exceeded", "call_depth", "^call_depth",
+		},
+		{
+			"verbose", `() => "x".repeat(70000)`, "", "",
+			503, connect.CodeResourceExhausted, "limit_exceeded", "materialized_body_bytes", "70000",
+		},
+		{
+			"fed", `() => 1`, "", strings.Repeat("x", 70000),
+			413, connect.CodeResourceExhausted, "payload_too_large", "materialized_body_bytes", "cap 65536",
+		},
 		{"absent", "", "", "", 404, connect.CodeNotFound, "not_found", "", "/absent"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -76,7 +100,8 @@ func TestEveryFailureOnEveryProtocol(t *testing.T) {
 				records := client.Trace(p.TraceId)
 				require.NotEmpty(t, records, name)
 				closing := records[len(records)-1]
-				assert.Equal(t, []string{"error", c.code, p.SpanId}, []string{closing.Severity, closing.Problem.GetCode(), closing.SpanId}, name)
+				assert.Equal(t, []string{"error", c.code, p.SpanId},
+					[]string{closing.Severity, closing.Problem.GetCode(), closing.SpanId}, name)
 			}
 		})
 	}
@@ -91,7 +116,9 @@ func TestDeployFailuresOnEveryProtocol(t *testing.T) {
 			_, err := n.Over(options...).Sandbox.Deploy(t.Context(), request)
 			return nodetest.Problem(t, err), connect.CodeOf(err)
 		}
-		p, code := deploy(&pb.DeployRequest{Bundle: &pb.DeployRequest_Source{Source: `console.log("starting"); missing(); export default () => 1`}})
+		p, code := deploy(&pb.DeployRequest{
+			Bundle: &pb.DeployRequest_Source{Source: `console.log("starting"); missing(); export default () => 1`},
+		})
 		assert.Equal(t, connect.CodeUnknown, code, name)
 		assert.Regexp(t, "^bundle error: .*missing", p.Detail)
 		assert.NotContains(t, p.Hint, "skipEvaluation")
@@ -110,7 +137,8 @@ func TestDeployFailuresOnEveryProtocol(t *testing.T) {
 	}
 	assert.JSONEq(t, "{}", n.REST("GET", "T/code", "").OK(), "nothing was stored")
 
-	n.Mount("h", `(_, ctx) => ctx.request("fetch", {url: "http://127.0.0.1:1"})`, `{"grants": {"fetch": {"httpOut": {"hosts": ["127.0.0.1:1"]}}}}`)
+	n.Mount("h", `(_, ctx) => ctx.request("fetch", {url: "http://127.0.0.1:1"})`,
+		`{"grants": {"fetch": {"httpOut": {"hosts": ["127.0.0.1:1"]}}}}`)
 	assert.Contains(t, n.Failure("/h", "").Hint, "--features js,http")
 }
 
@@ -152,7 +180,10 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"PUT", "T/mounts/m", mount(`"access": "open"`), 422, "validation_failed", "^access"},
 		{"PUT", "T/mounts/m", mount(`"limits": {"wallClockMs": 60000}`), 422, "validation_failed", `^limits\.wallClockMs: .*30000`},
 		{"PUT", "T/mounts/m", mount(`"grants": {"g": {}}`), 422, "validation_failed", "httpOut or prefix"},
-		{"PUT", "T/mounts/m", mount(`"grants": {"g": {"httpOut": {"hosts": ["a.example/v1"]}}}`), 422, "validation_failed", `write "a.example"`},
+		{
+			"PUT", "T/mounts/m", mount(`"grants": {"g": {"httpOut": {"hosts": ["a.example/v1"]}}}`),
+			422, "validation_failed", `write "a.example"`,
+		},
 		{"PUT", "T/mounts/m", mount(`"secrets": {"KEY": "absent"}`), 422, "validation_failed", "absent"},
 		{"PUT", "T/mounts/m", mount(`"cors": {"origins": ["app.example"]}`), 422, "validation_failed", `^cors\.origins\[0\]`},
 		{"PUT", "T/mounts/m", mount(`"config": {"a": "` + strings.Repeat("x", 300<<10) + `"}`), 413, "payload_too_large", "^mount_bytes"},
@@ -172,7 +203,8 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 func TestErrorsBeforeAProcedureCarryAProblem(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t, "--body=1KiB")
-	malformed := n.REST("POST", rpc.SandboxServiceInvokeProcedure, `{"zzz": 1}`, "Content-Type", "application/json", "Connect-Protocol-Version", "1")
+	malformed := n.REST("POST", rpc.SandboxServiceInvokeProcedure, `{"zzz": 1}`,
+		"Content-Type", "application/json", "Connect-Protocol-Version", "1")
 	assert.Regexp(t, `"code":"invalid_argument".*zzz.*"type":"paddock.v1.Problem"`, malformed.Body)
 
 	for _, name := range []string{"connect", "grpc"} {
@@ -186,7 +218,8 @@ func TestErrorsBeforeAProcedureCarryAProblem(t *testing.T) {
 func TestInvokeBodies(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t)
-	n.Mount("echo", `(msg) => ({body: msg.bytes, mediaType: msg.mediaType, headers: {"x-method": msg.method, "set-cookie": ["a=1", "b=2"]}})`, "")
+	n.Mount("echo",
+		`(msg) => ({body: msg.bytes, mediaType: msg.mediaType, headers: {"x-method": msg.method, "set-cookie": ["a=1", "b=2"]}})`, "")
 	invoke := func(request string, headers ...string) *pb.InvokeResponse {
 		response := &pb.InvokeResponse{}
 		n.REST("POST", "T/invoke", request, headers...).Into(response)

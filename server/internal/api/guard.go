@@ -119,11 +119,14 @@ func jsonPath(path *validate.FieldPath) string {
 	return strings.TrimPrefix(strings.TrimPrefix(protovalidate.FieldPathString(path), "mount."), "settings.")
 }
 
+// namePattern is the rule for the names of tenants, code, mounts and secrets.
+const namePattern = "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"
+
 // plainWords replaces the messages that would show only a pattern or a oneof's name.
 func plainWords(violation *protovalidate.Violation) string {
 	message := violation.Proto.GetMessage()
 	switch field := protovalidate.FieldPathString(violation.Proto.GetField()); {
-	case strings.Contains(message, "[a-z0-9-]{0,61}"):
+	case violation.Proto.GetRuleId() == "string.pattern" && violation.RuleValue.String() == namePattern:
 		return "must be 1 to 63 lower-case letters, digits and hyphens, with no hyphen at either end"
 	case field == "bundle":
 		return "send the code as source or wasm"

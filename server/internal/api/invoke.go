@@ -87,7 +87,8 @@ func requestOf(in *pb.InvokeRequest) (*dispatch.Inbound, error) {
 		if err := encoder.Encode(body.Json.AsInterface()); err != nil {
 			return nil, problem.Invalid("json", "%v", err)
 		}
-		if request.Body, implied = bytes.TrimSpace(text.Bytes()), "application/json"; len(request.Body) > maxJSONBytes {
+		request.Body, implied = bytes.TrimSpace(text.Bytes()), "application/json"
+		if len(request.Body) > maxJSONBytes {
 			return nil, errTooComplex(len(request.Body))
 		}
 	case *pb.InvokeRequest_Text:
@@ -102,14 +103,17 @@ func requestOf(in *pb.InvokeRequest) (*dispatch.Inbound, error) {
 	if in.Body != nil {
 		request.Method = cmp.Or(request.Method, http.MethodPost)
 	}
-	if request.Method = cmp.Or(request.Method, http.MethodGet); !httpguts.ValidHeaderFieldName(request.Method) {
+	request.Method = cmp.Or(request.Method, http.MethodGet)
+	if !httpguts.ValidHeaderFieldName(request.Method) {
 		return nil, problem.Invalid("method", "is not an HTTP method")
 	}
 	return request, nil
 }
 
 func responseOf(outcome *dispatch.Outcome, raw bool) *pb.InvokeResponse {
-	response := &pb.InvokeResponse{Status: uint32(outcome.Status), SpanId: outcome.SpanID, Headers: make(map[string]string, len(outcome.Header))}
+	response := &pb.InvokeResponse{
+		Status: uint32(outcome.Status), SpanId: outcome.SpanID, Headers: make(map[string]string, len(outcome.Header)),
+	}
 	for name, values := range outcome.Header {
 		if name != "Set-Cookie" {
 			response.Headers[strings.ToLower(name)] = strings.ToValidUTF8(strings.Join(values, ", "), "\uFFFD")

@@ -90,7 +90,8 @@ func TestNoAnswerSpeaksOfGo(t *testing.T) {
 		`unknown query parameter "nope"`:     n.REST("GET", "T/logs?nope=1", ""),
 		"has a value of the wrong kind":      n.REST("GET", "T/logs?pageSize=x", ""),
 		"must be a whole number":             n.REST("POST", "T/invoke", "{}", "Connect-Timeout-Ms", "x"),
-		"in protobuf's binary form":          n.REST("POST", "/paddock.v1.SandboxService/Invoke", "xyz", "Content-Type", "application/proto"),
+		"in protobuf's binary form": n.REST("POST", "/paddock.v1.SandboxService/Invoke", "xyz",
+			"Content-Type", "application/proto"),
 	} {
 		assert.Contains(t, response.Problem(400, "bad_request").Detail, want)
 	}

@@ -85,7 +85,8 @@ func checkQuery(r *http.Request) error {
 	}
 	for name, values := range query {
 		inPath := name == "tenant" || name == "version" || name == "name" && r.PathValue("rest") != "code"
-		if inPath || r.Method != http.MethodGet && !slices.Contains(writeParameters, name) || r.URL.Path == rpc.SandboxServiceInvokeProcedure {
+		inBody := r.Method != http.MethodGet && !slices.Contains(writeParameters, name)
+		if inPath || inBody || r.URL.Path == rpc.SandboxServiceInvokeProcedure {
 			return sandbox.Failf(sandbox.CodeBadRequest, "unknown query parameter %q", name)
 		}
 		if name == "since" || name == "until" {

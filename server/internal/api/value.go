@@ -39,7 +39,8 @@ func fitsValue(text []byte) bool {
 				}
 			}
 		case c == '[' || c == '{':
-			if depth++; depth > maxValueDepth {
+			depth++
+			if depth > maxValueDepth {
 				return false
 			}
 		case c == ']' || c == '}':

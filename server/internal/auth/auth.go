@@ -76,7 +76,8 @@ func (c Caller) Check(action Action, tenant string) error {
 	case !c.reaches(action, tenant):
 		return sandbox.Failf(sandbox.CodeForbidden, "the token belongs to another tenant than %q", tenant)
 	}
-	return sandbox.Failf(sandbox.CodeForbidden, "the token's role is %s, and this needs one of: %s", c.Role, strings.Join(rolesFor[action], ", "))
+	return sandbox.Failf(sandbox.CodeForbidden, "the token's role is %s, and this needs one of: %s",
+		c.Role, strings.Join(rolesFor[action], ", "))
 }
 
 // CheckMount decides whether the caller may invoke one mount.
@@ -151,7 +152,8 @@ func (a *Authenticator) Scrub(header http.Header) {
 		_, value := credentials(line)
 		return strings.HasPrefix(value, tokenPrefix) || a.isOperator(value)
 	})
-	if delete(header, "Authorization"); len(kept) > 0 {
+	delete(header, "Authorization")
+	if len(kept) > 0 {
 		header["Authorization"] = kept
 	}
 }

@@ -34,7 +34,10 @@ func converse(t *testing.T, handle func(http.ResponseWriter, *http.Request) erro
 		listener, result, start := make(onePipe, 1), make(chan error), time.Now()
 		listener <- far
 		close(listener)
-		server := &http.Server{ReadTimeout: StallTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { result <- handle(w, r) })}
+		server := &http.Server{
+			ReadTimeout: StallTimeout,
+			Handler:     http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { result <- handle(w, r) }),
+		}
 		_ = server.Serve(listener)
 		client(near)
 		err = <-result

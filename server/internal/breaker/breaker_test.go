@@ -38,7 +38,8 @@ func TestWhatOpensIt(t *testing.T) {
 			for range 3 {
 				require.False(t, isOpen(b), name)
 				time.Sleep(c.gap)
-				if breach(b); c.successes {
+				breach(b)
+				if c.successes {
 					b.Succeed()
 				}
 			}

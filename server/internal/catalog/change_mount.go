@@ -108,8 +108,8 @@ func (t *Tenant) prepare(put MountChange) (*Mount, error) {
 		return nil, err
 	}
 	if other := t.routes[settings.Path]; other != nil && other.Settings.Name != put.Name {
-		return nil, problem.WithHint(sandbox.Failf(sandbox.CodeConflict, "mount %q has the path %s already", other.Settings.Name, settings.Path),
-			"Put that mount instead, or choose another path.")
+		f := sandbox.Failf(sandbox.CodeConflict, "mount %q has the path %s already", other.Settings.Name, settings.Path)
+		return nil, problem.WithHint(f, "Put that mount instead, or choose another path.")
 	}
 	return mount, nil
 }
@@ -134,7 +134,8 @@ func stampMount(put MountChange, old *pb.Mount) *pb.Mount {
 	settings, now := proto.CloneOf(put.Settings), timestamppb.Now()
 	settings.Name, settings.Etag, settings.EffectiveLimits, settings.Url = put.Name, newID(), nil, ""
 	settings.CreateTime, settings.UpdateTime = cmp.Or(old.GetCreateTime(), now), now
-	if settings.PreviousRef = old.GetRef(); settings.Ref == old.GetRef() {
+	settings.PreviousRef = old.GetRef()
+	if settings.Ref == old.GetRef() {
 		settings.PreviousRef = old.GetPreviousRef()
 	}
 	return settings

@@ -66,7 +66,8 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 	secretBytes := 0
 	useSecret := func(name string) (string, bool) {
 		secret := t.Secrets[name]
-		if m.used[name] = secret; secret == nil {
+		m.used[name] = secret
+		if secret == nil {
 			return "", false
 		}
 		reuseKey += fmt.Sprintf(" %x", secret.UpdateTime.UnixNano())
@@ -81,7 +82,8 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 	}
 	for _, variable := range slices.Sorted(maps.Keys(settings.Secrets)) {
 		var ok bool
-		if m.Secrets[variable], ok = useSecret(settings.Secrets[variable]); !ok {
+		m.Secrets[variable], ok = useSecret(settings.Secrets[variable])
+		if !ok {
 			fault(fmt.Sprintf("secrets[%q]", variable), "the tenant has no secret %q: put it first", settings.Secrets[variable])
 		}
 	}
@@ -106,7 +108,8 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 	}
 	for i, text := range settings.Cors.GetOrigins() {
 		origin, ok := Origin(text)
-		if settings.Cors.Origins[i] = origin; !ok {
+		settings.Cors.Origins[i] = origin
+		if !ok {
 			fault(fmt.Sprintf("cors.origins[%d]", i), `%q is not an origin: write "https://app.example.com", or "*" for any`, text)
 		} else if origin == "*" && settings.Cors.Credentials {
 			fault("cors.credentials", `cannot go with the origin "*": list the origins`)

@@ -16,6 +16,7 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	if err := store.Backup(ctx, c.Data, c.Folder); err != nil {
 		return err
 	}
-	fmt.Printf("Backed up %s to %s.\nThe secret key is not in the backup, and its secrets cannot be read without it: keep the key apart.\n", c.Data, c.Folder)
+	fmt.Printf("Backed up %s to %s.\n", c.Data, c.Folder)
+	fmt.Println("The secret key is not in the backup, and its secrets cannot be read without it: keep the key apart.")
 	return nil
 }

@@ -52,7 +52,8 @@ func (f *clientFlags) connect(ctx context.Context) (*client, error) {
 		token = strings.TrimSpace(cmp.Or(os.Getenv("PADDOCK_OPERATOR_TOKEN"), string(stored)))
 	}
 	if token == "" {
-		return nil, fmt.Errorf("no token: pass --token, set PADDOCK_TOKEN, or point --data at a local server's folder (%s has none)", f.Data)
+		return nil, fmt.Errorf("no token: pass --token, set PADDOCK_TOKEN, or point --data at a local server's folder (%s has none)",
+			f.Data)
 	}
 	// A person is waiting, and would rather see a refusal than a pause.
 	config := paddock.Config{URL: f.URL, Token: token, Tenant: f.Tenant, Attempts: 1, HTTPClient: showingProgress{http.DefaultClient}}

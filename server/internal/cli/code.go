@@ -23,7 +23,8 @@ type ref struct{ name, version string }
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (r *ref) UnmarshalText(text []byte) error {
 	var found bool
-	if r.name, r.version, found = strings.Cut(strings.TrimPrefix(string(text), "code:"), "@"); !found {
+	r.name, r.version, found = strings.Cut(strings.TrimPrefix(string(text), "code:"), "@")
+	if !found {
 		return fmt.Errorf("%q is not of the form code:NAME@VERSION; `paddock code list` shows the refs", text)
 	}
 	return nil
@@ -38,7 +39,10 @@ func (l *codeList) Run(ctx context.Context) error {
 	return l.call(ctx, func(c *client) error {
 		versions := paddock.All(ctx, c.Code.ListCode, &paddockv1.ListCodeRequest{Name: l.Name}, (*paddockv1.ListCodeResponse).GetVersions)
 		return table(c, versions, "REF ENGINE SIZE DEPLOYED MOUNTS", func(v *paddockv1.Code) []string {
-			return []string{v.GetRef(), v.GetEngine(), report.Bytes(float64(v.GetSizeBytes())), when(v.GetCreateTime()), strings.Join(v.GetMounts(), ",")}
+			return []string{
+				v.GetRef(), v.GetEngine(), report.Bytes(float64(v.GetSizeBytes())),
+				when(v.GetCreateTime()), strings.Join(v.GetMounts(), ","),
+			}
 		})
 	})
 }

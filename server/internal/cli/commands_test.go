@@ -30,7 +30,8 @@ func TestFromAnEmptyServerToARolledBackWebhook(t *testing.T) {
 	s.ok("tenant", "put", "acme", "--quota", "mounts=5")
 	assert.Regexp(t, `(?s)"wallClockMs":\s+5000.*67108864.*127.0.0.1/32`, s.ok("tenant", "get", "acme"))
 	operator := *s
-	s.env = append(s.env[:1:1], "PADDOCK_TOKEN="+s.ok("token", "create", "--tenant", "acme", "--role", "admin", "--expires", "30d", "--label", "ci"))
+	admin := s.ok("token", "create", "--tenant", "acme", "--role", "admin", "--expires", "30d", "--label", "ci")
+	s.env = append(s.env[:1:1], "PADDOCK_TOKEN="+admin)
 
 	s.stdin = "sk-test-123\r\n"
 	s.ok("secret", "put", "billing-key")
@@ -67,9 +68,11 @@ func TestFromAnEmptyServerToARolledBackWebhook(t *testing.T) {
 func TestDeployBundles(t *testing.T) {
 	s := newShell(t)
 	s.write("node_modules/old/package.json", `{"main": "index.js"}`)
-	s.write("node_modules/old/index.js", `exports.hex = (s) => (typeof Deno === "object" ? require("fs") : require("buffer").Buffer).from(s).toString("hex")`)
+	s.write("node_modules/old/index.js",
+		`exports.hex = (s) => (typeof Deno === "object" ? require("fs") : require("buffer").Buffer).from(s).toString("hex")`)
 	s.write("shop/data.json", `{"word": "é"}`)
-	source := "import { hex } from 'old';\nimport data from './data.json';\nconst mode: string = process.env.NODE_ENV!.trim();\nexport default () => mode + hex(data.word);\n"
+	source := "import { hex } from 'old';\nimport data from './data.json';\n" +
+		"const mode: string = process.env.NODE_ENV!.trim();\nexport default () => mode + hex(data.word);\n"
 	s.write("shop/index.ts", source)
 	assert.Contains(t, s.fails("deploy", "shop/index.ts"), "bundle error")
 	first := s.ok("deploy", "shop/index.ts", "--mount", "shop/", "--config", "NODE_ENV=live")
@@ -79,7 +82,9 @@ func TestDeployBundles(t *testing.T) {
 	assert.Equal(t, first, s.ok("deploy", "shop/index.ts", "--mount", "/shop"), "the way a file is saved changes nothing")
 	assert.Contains(t, s.fails("deploy", "shop/index.ts", "--mount", "/elsewhere"), `the mount "shop" is on /shop`)
 
-	for name, source := range map[string]string{"My Hook.JS": `module.exports = () => "ok"`, "named.mjs": `export const handle = () => "ok"`} {
+	for name, source := range map[string]string{
+		"My Hook.JS": `module.exports = () => "ok"`, "named.mjs": `export const handle = () => "ok"`,
+	} {
 		s.write(name, source)
 		assert.Equal(t, "ok", s.ok("invoke", strings.Fields(s.ok("deploy", name))[1]))
 	}
@@ -89,7 +94,10 @@ func TestBadInputNamesItsCause(t *testing.T) {
 	s := newShell(t)
 	s.write("lib.ts", "// a library\nimport { readFile } from 'node:fs';\nexport const read = readFile;")
 	for name, c := range map[string][2]string{
-		"fs.ts":      {"import { read } from './lib'; export default read", `(?s)cannot import "node:fs" \(lib.ts:2:26\).*> +2 \| import.*node:buffer`},
+		"fs.ts": {
+			"import { read } from './lib'; export default read",
+			`(?s)cannot import "node:fs" \(lib.ts:2:26\).*> +2 \| import.*node:buffer`,
+		},
 		"typo.ts":    {"export default () => {\n  return (1;\n}", `(?s)typo.ts:2:12.*> +2 \|   return \(1;`},
 		"missing.js": {"import 'left-pad'", `(?s)left-pad.*npm`},
 		"latin.js":   {"export default () => '\xe9'", "latin.js is not UTF-8"},
@@ -128,12 +136,14 @@ func TestTheServersEgressVariableIsNotATenants(t *testing.T) {
 
 func TestInvokeAndExplain(t *testing.T) {
 	s := newShell(t)
-	s.write("pager.ts", "type Page = number;\nexport default (msg: any) => {\n  console.log('\\x1b[2Jpaging\\nfix     forged');\n  if (!msg.body) throw new Error('no \\x07body');\n  return [msg.method, msg.body, msg.headers.note];\n};")
+	s.write("pager.ts", "type Page = number;\nexport default (msg: any) => {\n  console.log('\\x1b[2Jpaging\\nfix     forged');\n"+
+		"  if (!msg.body) throw new Error('no \\x07body');\n  return [msg.method, msg.body, msg.headers.note];\n};")
 	s.ok("deploy", "pager.ts", "--mount", "/pager")
 	assert.Equal(t, `["POST",{"a":1},"n"]`, s.ok("invoke", "pager", "-d", `{"a":1}`, "-H", "Note: n"))
 
 	report := s.fails("invoke", "/pager")
-	assert.Regexp(t, `(?s)^contract_violation  handle rejected: .*no \\abody.*> +4 \|   if \(!msg.body\).*pager.ts:4.*fix .*wall clock .* of 30 s.*\\x1b\[2Jpaging`, report)
+	assert.Regexp(t, `(?s)^contract_violation  handle rejected: .*no \\abody.*> +4 \|   if \(!msg.body\)`+
+		`.*pager.ts:4.*fix .*wall clock .* of 30 s.*\\x1b\[2Jpaging`, report)
 	trace := regexp.MustCompile(`trace +([0-9a-f]{32})`).FindStringSubmatch(report)[1]
 	assert.Equal(t, report, s.ok("explain", trace))
 

@@ -38,7 +38,8 @@ func (d *deployCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return withSources(err, sourcesOf(built.Filename, string(built.Content)))
 		}
-		summary := fmt.Sprintf("deployed %s (%s, %s)", deployed.GetRef(), deployed.GetEngine(), report.Bytes(float64(deployed.GetSizeBytes())))
+		size := report.Bytes(float64(deployed.GetSizeBytes()))
+		summary := fmt.Sprintf("deployed %s (%s, %s)", deployed.GetRef(), deployed.GetEngine(), size)
 		if mount != nil {
 			summary += "\n" + describeMount(mount)
 		}
@@ -60,7 +61,9 @@ func (d *deployCommand) deploy(ctx context.Context, c *client, built bundle.Bund
 		}
 	}
 	// Putting the mount is the better trial: it has the config and the secrets.
-	deployed, err := c.Deploy(ctx, name, paddock.Bundle{Filename: built.Filename, Content: built.Content, SkipEvaluation: d.SkipEvaluation || mount != nil})
+	deployed, err := c.Deploy(ctx, name, paddock.Bundle{
+		Filename: built.Filename, Content: built.Content, SkipEvaluation: d.SkipEvaluation || mount != nil,
+	})
 	if err != nil || mount == nil {
 		return deployed, nil, err
 	}

@@ -66,7 +66,10 @@ func addressesIn(hosts []string) (ranges []string) {
 
 func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
 	c := &client{Client: paddock.New(paddock.Config{URL: n.APIURL, Token: n.OperatorToken})}
-	deploy := &deployCommand{File: d.File, Mount: "/", mountFlags: mountFlags{Access: "public", Allow: d.Allow, Config: d.Config, Secret: map[string]string{}}}
+	deploy := &deployCommand{
+		File: d.File, Mount: "/",
+		mountFlags: mountFlags{Access: "public", Allow: d.Allow, Config: d.Config, Secret: map[string]string{}},
+	}
 	for i, key := range d.Secret {
 		value, name := os.Getenv(key), fmt.Sprint("secret-", i)
 		if value == "" {

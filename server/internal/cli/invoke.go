@@ -16,7 +16,7 @@ import (
 )
 
 type invokeCommand struct {
-	Path   string   `arg:"" optional:"" default:"/" help:"The path and query, which choose the mount; or a ref, to run that code with no mount."`
+	Path   string   `arg:"" optional:"" default:"/" help:"The path and query, which choose the mount; or a ref, to run it unmounted."`
 	Method string   `short:"X" help:"The default is GET, or POST with a body."`
 	Header []string `short:"H" sep:"none" help:"Send a header." placeholder:"'NAME: VALUE'"`
 	Body   *string  `short:"d" help:"The body, or @FILE, or @- for stdin. JSON is sent as such unless a header says otherwise."`
@@ -40,13 +40,16 @@ func (i *invokeCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(os.Stderr, "%d %s, trace %s\n", answer.GetStatus(), http.StatusText(int(answer.GetStatus())), report.Safe(answer.GetTraceId()))
+		fmt.Fprintf(os.Stderr, "%d %s, trace %s\n",
+			answer.GetStatus(), http.StatusText(int(answer.GetStatus())), report.Safe(answer.GetTraceId()))
 		return printBody(answer.GetData())
 	})
 }
 
 func (i *invokeCommand) request() (*paddockv1.InvokeRequest, error) {
-	request := &paddockv1.InvokeRequest{Url: "/" + strings.TrimPrefix(i.Path, "/"), Method: i.Method, Ref: i.Ref, Raw: !i.JSON, Headers: map[string]string{}}
+	request := &paddockv1.InvokeRequest{
+		Url: "/" + strings.TrimPrefix(i.Path, "/"), Method: i.Method, Ref: i.Ref, Raw: !i.JSON, Headers: map[string]string{},
+	}
 	if strings.HasPrefix(i.Path, "code:") {
 		request.Url, request.Ref = "/", i.Path
 	}

@@ -69,7 +69,8 @@ func (c *client) newest(ctx context.Context, n uint32, filter *paddockv1.GetLogs
 		if err != nil || n == 0 {
 			return nil, err
 		}
-		if records = append(records, record); len(records) == int(n) {
+		records = append(records, record)
+		if len(records) == int(n) {
 			break
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // mountFlags are the settings that deploy, dev and mount put can all add to a mount.
 type mountFlags struct {
 	Access string            `help:"Who may call it: token (a new mount's default), public or internal." group:"Mount"`
-	Allow  []string          `help:"Let fetch reach this host: api.example.com, *.example.com or HOST:PORT." placeholder:"HOST" group:"Mount"`
+	Allow  []string          `help:"Let fetch reach this host: NAME, *.NAME or NAME:PORT." placeholder:"HOST" group:"Mount"`
 	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
 	Secret map[string]string `help:"Hand the handler a secret under this key." placeholder:"KEY=SECRET" group:"Mount"`
 }
@@ -31,7 +31,8 @@ func (f *mountFlags) apply(mount *paddockv1.Mount) error {
 	mount.Access = cmp.Or(f.Access, mount.GetAccess())
 	mount.Secrets = merged(mount.GetSecrets(), f.Secret)
 	for key, value := range f.Config {
-		mount.Config = &structpb.Struct{Fields: merged(mount.GetConfig().GetFields(), map[string]*structpb.Value{key: structpb.NewStringValue(value)})}
+		setting := map[string]*structpb.Value{key: structpb.NewStringValue(value)}
+		mount.Config = &structpb.Struct{Fields: merged(mount.GetConfig().GetFields(), setting)}
 	}
 	if len(f.Allow) == 0 {
 		return nil
@@ -61,7 +62,8 @@ func allMounts(ctx context.Context, c *client) iter.Seq2[*paddockv1.Mount, error
 }
 
 func describeMount(mount *paddockv1.Mount) string {
-	return fmt.Sprintf("mount %s serves %s at %s (access: %s)", mount.GetName(), mount.GetRef(), cmp.Or(mount.GetUrl(), mount.GetPath()), mount.GetAccess())
+	return fmt.Sprintf("mount %s serves %s at %s (access: %s)",
+		mount.GetName(), mount.GetRef(), cmp.Or(mount.GetUrl(), mount.GetPath()), mount.GetAccess())
 }
 
 type mountCommand struct {
@@ -102,7 +104,7 @@ type mountPut struct {
 	Path  string            `help:"The URL path. A new mount's default is /NAME." group:"Mount"`
 	Ref   string            `help:"The code, as code:NAME@VERSION." group:"Mount"`
 	Reuse *bool             `help:"Keep the module between invocations." negatable:"" group:"Mount"`
-	Limit map[string]string `help:"Lower a limit, as in wall_clock_ms=2s or memory_bytes=64MiB. No value inherits again." placeholder:"LIMIT=VALUE" group:"Mount"`
+	Limit map[string]string `help:"Lower a limit, as in cpu_ms=2s. No value inherits again." placeholder:"LIMIT=VALUE" group:"Mount"`
 	mountFlags
 	AllowUndeployed bool `help:"Keep the mount though its code has not been deployed yet."`
 	clientFlags

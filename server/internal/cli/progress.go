@@ -29,7 +29,8 @@ type progress struct {
 
 func (p *progress) Read(buffer []byte) (int, error) {
 	n, err := p.ReadCloser.Read(buffer)
-	switch p.sent += int64(n); {
+	p.sent += int64(n)
+	switch {
 	case n > 0 && p.sent == p.total:
 		fmt.Fprintf(os.Stderr, "\r\x1b[Ksent %s; the server is at work", report.Bytes(float64(p.total)))
 	case n > 0 && time.Since(p.shown) > 100*time.Millisecond:

@@ -50,10 +50,11 @@ func (t *tenantGet) Run(ctx context.Context) error {
 }
 
 type tenantPut struct {
-	Name        string            `arg:""`
-	Limit       map[string]string `help:"Set a limit, as in wall_clock_ms=2s or memory_bytes=64MiB. No value inherits again." placeholder:"LIMIT=VALUE"`
-	Quota       map[string]string `help:"Set a quota, as in stored_code_bytes=2GiB. No value inherits again." placeholder:"QUOTA=VALUE"`
-	EgressAllow []string          `help:"The private addresses that its grants may reach, in place of the present ones ('' for none)." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
+	Name  string            `arg:""`
+	Limit map[string]string `help:"Set a limit, as in memory_bytes=64MiB. No value inherits again." placeholder:"LIMIT=VALUE"`
+	Quota map[string]string `help:"Set a quota, as in stored_code_bytes=2GiB. No value inherits again." placeholder:"QUOTA=VALUE"`
+
+	EgressAllow []string `help:"All private addresses that it may reach, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
 	clientFlags
 }
 
@@ -64,7 +65,8 @@ func (t *tenantPut) Run(ctx context.Context) error {
 			return err
 		}
 		settings := cmp.Or(got.GetTenant(), new(paddockv1.Tenant))
-		settings.Limits, settings.Quotas = cmp.Or(settings.GetLimits(), new(paddockv1.Limits)), cmp.Or(settings.GetQuotas(), new(paddockv1.Quotas))
+		settings.Limits = cmp.Or(settings.GetLimits(), new(paddockv1.Limits))
+		settings.Quotas = cmp.Or(settings.GetQuotas(), new(paddockv1.Quotas))
 		if err := cmp.Or(setNumbers(settings.GetLimits(), t.Limit), setNumbers(settings.GetQuotas(), t.Quota)); err != nil {
 			return err
 		}

@@ -56,7 +56,8 @@ func TestOneRunawayIsOneBreach(t *testing.T) {
 	n := nodetest.Start(t, "--body=1KiB", "--breaker-threshold=2", "--breaker-window=1ns", "--breaker-cooldown=1h")
 	n.Mount("bad", breaching, "")
 	n.Mount("middle", `(_, ctx) => ctx.request("next", {url: "/"})`, `{"grants": {"next": {"prefix": {"path": "/bad"}}}}`)
-	n.Mount("outer", `(_, ctx) => { try { ctx.request("next", {url: "/"}) } catch (e) { return e.limit } }`, `{"grants": {"next": {"prefix": {"path": "/middle"}}}}`)
+	n.Mount("outer", `(_, ctx) => { try { ctx.request("next", {url: "/"}) } catch (e) { return e.limit } }`,
+		`{"grants": {"next": {"prefix": {"path": "/middle"}}}}`)
 	for range 2 {
 		assert.Equal(t, "materialized_body_bytes", n.Answer("/outer", "").GetText())
 	}
@@ -72,7 +73,8 @@ func waiter(t *testing.T, n *nodetest.Node, name, limits string) <-chan struct{}
 		events <- struct{}{}
 	}))
 	t.Cleanup(mock.Close)
-	n.Mount(name, `(_, ctx) => ctx.request("fetch", {url: "`+mock.URL+`"})`, `{"limits": {`+limits+`}, "grants": {"fetch": {"httpOut": {"hosts": ["`+mock.URL+`"]}}}}`)
+	n.Mount(name, `(_, ctx) => ctx.request("fetch", {url: "`+mock.URL+`"})`,
+		`{"limits": {`+limits+`}, "grants": {"fetch": {"httpOut": {"hosts": ["`+mock.URL+`"]}}}}`)
 	return events
 }
 
@@ -97,7 +99,9 @@ func TestConcurrencyAndHangingUp(t *testing.T) {
 	hangUp()
 	<-narrow
 	<-wide
-	require.Eventually(t, func() bool { return len(n.Logs(&pb.GetLogsRequest{Code: "deadline_exceeded"})) == 2 }, 30*time.Second, 10*time.Millisecond)
+	require.Eventually(t, func() bool {
+		return len(n.Logs(&pb.GetLogsRequest{Code: "deadline_exceeded"})) == 2
+	}, 30*time.Second, 10*time.Millisecond)
 	n.Answer("/quick", "")
 }
 
@@ -132,7 +136,8 @@ func TestNearingALimitIsLogged(t *testing.T) {
 	n.Mount("h", `() => 1`, "")
 	assert.Len(t, n.Trace(n.Answer("/h", strings.Repeat("x", 800)).TraceId), 1)
 	warning := n.Trace(n.Answer("/h", strings.Repeat("x", 900)).TraceId)[0]
-	assert.Equal(t, []string{"warn", "materialized_body_bytes: used 90% of the limit (900 of 1000)"}, []string{warning.Severity, warning.Body})
+	assert.Equal(t, []string{"warn", "materialized_body_bytes: used 90% of the limit (900 of 1000)"},
+		[]string{warning.Severity, warning.Body})
 }
 
 func TestEvictedCodeIsCompiledAgain(t *testing.T) {

@@ -33,7 +33,8 @@ func ChooseFeatures(names []string) (Features, error) {
 	}
 	var chosen Features
 	for _, name := range names {
-		switch name = strings.ToLower(strings.TrimSpace(name)); {
+		name = strings.ToLower(strings.TrimSpace(name))
+		switch {
 		case slices.Contains(builtFeatures(), name):
 			chosen = append(chosen, name)
 		case name == featureHTTP || name == string(sandbox.EngineJS) || name == string(sandbox.EngineWasm):

@@ -119,7 +119,8 @@ func (c *programCache) put(key programKey, program *sandbox.Program) {
 	// Room is made first, so that even a program larger than the cache is compiled only once.
 	for len(c.programs) > 0 && c.bytes+cached.size > c.most {
 		c.remove(slices.MinFunc(slices.Collect(maps.Keys(c.programs)), func(a, b programKey) int {
-			return cmp.Or(cmp.Compare(c.byTenant[b.tenant], c.byTenant[a.tenant]), cmp.Compare(c.programs[a].used.Load(), c.programs[b].used.Load()))
+			fullestTenant := cmp.Compare(c.byTenant[b.tenant], c.byTenant[a.tenant])
+			return cmp.Or(fullestTenant, cmp.Compare(c.programs[a].used.Load(), c.programs[b].used.Load()))
 		}))
 	}
 	c.programs[key] = cached
@@ -131,7 +132,8 @@ func (c *programCache) remove(key programKey) {
 	size := c.programs[key].size
 	delete(c.programs, key)
 	c.bytes -= size
-	if c.byTenant[key.tenant] -= size; c.byTenant[key.tenant] == 0 {
+	c.byTenant[key.tenant] -= size
+	if c.byTenant[key.tenant] == 0 {
 		delete(c.byTenant, key.tenant)
 	}
 }

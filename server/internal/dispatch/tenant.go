@@ -76,7 +76,8 @@ func (s *tenantState) leave(mount *catalog.Mount) {
 	defer s.mu.Unlock()
 	s.running--
 	name := mount.Settings.Name
-	if s.byMount[name]--; s.byMount[name] == 0 {
+	s.byMount[name]--
+	if s.byMount[name] == 0 {
 		delete(s.byMount, name)
 	}
 }
@@ -96,7 +97,8 @@ func (s *tenantState) deploying(ctx context.Context, work func() error) error {
 	case <-ctx.Done():
 		return problem.CallerGone(ctx)
 	case <-time.After(maxDeployWait):
-		f := sandbox.Exceeded(limits.Concurrency, maxDeploys+1, maxDeploys, fmt.Sprintf("waited %s for the tenant's other deploys", maxDeployWait))
+		f := sandbox.Exceeded(limits.Concurrency, maxDeploys+1, maxDeploys,
+			fmt.Sprintf("waited %s for the tenant's other deploys", maxDeployWait))
 		f.RetryAfter = time.Second
 		return problem.WithHint(f, "Deploy one bundle after another.")
 	}

@@ -19,7 +19,9 @@ func TestHostsAsPeopleTypeThem(t *testing.T) {
 		require.NoError(t, err, typed)
 		assert.Equal(t, want, host.String())
 	}
-	for _, typed := range []string{"", "*", "a.*.com", "*example.com", "a..b", "a:0", "a:99999", "a b", "ftp://a", "*.10.0.0.1", "[fe80::1%25eth0]"} {
+	for _, typed := range []string{
+		"", "*", "a.*.com", "*example.com", "a..b", "a:0", "a:99999", "a b", "ftp://a", "*.10.0.0.1", "[fe80::1%25eth0]",
+	} {
 		_, err := ParseHost(typed)
 		assert.Error(t, err, typed)
 	}

@@ -38,7 +38,8 @@ func (a *answer) finish(outcome *dispatch.Outcome, mayReadLogs bool) {
 	default:
 		length := strconv.Itoa(len(outcome.Body))
 		// For HEAD a handler may give the length of the body that it left out.
-		if stated, err := strconv.ParseUint(outcome.Header.Get("Content-Length"), 10, 63); err == nil && length == "0" && a.r.Method == http.MethodHead {
+		stated, err := strconv.ParseUint(outcome.Header.Get("Content-Length"), 10, 63)
+		if err == nil && length == "0" && a.r.Method == http.MethodHead {
 			length = strconv.FormatUint(stated, 10)
 		}
 		a.copyHeader(outcome.Header)

@@ -122,7 +122,8 @@ func (g *Gateway) tenant(r *http.Request, host string) (*catalog.Tenant, error) 
 			return t, nil
 		}
 	}
-	return nil, sandbox.Failf(sandbox.CodeNotFound, "no tenant answers on the host %q: use TENANT.%s", problem.Cut(host, 256), g.Site.Domain)
+	return nil, sandbox.Failf(sandbox.CodeNotFound, "no tenant answers on the host %q: use TENANT.%s",
+		problem.Cut(host, 256), g.Site.Domain)
 }
 
 // admit applies the mount's access. Whatever that is, a token may earn its holder a fuller problem.

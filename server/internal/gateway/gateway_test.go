@@ -82,7 +82,8 @@ func TestCORSCoversPreflightsAndProblems(t *testing.T) {
 	n := nodetest.Start(t)
 	n.Mount("h", `() => ({body: "", headers: {"access-control-allow-origin": "*"}})`, `{"cors": {"origins": ["https://App.example:443/"]}}`)
 	for origin, want := range map[string]string{"https://app.example": "https://app.example", "https://other.example": ""} {
-		preflight := n.Gateway("OPTIONS", "/h", "", "Origin", origin, "Access-Control-Request-Method", "PUT", "Access-Control-Request-Headers", "authorization")
+		preflight := n.Gateway("OPTIONS", "/h", "", "Origin", origin,
+			"Access-Control-Request-Method", "PUT", "Access-Control-Request-Headers", "authorization")
 		refused := n.Gateway("GET", "/h", "", "Origin", origin)
 		answered := n.Gateway("GET", "/h", "", "Origin", origin, "Authorization", "Bearer "+n.Token)
 		assert.Equal(t, []int{204, 401, 200}, []int{preflight.Status, refused.Status, answered.Status})
@@ -111,7 +112,8 @@ func TestBodiesAreCappedAfterInflation(t *testing.T) {
 	inflated := n.Gateway("POST", "/h", gzipped(t, full), "Content-Encoding", "gzip")
 	assert.True(t, inflated.OK() == full)
 	assert.Equal(t, "none", inflated.Header.Get("X-Encoding"))
-	assert.EqualValues(t, 2<<20, n.Gateway("POST", "/h", gzipped(t, full+"x"), "Content-Encoding", "gzip").Problem(413, "payload_too_large").GetCap())
+	bomb := n.Gateway("POST", "/h", gzipped(t, full+"x"), "Content-Encoding", "gzip")
+	assert.EqualValues(t, 2<<20, bomb.Problem(413, "payload_too_large").GetCap())
 	n.Gateway("POST", "/h", "not gzip at all", "Content-Encoding", "gzip").Problem(400, "bad_request")
 	assert.Contains(t, n.Gateway("POST", "/h", "x", "Content-Encoding", "lzma").Problem(400, "bad_request").Detail, "lzma")
 	assert.Contains(t, n.REST("GET", "/metrics", "").OK(), "\npaddock_buffered_body_bytes 0\n")
@@ -145,7 +147,8 @@ func TestAStreamFlowsAndItsFailureAbortsTheConnection(t *testing.T) {
 	}))
 	t.Cleanup(upstream.Close)
 	n := nodetest.Start(t, "--egress-allow=127.0.0.1", "--body=1KiB")
-	n.Mount("h", `{fetch: () => fetch("`+upstream.URL+`")}`, `{"access": "public", "grants": {"fetch": {"httpOut": {"hosts": ["`+upstream.URL+`"]}}}}`)
+	n.Mount("h", `{fetch: () => fetch("`+upstream.URL+`")}`,
+		`{"access": "public", "grants": {"fetch": {"httpOut": {"hosts": ["`+upstream.URL+`"]}}}}`)
 
 	for _, clean := range []bool{true, false} {
 		response, err := http.Get(n.GatewayURL + "/h")
@@ -172,7 +175,7 @@ func TestAnEscapedSlashSeparatesNothing(t *testing.T) {
 	n.Mount("open", `(msg) => msg.url`, `{"access": "public"}`)
 	n.Mount("other", `() => "other"`, `{"access": "public"}`)
 	for odd, escaped := range map[string]string{"": "", "|": "%7C", "é": "%C3%A9", "{": "%7B", `"`: "%22"} {
-		request, err := http.NewRequestWithContext(t.Context(), "GET", n.GatewayURL, nil)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, n.GatewayURL, nil)
 		require.NoError(t, err)
 		request.URL.Opaque = "/open/..%2Fother/x" + odd
 		response, err := n.HTTP.Do(request)

@@ -130,8 +130,12 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 	n.PutSecret("injected", "injected-value\n")
 	n.PutSecret("held", "held/value")
 	settings := httpOut(`, "inject": {"header": "x-key", "prefix": "Key ", "secret": "injected"}`, first.Host, second.Host)
-	n.Mount("h", `(msg, ctx) => ctx.request("api", {url: msg.body.replace("/?", "/" + encodeURIComponent(ctx.secrets.HELD) + "?"), headers: {
-		"x-key": "forged", authorization: "Basic abc", cookie: "a=1", "x-own": ctx.secrets.HELD, host: "forged.example", "x-note": "n"}}).body`,
+	n.Mount("h", `(msg, ctx) => ctx.request("api", {
+		url: msg.body.replace("/?", "/" + encodeURIComponent(ctx.secrets.HELD) + "?"),
+		headers: {
+			"x-key": "forged", authorization: "Basic abc", cookie: "a=1", "x-own": ctx.secrets.HELD, host: "forged.example", "x-note": "n",
+		},
+	}).body`,
 		strings.Replace(settings, "{", `{"secrets": {"HELD": "held"}, `, 1))
 	answer := n.Answer("/h", first.redirect(second.redirect(first.URL)))
 
@@ -173,7 +177,8 @@ func TestANetworkFailureIsATypeError(t *testing.T) {
 func TestPrefix(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t, "--concurrency=1")
-	n.Mount("stock", `(msg) => { if (msg.url.endsWith("/throw")) throw new Error("inner"); return {status: 404, body: msg.url} }`, `{"access": "internal"}`)
+	n.Mount("stock", `(msg) => { if (msg.url.endsWith("/throw")) throw new Error("inner"); return {status: 404, body: msg.url} }`,
+		`{"access": "internal"}`)
 	n.Mount("admin", `() => "private"`, "")
 	n.Mount("h", caller, `{"grants": {"api": {"prefix": {"path": "/stock/"}}}}`)
 
@@ -182,7 +187,9 @@ func TestPrefix(t *testing.T) {
 	callee := n.Trace(answer.TraceId)[0]
 	assert.Equal(t, []string{"stock", answer.SpanId}, []string{callee.Service, callee.ParentSpanId})
 	assert.Regexp(t, "^handle rejected: .*inner", n.Failure("/h", to("/throw")).Detail)
-	for _, url := range []string{"/../admin", "%2e%2e/admin", "/..%2fadmin", "http://localhost/admin", "//localhost/admin", "http://localhost/50%"} {
+	for _, url := range []string{
+		"/../admin", "%2e%2e/admin", "/..%2fadmin", "http://localhost/admin", "//localhost/admin", "http://localhost/50%",
+	} {
 		assert.Equal(t, "capability_denied", n.Failure("/h", to(url)).Code, url)
 	}
 }

@@ -40,7 +40,8 @@ func TestPagesGoBackInTime(t *testing.T) {
 	all := n.Trace(strings.ToUpper(answer.TraceId))
 	assert.Equal(t, []string{"2", "3"}, bodies(n.Logs(&pb.GetLogsRequest{Since: all[2].Time, Until: all[4].Time})))
 	closing := all[7]
-	assert.Equal(t, []any{"GET /h 204", "h", uint32(204), uint32(30000)}, []any{closing.Body, closing.Service, closing.Status, closing.Limits.GetWallClockMs()})
+	assert.Equal(t, []any{"GET /h 204", "h", uint32(204), uint32(30000)},
+		[]any{closing.Body, closing.Service, closing.Status, closing.Limits.GetWallClockMs()})
 	assert.Positive(t, closing.Usage.WallClockMs)
 }
 

@@ -20,15 +20,15 @@ type Config struct {
 	Listen     string   `default:"127.0.0.1:7420" placeholder:"HOST:PORT" help:"Address of the API (${default})."`
 	Gateway    string   `default:"127.0.0.1:7421" placeholder:"HOST:PORT" help:"Address on which mounts answer plain HTTP (${default})."`
 	Domain     string   `default:"localhost" help:"The gateway serves tenant acme on acme.DOMAIN."`
-	GatewayURL string   `placeholder:"URL" help:"The gateway as callers see it behind a proxy, such as https://run.example.com. Replaces --domain."`
+	GatewayURL string   `placeholder:"URL" help:"The gateway's public URL behind a proxy. Replaces --domain."`
 	TLSCert    string   `placeholder:"FILE" help:"Certificate chain in PEM, for TLS on both ports. Read again when it changes."`
 	TLSKey     string   `placeholder:"FILE" help:"The certificate's private key."`
 	APIOrigin  []string `placeholder:"ORIGIN" help:"Origins whose pages may call the API."`
 
-	Data           string `default:"paddock-data" placeholder:"DIR" help:"Folder for SQLite, the operator's token and the secret key (${default})."`
+	Data           string `default:"paddock-data" placeholder:"DIR" help:"Folder for SQLite, the token and the key (${default})."`
 	Database       string `placeholder:"URL" help:"PostgreSQL to share with other nodes, in place of SQLite."`
-	OperatorToken  string `placeholder:"TOKEN" help:"The operator's token. Prefer the variable to the flag. Unless set, it is made and kept in the data folder."`
-	SecretKey      string `placeholder:"KEY" help:"32 bytes in base64 that encrypt secrets. Prefer the variable to the flag. Unless set, it is made and kept in the data folder."`
+	OperatorToken  string `placeholder:"TOKEN" help:"The operator's token; prefer the variable. Unless set, it is made in --data."`
+	SecretKey      string `placeholder:"KEY" help:"Encrypts secrets: 32 bytes in base64; prefer the variable. Unless set, made in --data."`
 	ResetSecretKey bool   `help:"If the database was used with another secret key, delete its secrets and go on."`
 
 	Features    []string `placeholder:"NAME" help:"Any of js, wasm and http. Unless set, all that were built."`
@@ -124,7 +124,8 @@ func (l Limits) defaults() (*pb.Limits, error) {
 	err := protovalidate.Validate(limits)
 	if invalid, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
 		first := invalid.Violations[0]
-		return nil, fmt.Errorf("%s %s", flagOf[string(first.FieldDescriptor.Name())], strings.TrimPrefix(first.Proto.GetMessage(), "value "))
+		flag := flagOf[string(first.FieldDescriptor.Name())]
+		return nil, fmt.Errorf("%s %s", flag, strings.TrimPrefix(first.Proto.GetMessage(), "value "))
 	}
 	return limits, err
 }

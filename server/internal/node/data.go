@@ -76,7 +76,10 @@ func (c *Config) operatorToken() (string, error) {
 func (n *Node) openStore(ctx context.Context) (s *store.Store, err error) {
 	if n.config.Database != "" {
 		s, err = store.OpenPostgres(ctx, n.config.Database)
-	} else if err = n.lockData(); err == nil {
+	} else {
+		if err := n.lockData(); err != nil {
+			return nil, err
+		}
 		s, err = store.OpenSQLite(ctx, n.config.Data)
 	}
 	if err == nil {

@@ -47,7 +47,8 @@ func checkFormat1(t *testing.T, where, token string) {
 	assert.Equal(t, "state,config,sealed-value", acme.As(token).Answer("/orders", "").GetText())
 	records := acme.Trace("4bf92f3577b34da6a3ce929d0e0e4736")
 	require.Len(t, records, 2)
-	assert.Equal(t, []string{"warn", "stored", "orders.js"}, []string{records[0].Severity, records[0].Body, records[1].Problem.Stack[0].File})
+	assert.Equal(t, []string{"warn", "stored", "orders.js"},
+		[]string{records[0].Severity, records[0].Body, records[1].Problem.Stack[0].File})
 
 	tenant, mount := &pb.Tenant{}, &pb.Mount{}
 	acme.REST("GET", "T", "").Into(tenant)

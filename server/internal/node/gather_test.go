@@ -31,7 +31,8 @@ func TestGatheredWritesArriveWholeAndInOrder(t *testing.T) {
 		defer server.Close()
 		for sizes, rest := rand.New(rand.NewPCG(1, 2)), sent; len(rest) > 0; {
 			n, err := server.Write(rest[:min(len(rest), 1<<sizes.IntN(15))])
-			if rest = rest[n:]; err != nil {
+			rest = rest[n:]
+			if err != nil {
 				return
 			}
 		}

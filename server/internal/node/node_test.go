@@ -40,8 +40,15 @@ func TestABadStartNamesItsCause(t *testing.T) {
 	for flag, cause := range map[string]string{
 		"--data=" + running.Data:                                     "in use by another server",
 		"--gateway=" + strings.TrimPrefix(running.APIURL, "http://"): "already in use: stop what has it, or choose another with --gateway",
-		"--domain=*.example.com":                                     "--domain", "--memory=1KiB": "--memory", "--wall-clock=0": "--wall-clock", "--features=js,lua": `"lua"`, "--egress-allow=db": "--egress-allow",
-		"--secret-key=short": "32 bytes", "--tls-cert=cert.pem": "--tls-key", "--gateway-url=run.example": "--gateway-url", "--database=mysql://db": "--database",
+		"--domain=*.example.com":                                     "--domain",
+		"--memory=1KiB":                                              "--memory",
+		"--wall-clock=0":                                             "--wall-clock",
+		"--features=js,lua":                                          `"lua"`,
+		"--egress-allow=db":                                          "--egress-allow",
+		"--secret-key=short":                                         "32 bytes",
+		"--tls-cert=cert.pem":                                        "--tls-key",
+		"--gateway-url=run.example":                                  "--gateway-url",
+		"--database=mysql://db":                                      "--database",
 	} {
 		assert.ErrorContains(t, startError(t, flag), cause)
 	}
@@ -69,7 +76,8 @@ func TestABackupOfALiveNodeRestores(t *testing.T) {
 	key := "--secret-key=" + vault.NewKey()
 	live := nodetest.Start(t, key)
 	live.PutSecret("key", "value")
-	live.Mount("h", `async (msg, ctx) => msg.body ? ctx.state.put("k", msg.body) : await ctx.state.get("k") + ctx.secrets.KEY`, `{"secrets": {"KEY": "key"}}`)
+	live.Mount("h", `async (msg, ctx) => msg.body ? ctx.state.put("k", msg.body) : await ctx.state.get("k") + ctx.secrets.KEY`,
+		`{"secrets": {"KEY": "key"}}`)
 	token := live.WithRole("invoke").Token
 	traceID := live.Answer("/h", "kept ").TraceId
 	require.NotEmpty(t, live.Trace(traceID))
@@ -103,7 +111,8 @@ func TestTLSOnBothPorts(t *testing.T) {
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)
 	file := filepath.Join(t.TempDir(), "pair.pem")
-	pair := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	pair := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	require.NoError(t, os.WriteFile(file, pair, 0o600))
 	n := nodetest.Start(t, "--tls-cert="+file, "--tls-key="+file)
 

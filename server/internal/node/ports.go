@@ -43,7 +43,8 @@ func (n *Node) listen() (gateway.Site, error) {
 	}{{"--listen", n.config.Listen, &n.APIURL}, {"--gateway", n.config.Gateway, &n.GatewayURL}} {
 		listener, err := listenTCP(flag.address)
 		if errors.Is(err, syscall.EADDRINUSE) {
-			return gateway.Site{}, fmt.Errorf("the address %s is already in use: stop what has it, or choose another with %s", flag.address, flag.name)
+			return gateway.Site{}, fmt.Errorf("the address %s is already in use: stop what has it, or choose another with %s",
+				flag.address, flag.name)
 		} else if err != nil {
 			return gateway.Site{}, fmt.Errorf("%s: %w", flag.name, err)
 		}
@@ -89,14 +90,20 @@ func reachable(address *net.TCPAddr) string {
 func (c *Config) site(scheme string, port int) (gateway.Site, error) {
 	text := cmp.Or(c.GatewayURL, fmt.Sprintf("%s://%s:%d", scheme, strings.Trim(c.Domain, "."), port))
 	u, err := url.Parse(strings.ToLower(text))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.Contains(u.Host, "*") || strings.Trim(u.Path, "/") != "" {
-		return gateway.Site{}, errors.New("--domain takes a name such as run.example.com, and --gateway-url a URL such as https://run.example.com")
+	if err != nil || !isOrigin(u) {
+		return gateway.Site{}, errors.New("--domain takes a name such as run.example.com, " +
+			"and --gateway-url a URL such as https://run.example.com")
 	}
 	site := gateway.Site{Scheme: u.Scheme, Domain: u.Hostname(), Port: u.Port()}
 	if site.Scheme == "http" && site.Port == "80" || site.Scheme == "https" && site.Port == "443" {
 		site.Port = ""
 	}
 	return site, nil
+}
+
+func isOrigin(u *url.URL) bool {
+	hasHost := u.Hostname() != "" && !strings.Contains(u.Host, "*")
+	return (u.Scheme == "http" || u.Scheme == "https") && hasHost && strings.Trim(u.Path, "/") == ""
 }
 
 func (p *port) track(conn net.Conn, state http.ConnState) {

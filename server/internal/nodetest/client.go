@@ -83,7 +83,8 @@ type bearer struct {
 }
 
 func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r = r.Clone(r.Context()); b.token != "" {
+	r = r.Clone(r.Context())
+	if b.token != "" {
 		r.Header.Set("Authorization", "Bearer "+b.token)
 	}
 	return b.next.RoundTrip(r)

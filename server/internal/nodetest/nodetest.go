@@ -32,7 +32,9 @@ type Node struct {
 func Config(t testing.TB, flags ...string) node.Config {
 	t.Helper()
 	var config node.Config
-	defaults := []string{"--listen=127.0.0.1:0", "--gateway=127.0.0.1:0", "--data=" + t.TempDir(), "--drain-delay=0", "--operator-token=" + OperatorToken}
+	defaults := []string{
+		"--listen=127.0.0.1:0", "--gateway=127.0.0.1:0", "--data=" + t.TempDir(), "--drain-delay=0", "--operator-token=" + OperatorToken,
+	}
 	_, err := kong.Must(&config).Parse(append(defaults, flags...))
 	require.NoError(t, err)
 	return config

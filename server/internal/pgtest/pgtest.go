@@ -90,7 +90,8 @@ func findOrStart() (string, error) {
 		c.Dir, c.SysProcAttr = dir, &syscall.SysProcAttr{Credential: owner}
 		return c
 	}
-	if output, err := command("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync").CombinedOutput(); err != nil {
+	create := command("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+	if output, err := create.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("initdb: %w: %s", err, output)
 	}
 	port, err := freePort()

@@ -161,7 +161,9 @@ func TooLarge(limit, what string, observed, most int64) *sandbox.Failure {
 
 // CallerGone is the failure of a request whose context has ended.
 func CallerGone(ctx context.Context) *sandbox.Failure {
-	return &sandbox.Failure{Code: sandbox.CodeDeadlineExceeded, Detail: "the caller's own deadline passed, or the caller hung up", Cause: ctx.Err()}
+	return &sandbox.Failure{
+		Code: sandbox.CodeDeadlineExceeded, Detail: "the caller's own deadline passed, or the caller hung up", Cause: ctx.Err(),
+	}
 }
 
 // AfterWrite is the failure of a request whose change has been made already, so that it must not be retried.

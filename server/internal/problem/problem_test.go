@@ -13,10 +13,13 @@ import (
 
 func TestAnyProblemFitsOnTheWire(t *testing.T) {
 	text := rapid.Custom(func(t *rapid.T) string {
-		return strings.Repeat(rapid.SampledFrom([]string{"x", "é", "\x01", "\xff", "😀"}).Draw(t, "unit"), rapid.IntRange(0, 2000).Draw(t, "count"))
+		unit := rapid.SampledFrom([]string{"x", "é", "\x01", "\xff", "😀"}).Draw(t, "unit")
+		return strings.Repeat(unit, rapid.IntRange(0, 2000).Draw(t, "count"))
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		f := &sandbox.Failure{Code: sandbox.CodeContractViolation, Detail: "handle rejected: " + text.Draw(t, "detail"), Hint: text.Draw(t, "hint")}
+		f := &sandbox.Failure{
+			Code: sandbox.CodeContractViolation, Detail: "handle rejected: " + text.Draw(t, "detail"), Hint: text.Draw(t, "hint"),
+		}
 		frame := sandbox.Frame{Function: text.Draw(t, "function"), File: text.Draw(t, "file"), Line: 7}
 		for range rapid.IntRange(1, 80).Draw(t, "frames") {
 			f.Stack = append(f.Stack, frame)

@@ -70,7 +70,8 @@ func (s *Store) Changes(ctx context.Context, revision int64, known func(tenant i
 		err := q.each(`SELECT id, revision FROM tenants`, nil, func(rows *sql.Rows) error {
 			var id, changedAt int64
 			err := rows.Scan(&id, &changedAt)
-			if c.IDs[id] = true; changedAt > revision {
+			c.IDs[id] = true
+			if changedAt > revision {
 				changed = append(changed, id)
 			}
 			return err
@@ -184,11 +185,13 @@ func (s *Store) ClaimKey(ctx context.Context, fingerprint string, reset bool) er
 	err := s.main.write(ctx, func(q session) error {
 		var stored string
 		var secrets int
-		err := q.row(`UPDATE catalog SET revision = revision RETURNING key_fingerprint, (SELECT count(*) FROM secrets)`).Scan(&stored, &secrets)
+		err := q.row(`UPDATE catalog SET revision = revision RETURNING key_fingerprint, (SELECT count(*) FROM secrets)`).
+			Scan(&stored, &secrets)
 		if err != nil || stored == fingerprint {
 			return err
 		}
-		if refused = stored != "" && !reset && (secrets > 0 || s.Shared()); refused {
+		refused = stored != "" && !reset && (secrets > 0 || s.Shared())
+		if refused {
 			return nil
 		}
 		if err := q.exec(`DELETE FROM secrets`); err != nil {

@@ -58,7 +58,8 @@ func (c *Change) PutTenant(settings *pb.Tenant) error {
 		return c.q.exec(`UPDATE tenants SET settings = $1 WHERE id = $2`, message{settings}, c.ID)
 	}
 	c.ID = 1 + rand.Int64N(1<<47-1) // six bytes in each of SQLite's log rows
-	if err := c.q.exec(`INSERT INTO tenants (id, name, revision, settings) VALUES ($1, $2, 0, $3)`, c.ID, c.name, message{settings}); err != nil {
+	err := c.q.exec(`INSERT INTO tenants (id, name, revision, settings) VALUES ($1, $2, 0, $3)`, c.ID, c.name, message{settings})
+	if err != nil {
 		return err
 	}
 	return c.q.exec(`INSERT INTO state_usage VALUES ($1, 0)`, c.ID)

@@ -57,7 +57,8 @@ type fileUse struct {
 
 func (d database) use(ctx context.Context) (use fileUse, err error) {
 	err = d.writer.QueryRowContext(ctx, `SELECT page_count * page_size, freelist_count * page_size, auto_vacuum > 0
-		FROM pragma_page_count, pragma_freelist_count, pragma_page_size, pragma_auto_vacuum`).Scan(&use.bytes, &use.freeBytes, &use.shrinkable)
+		FROM pragma_page_count, pragma_freelist_count, pragma_page_size, pragma_auto_vacuum`).
+		Scan(&use.bytes, &use.freeBytes, &use.shrinkable)
 	return use, err
 }
 

@@ -74,7 +74,9 @@ func TestALongSearchMissesNothingBetweenItsStretches(t *testing.T) {
 	withTenant(t, func(t *testing.T, s *Store, tenant int64) {
 		logs := lines(tenant, 2*stretchRows+10)
 		var want []string
-		for _, i := range []int{0, 9, 10, stretchRows - 1, stretchRows, stretchRows + 9, stretchRows + 10, 2*stretchRows - 1, 2 * stretchRows} {
+		for _, i := range []int{
+			0, 9, 10, stretchRows - 1, stretchRows, stretchRows + 9, stretchRows + 10, 2*stretchRows - 1, 2 * stretchRows,
+		} {
 			logs[i].Record.Service = "rare"
 			want = append(want, logs[i].Record.Body)
 		}
@@ -155,7 +157,8 @@ func TestStatsAddUpAcrossBatches(t *testing.T) {
 		}
 		buckets, err := s.Stats(t.Context(), StatsQuery{Tenant: tenant, Start: 80, Seconds: 20, Count: 2})
 		require.NoError(t, err)
-		assert.Equal(t, []float64{0, 6, 2, 7}, []float64{buckets[0].Requests, buckets[1].Requests, buckets[1].Failures["not_found"], buckets[1].Peak.WallClockMs})
+		assert.Equal(t, []float64{0, 6, 2, 7},
+			[]float64{buckets[0].Requests, buckets[1].Requests, buckets[1].Failures["not_found"], buckets[1].Peak.WallClockMs})
 		buckets, err = s.Stats(t.Context(), StatsQuery{Tenant: tenant, Service: "a", Start: 100, Seconds: 20, Count: 1})
 		require.NoError(t, err)
 		assert.EqualValues(t, 4, buckets[0].Requests)
@@ -200,7 +203,8 @@ func BenchmarkAppendLogs(b *testing.B) {
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		l := &batch[i%len(batch)]
-		if l.Time, l.Record.TraceId = time.Now().UnixNano(), trace.New().ID; i%len(batch) == 0 {
+		l.Time, l.Record.TraceId = time.Now().UnixNano(), trace.New().ID
+		if i%len(batch) == 0 {
 			_, err := s.AppendLogs(b.Context(), &LogBatch{Logs: batch})
 			require.NoError(b, err)
 		}

@@ -38,7 +38,8 @@ type logRow struct {
 func newLogRow(l Log) (logRow, error) {
 	r := l.Record
 	rest, err := proto.MarshalOptions{}.MarshalAppend([]byte{}, &pb.LogRecord{
-		Ref: r.Ref, Status: r.Status, Usage: r.Usage, Limits: r.Limits, Problem: r.Problem, ParentSpanId: r.ParentSpanId, Outbound: r.Outbound,
+		Ref: r.Ref, Status: r.Status, Usage: r.Usage, Limits: r.Limits, Problem: r.Problem,
+		ParentSpanId: r.ParentSpanId, Outbound: r.Outbound,
 	})
 	if err != nil {
 		return logRow{}, fmt.Errorf("%w: %w", errCorrupt, err)
@@ -108,7 +109,8 @@ func (s *Store) AppendLogs(ctx context.Context, batch *LogBatch) (map[int64]int6
 		for _, tenant := range tenants {
 			var total int64
 			err := q.row(`INSERT INTO log_usage VALUES ($1, $2)
-				ON CONFLICT (tenant) DO UPDATE SET bytes = log_usage.bytes + excluded.bytes RETURNING bytes`, tenant, usage[tenant]).Scan(&total)
+				ON CONFLICT (tenant) DO UPDATE SET bytes = log_usage.bytes + excluded.bytes RETURNING bytes`,
+				tenant, usage[tenant]).Scan(&total)
 			if err != nil {
 				return err
 			}

@@ -26,7 +26,8 @@ func openPostgres(t *testing.T, address string) *Store {
 // configured returns a database whose sessions start with a setting.
 func configured(t *testing.T, setting string) string {
 	address := pgtest.Database(t)
-	require.NoError(t, pgtest.Exec(address, `DO $$ BEGIN EXECUTE format($f$ALTER DATABASE %I SET `+setting+`$f$, current_database()); END $$`))
+	alter := `DO $$ BEGIN EXECUTE format($f$ALTER DATABASE %I SET ` + setting + `$f$, current_database()); END $$`
+	require.NoError(t, pgtest.Exec(address, alter))
 	return address
 }
 

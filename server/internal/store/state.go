@@ -95,7 +95,8 @@ func (s *State) write(ctx context.Context, key string, next *string, proceed fun
 	}
 	// Keys are listed as text. One that an earlier release let in can still be read and deleted.
 	if next != nil && !utf8.ValidString(key) {
-		return false, problem.WithHint(sandbox.Failf(sandbox.CodeBadRequest, "a key of the state must be UTF-8"), "Encode it as hex or base64.")
+		return false, problem.WithHint(sandbox.Failf(sandbox.CodeBadRequest, "a key of the state must be UTF-8"),
+			"Encode it as hex or base64.")
 	}
 	errDeclined := &sandbox.Failure{} // rolls back, which spares a sync to disk
 	transaction := func(q session) error {

@@ -113,7 +113,9 @@ func TestDeletingATenantLeavesNoRow(t *testing.T) {
 
 		change(t, s, func(c *Change) { require.NoError(t, c.DeleteTenant()) })
 		require.NoError(t, s.TrimLogs(t.Context(), tenant, math.MaxInt64, math.MaxInt64))
-		for tables, db := range map[string]database{"tenants code mounts tokens secrets state state_usage": s.main, "logs log_usage stats": s.logs} {
+		for tables, db := range map[string]database{
+			"tenants code mounts tokens secrets state state_usage": s.main, "logs log_usage stats": s.logs,
+		} {
 			for table := range strings.FieldsSeq(tables) {
 				var rows int
 				require.NoError(t, db.reader.QueryRow("SELECT count(*) FROM "+table).Scan(&rows))

@@ -44,7 +44,8 @@ func (t *turns) count(tenant int64, change int) *queue {
 		q = &queue{taken: make(chan struct{}, t.each)}
 		t.queues[tenant] = q
 	}
-	if q.users += change; q.users == 0 {
+	q.users += change
+	if q.users == 0 {
 		delete(t.queues, tenant)
 	}
 	return q

@@ -75,7 +75,8 @@ func (m *Metrics) Watch(s Sources) {
 		}
 		return 0
 	})
-	m.factory.NewCounterFunc(prometheus.CounterOpts{Name: "log_records_lost_total", Help: "Log records that the database did not take in time."},
+	m.factory.NewCounterFunc(
+		prometheus.CounterOpts{Name: "log_records_lost_total", Help: "Log records that the database did not take in time."},
 		func() float64 { return float64(s.LostLogs()) })
 }
 

@@ -47,7 +47,8 @@ func NewExporter(ctx context.Context, logger *slog.Logger) (*Exporter, error) {
 		return e, err
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { logger.Warn("cannot export over OTLP", "error", err) }))
-	about, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", scope)), resource.WithHost(), resource.WithFromEnv())
+	about, err := resource.New(ctx,
+		resource.WithAttributes(attribute.String("service.name", scope)), resource.WithHost(), resource.WithFromEnv())
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
@@ -138,9 +139,11 @@ func (e *Exporter) Export(tenant string, within trace.Context, r *pb.LogRecord) 
 	case r.Status != 0:
 		e.span(within, span{
 			id: r.SpanId, parent: cmp.Or(r.ParentSpanId, within.Parent), name: strings.TrimSpace("invoke " + r.Service),
-			kind: oteltrace.SpanKindServer, ms: r.Usage.GetWallClockMs(), status: r.Status, code: r.Problem.GetCode(), failure: r.Problem.GetDetail(),
+			kind: oteltrace.SpanKindServer, ms: r.Usage.GetWallClockMs(),
+			status: r.Status, code: r.Problem.GetCode(), failure: r.Problem.GetDetail(),
 		}, append(identity(tenant, r),
-			attribute.Float64("paddock.cpu_ms", r.Usage.GetCpuMs()), attribute.Int64("paddock.memory_bytes", int64(r.Usage.GetMemoryBytes()))))
+			attribute.Float64("paddock.cpu_ms", r.Usage.GetCpuMs()),
+			attribute.Int64("paddock.memory_bytes", int64(r.Usage.GetMemoryBytes()))))
 	}
 }
 

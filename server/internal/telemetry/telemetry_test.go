@@ -28,7 +28,8 @@ func TestMetrics(t *testing.T) {
 	metrics := n.REST("GET", "/metrics", "").OK()
 	for _, line := range []string{
 		`paddock_invocations_total{code="ok",tenant="acme"} 1`, `paddock_invocations_total{code="capability_denied",tenant="acme"} 1`,
-		`paddock_outbound_calls_total{code="capability_denied",tenant="acme"} 1`, "paddock_invocation_duration_seconds_count 2", "paddock_database_up 1",
+		`paddock_outbound_calls_total{code="capability_denied",tenant="acme"} 1`,
+		"paddock_invocation_duration_seconds_count 2", "paddock_database_up 1",
 	} {
 		assert.Contains(t, metrics, line+"\n")
 	}
@@ -47,7 +48,8 @@ func TestOTLP(t *testing.T) {
 		assert.NoError(t, err)
 		mu.Lock()
 		defer mu.Unlock()
-		assert.NoError(t, proto.UnmarshalOptions{Merge: true}.Unmarshal(body, map[string]proto.Message{"/v1/traces": traces, "/v1/logs": logs}[r.URL.Path]))
+		into := map[string]proto.Message{"/v1/traces": traces, "/v1/logs": logs}[r.URL.Path]
+		assert.NoError(t, proto.UnmarshalOptions{Merge: true}.Unmarshal(body, into))
 	}))
 	t.Cleanup(receiver.Close)
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", receiver.URL)
@@ -77,7 +79,8 @@ func TestOTLP(t *testing.T) {
 	assert.Equal(t, tracepb.Status_STATUS_CODE_ERROR, spans[1].Status.Code)
 
 	line := logs.ResourceLogs[0].ScopeLogs[0].LogRecords[0]
-	assert.Equal(t, []string{"careful", "warn", traceID}, []string{line.Body.GetStringValue(), line.SeverityText, hex.EncodeToString(line.TraceId)})
+	assert.Equal(t, []string{"careful", "warn", traceID},
+		[]string{line.Body.GetStringValue(), line.SeverityText, hex.EncodeToString(line.TraceId)})
 }
 
 // collector counts the spans and the requests that reach it, and is also a host for handlers to call.
@@ -132,7 +135,8 @@ func TestATraceIsSampledWholeOrNotAtAll(t *testing.T) {
 			to := newCollector(t)
 			t.Setenv("OTEL_TRACES_SAMPLER", c.sampler)
 			n := nodetest.Start(t, "--egress-allow=127.0.0.1")
-			n.Mount("inner", `async () => void await fetch("`+to.URL+`/call")`, `{"grants": {"fetch": {"httpOut": {"hosts": ["`+to.URL+`"]}}}}`)
+			n.Mount("inner", `async () => void await fetch("`+to.URL+`/call")`,
+				`{"grants": {"fetch": {"httpOut": {"hosts": ["`+to.URL+`"]}}}}`)
 			n.Mount("h", `(_, ctx) => ctx.request("inner", {url: "/"}).status`,
 				`{"access": "public", "grants": {"inner": {"prefix": {"path": "/inner"}}}}`)
 			traceparent := "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-" + c.callersFlags

@@ -16,7 +16,8 @@ func TestAValidTraceparentIsPassedOn(t *testing.T) {
 		Continue(received).Propagate(sent, span)
 		assert.Equal(t, received, sent)
 	}
-	assert.Equal(t, Context{ID: id, Parent: span}, Continue(http.Header{"Traceparent": {"01-" + id + "-" + span + "-01-later-versions-may-add"}}))
+	assert.Equal(t, Context{ID: id, Parent: span},
+		Continue(http.Header{"Traceparent": {"01-" + id + "-" + span + "-01-later-versions-may-add"}}))
 }
 
 func TestALongTracestateLosesWholeEntries(t *testing.T) {
@@ -29,7 +30,8 @@ func TestAnInvalidTraceparentStartsANewTrace(t *testing.T) {
 	zeros := strings.Repeat("0", 32)
 	for _, header := range []string{
 		"", id, "ff-" + id + "-" + span + "-01", "00-" + id + "-" + span + "-01-x", "00-" + strings.ToUpper(id) + "-" + span + "-01",
-		"00-" + zeros + "-" + span + "-01", "00-" + id + "-" + zeros[:16] + "-01", "00-" + strings.Replace(id, "9", "z", 1) + "-" + span + "-01",
+		"00-" + zeros + "-" + span + "-01", "00-" + id + "-" + zeros[:16] + "-01",
+		"00-" + strings.Replace(id, "9", "z", 1) + "-" + span + "-01",
 	} {
 		c := Continue(http.Header{"Traceparent": {header}, "Tracestate": {"a=1"}})
 		assert.Regexp(t, "^[0-9a-f]{32}$", c.ID)

@@ -120,7 +120,8 @@ func Key(path string) (string, bool) {
 	if !strings.HasPrefix(path, "/") || strings.ContainsAny(path, "?#*") {
 		return "", false
 	}
-	if path = Normalize(path); path == "/" {
+	path = Normalize(path)
+	if path == "/" {
 		return path, true
 	}
 	return strings.TrimSuffix(path, "/"), true

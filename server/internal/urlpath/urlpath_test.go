@@ -59,7 +59,9 @@ func TestBelow(t *testing.T) {
 
 func TestLongestMatchesWholeSegments(t *testing.T) {
 	routes := map[string]string{"/": "root", "/a": "a", "/a/b": "b"}
-	for sent, want := range map[string]string{"/": "root", "/ab": "root", "/a/": "a", "/a/bc": "a", "/a/b/c": "b", "/a" + strings.Repeat("/x", 30000): "a"} {
+	for sent, want := range map[string]string{
+		"/": "root", "/ab": "root", "/a/": "a", "/a/bc": "a", "/a/b/c": "b", "/a" + strings.Repeat("/x", 30000): "a",
+	} {
 		found, _ := Longest(routes, sent)
 		assert.Equal(t, want, found)
 	}
