@@ -49,8 +49,11 @@ func watchHeap() *heap {
 		{Name: "/gc/cycles/total:gc-cycles"},
 		{Name: "/gc/heap/goal:bytes"},
 	}}
-	h.settle(true)
+	// A collection now would be a fifth of a worker's start, for a base that is lower by a megabyte or two.
+	now := h.read()
+	h.base, h.baseMapped = now.allocated+now.stacks, now.mapped
 	h.bare = h.base
+	h.pace(now)
 	runtime.SetFinalizer(&sentinel{heap: h}, collected)
 	return h
 }
