@@ -134,6 +134,29 @@ func TestMemoryHeldBrieflyIsNamedWithItsLine(t *testing.T) {
 	}
 }
 
+func TestAReadingOfMemoryDoesNotDependOnEarlierRuns(t *testing.T) {
+	const holds = `const kept = new Uint8Array(64 << 20); for (let i = 0; i < 2e3; i++) "g".repeat(1e5); return [kept.length, pad.length]`
+	probe := `const pad = "` + strings.Repeat("x", 400_000) + `";` + handlerOf(holds)
+	for name, earlier := range map[string]string{
+		"a global":          `globalThis.kept = new Uint8Array(20 << 20); return 1`,
+		"compiled patterns": `for (let i = 0; i < 300; i++) new RegExp("(?=a)" + "abc|".repeat(200) + i).test("x"); return 1`,
+	} {
+		for _, loadedBefore := range []bool{false, true} {
+			s := newSandbox(t, Config{MaxWorkers: 1})
+			inv, other := invocation(compileJS(t, s, "acme", probe), "/"), compileJS(t, s, "acme", handlerOf(earlier))
+			if loadedBefore {
+				_, err := s.Evaluate(t.Context(), inv)
+				require.NoError(t, err)
+			}
+			answer(t, s, invocation(other, "/"))
+			result, err := s.Invoke(t.Context(), inv)
+			require.NoError(t, err)
+			assert.InDelta(t, 64<<20, result.Usage.MemoryBytes, 4<<20, name)
+			s.Close()
+		}
+	}
+}
+
 func TestRunawaysAtDeploy(t *testing.T) {
 	s := newSandbox(t, Config{})
 	inv := invocation(compileJS(t, s, "a", "for (const a = []; ; ) a.push(new ArrayBuffer(1 << 20));"+answersFine), "")

@@ -33,9 +33,13 @@ type heap struct {
 	// cap and exempt are those of the latest job, and held is its memory outside the Go heap.
 	cap, exempt, held int64
 
-	started reading
-	peak    int64
-	exceed  func(bytes int64) // nil between runs
+	// allocatedAtBase is the count of all allocations when base was read.
+	allocatedAtBase int64
+
+	// started and ended are the readings around the latest run.
+	started, ended reading
+	peak           int64
+	exceed         func(bytes int64) // nil between runs
 }
 
 type reading struct{ live, stacks, allocated, mapped, cycles, goal int64 }
@@ -104,7 +108,8 @@ func (h *heap) judge(now reading) {
 		return
 	}
 	used := h.used(now)
-	if h.peak = max(h.peak, used); used > h.cap {
+	h.peak = max(h.peak, used)
+	if used > h.cap {
 		h.exceed(used)
 	}
 }
@@ -154,7 +159,7 @@ func (h *heap) end() (peak int64, bloated bool) {
 	defer h.mu.Unlock()
 	now := h.read()
 	h.judge(now)
-	h.exceed = nil
+	h.exceed, h.ended = nil, now
 	var guess int64
 	if now.cycles-h.started.cycles < 2 {
 		// Collections saw little of so short a run. What it allocated is the best guess there is.
@@ -196,11 +201,24 @@ func (h *heap) settle(always bool) {
 	h.baseMapped = h.read().mapped
 }
 
+// refresh is called when no instance is alive. Now and then it reads the base again, so that what the
+// engine has cached for earlier runs does not count against later ones.
+func (h *heap) refresh() {
+	const leastAllocated, allocatedPerBase = 32 << 20, 8
+	h.mu.Lock()
+	due := h.ended.allocated-h.allocatedAtBase > max(leastAllocated, allocatedPerBase*h.base)
+	h.mu.Unlock()
+	if due {
+		runtime.GC()
+		h.rebase()
+	}
+}
+
 // rebase takes the last collection, which saw no run, as the base.
 func (h *heap) rebase() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := h.read()
-	h.base = now.live + now.stacks
+	h.base, h.allocatedAtBase = now.live+now.stacks, now.allocated
 	h.pace(now)
 }

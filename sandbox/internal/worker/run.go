@@ -95,6 +95,8 @@ func (r *run) finish() {
 	for _, timer := range r.timers {
 		timer.Stop()
 	}
+	// Go keeps a stopped timer for a while. What it kept alive would count in the next readings of memory.
+	r.instance, r.job.Request, r.calls = nil, nil, calls{}
 }
 
 func (r *run) watchCPU(until time.Duration) {

@@ -151,6 +151,8 @@ func (w *worker) run(job *wire.Run, bodySize int64) {
 	case job.ReuseKey != "" && done.Fault == nil:
 		w.next.reuseKey = job.ReuseKey
 	default:
+		w.discardNext()
+		w.heap.refresh()
 		w.prepareNext(job.Program)
 	}
 }
