@@ -35,6 +35,8 @@ type heap struct {
 
 	// allocatedAtBase is the count of all allocations when base was read.
 	allocatedAtBase int64
+	// reused says that the latest run had an instance that earlier runs have used.
+	reused bool
 
 	// started and ended are the readings around the latest run.
 	started, ended reading
@@ -73,11 +75,26 @@ type sentinel struct {
 // the guest starts one collection after another, and no other goroutine gets to allocate.
 func collected(s *sentinel) {
 	runtime.SetFinalizer(s, collected)
-	h := s.heap
+	if doubtful := s.heap.review(); doubtful {
+		runtime.GC()
+	}
+}
+
+// review times the next collection, and judges the latest one unless that needs a second to confirm it.
+func (h *heap) review() (doubtful bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.pace(h.read())
-	h.judge(h.makeRoom())
+	now := h.makeRoom()
+	h.judge(now)
+	return h.exceed != nil && h.doubts(now)
+}
+
+// doubts says whether a large reading may count what earlier runs have left in a sync.Pool, as the
+// engines' regular expressions do. That outlives one collection.
+func (h *heap) doubts(now reading) bool {
+	othersHaveRun := h.ended.allocated > h.allocatedAtBase && !h.reused
+	return othersHaveRun && now.cycles == h.started.cycles+1 && h.used(now)-h.held > h.cap/8
 }
 
 // makeRoom raises Go's memory limit while it leaves nothing to allocate, as it can when stacks and
@@ -104,7 +121,7 @@ func (h *heap) read() reading {
 func (h *heap) used(now reading) int64 { return now.live + now.stacks + h.held - h.base - h.exempt }
 
 func (h *heap) judge(now reading) {
-	if h.exceed == nil || now.cycles == h.started.cycles {
+	if h.exceed == nil || now.cycles == h.started.cycles || h.doubts(now) {
 		return
 	}
 	used := h.used(now)
@@ -146,11 +163,11 @@ func (h *heap) prepareFor(most int64) {
 }
 
 // begin starts to count. exceed is called, from any goroutine, once more than most bytes are alive.
-func (h *heap) begin(most, exempt int64, exceed func(bytes int64)) {
+func (h *heap) begin(most, exempt int64, reused bool, exceed func(bytes int64)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.allow(most, exempt, max(most, 8<<20))
-	h.peak, h.exceed = 0, exceed
+	h.peak, h.reused, h.exceed = 0, reused, exceed
 }
 
 // end stops counting and returns the peak.
@@ -189,13 +206,12 @@ func (h *heap) settle(always bool) {
 	h.mu.Unlock()
 	switch {
 	case allocated > bloat:
-		debug.FreeOSMemory()
+		h.rebase(debug.FreeOSMemory)
 	case always || allocated > 256<<10:
-		runtime.GC()
+		h.rebase(runtime.GC)
 	default:
 		return
 	}
-	h.rebase()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.baseMapped = h.read().mapped
@@ -204,18 +220,19 @@ func (h *heap) settle(always bool) {
 // refresh is called when no instance is alive. Now and then it reads the base again, so that what the
 // engine has cached for earlier runs does not count against later ones.
 func (h *heap) refresh() {
-	const leastAllocated, allocatedPerBase = 32 << 20, 8
-	h.mu.Lock()
-	due := h.ended.allocated-h.allocatedAtBase > max(leastAllocated, allocatedPerBase*h.base)
-	h.mu.Unlock()
-	if due {
-		runtime.GC()
-		h.rebase()
+	const leastAllocated, allocatedPerBase = 32 << 20, 16
+	if h.ended.allocated-h.allocatedAtBase > max(leastAllocated, allocatedPerBase*h.base) {
+		h.rebase(runtime.GC)
 	}
 }
 
-// rebase takes the last collection, which saw no run, as the base.
-func (h *heap) rebase() {
+// rebase collects, and takes what is left as the base. No instance may have run and be alive.
+func (h *heap) rebase(collect func()) {
+	// What a run has left in a sync.Pool outlives one collection.
+	if h.ended.allocated > h.allocatedAtBase {
+		runtime.GC()
+	}
+	collect()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := h.read()

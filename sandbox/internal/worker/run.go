@@ -44,7 +44,7 @@ func newRun(w *worker, job *wire.Run, instance engine.Instance) *run {
 
 func (r *run) execute(bodySize int64) *wire.Done {
 	job := r.job
-	r.heap.begin(job.MemoryBytes, bodySize, func(bytes int64) { r.stop(engine.FaultMemory, bytes) })
+	r.heap.begin(job.MemoryBytes, bodySize, r.next.reuseKey != "", func(bytes int64) { r.stop(engine.FaultMemory, bytes) })
 	body := r.body()
 	if job.Request != nil {
 		job.Request.Body = body

@@ -105,9 +105,10 @@ func (w *worker) awaitJob() {
 	}
 	_ = w.jobs.SetReadDeadline(time.Now().Add(restAfter))
 	if errors.Is(w.in.Wait(), os.ErrDeadlineExceeded) {
-		debug.FreeOSMemory()
 		if w.next.reuseKey == "" {
-			w.heap.rebase()
+			w.heap.rebase(debug.FreeOSMemory)
+		} else {
+			debug.FreeOSMemory()
 		}
 	}
 	_ = w.jobs.SetReadDeadline(time.Time{})
