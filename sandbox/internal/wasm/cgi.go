@@ -80,7 +80,7 @@ func environment(inv *engine.Input) map[string]string {
 // cgiOutput is the guest's stdout. A long body goes to the server as it is written, so that it
 // counts against the body limit and not against the guest's memory.
 type cgiOutput struct {
-	*guest
+	guest   *guest
 	pending []byte
 	// lineStart is where the header line begins that is being written.
 	lineStart int
@@ -94,13 +94,13 @@ type cgiOutput struct {
 const cgiHint = `Print headers, an empty line and the body to stdout, as in "Content-Type: text/plain\n\nhello". Logs go to stderr.`
 
 func (o *cgiOutput) Write(p []byte) (int, error) {
-	o.heed()
+	o.guest.heed()
 	written := len(p)
 	if o.status == 0 {
 		p = o.takeHeader(p)
 	}
 	o.bodySize += int64(len(p))
-	if o.bodySize > o.inv.BodyBytes {
+	if o.bodySize > o.guest.inv.BodyBytes {
 		panic(&engine.Fault{Kind: engine.FaultBody, Observed: o.bodySize})
 	}
 	if len(p) == 0 || len(o.pending)+len(p) <= engine.ChunkBytes {
@@ -109,10 +109,10 @@ func (o *cgiOutput) Write(p []byte) (int, error) {
 	}
 	if !o.streamed {
 		o.streamed = true
-		must(o.host.Stream(o.status, o.header))
+		must(o.guest.host.Stream(o.status, o.header))
 	}
-	must(o.host.Write(o.pending))
-	must(o.host.Write(p))
+	must(o.guest.host.Write(o.pending))
+	must(o.guest.host.Write(p))
 	o.pending = o.pending[:0]
 	return written, nil
 }
@@ -152,9 +152,9 @@ func (o *cgiOutput) finish() error {
 			Text: fmt.Sprintf("the program ended without an empty line after CGI headers: it printed %.200q", o.pending),
 		}
 	case o.streamed:
-		return o.host.Write(o.pending)
+		return o.guest.host.Write(o.pending)
 	}
-	return o.host.Respond(o.status, o.header, o.pending)
+	return o.guest.host.Respond(o.status, o.header, o.pending)
 }
 
 func parseHeader(block []byte) (status int, header []engine.Field, err error) {

@@ -20,7 +20,7 @@ import (
 
 // An instance is new for each Run, also with reuse: a command cannot be started twice.
 type instance struct {
-	*program
+	program     *program
 	interrupted atomic.Bool
 }
 
@@ -33,9 +33,10 @@ func (i *instance) Close() {}
 // guest is the host's side of one run. Its methods are called by the guest, and stop the guest
 // by panicking with a *engine.Fault, to which wazero adds the stack.
 type guest struct {
-	*instance
-	inv  *engine.Input
-	host engine.World
+	program     *program
+	interrupted *atomic.Bool
+	inv         *engine.Input
+	host        engine.World
 
 	memory linearMemory
 	stdout cgiOutput
@@ -52,7 +53,7 @@ type guest struct {
 type guestKey struct{}
 
 func (i *instance) Run(inv *engine.Input, host engine.World) error {
-	g := &guest{instance: i, inv: inv, host: host, began: time.Now()}
+	g := &guest{program: i.program, interrupted: &i.interrupted, inv: inv, host: host, began: time.Now()}
 	g.memory.guest, g.stdout.guest, g.stderr.guest = g, g, g
 	defer g.memory.Free()
 	ctx := experimental.WithMemoryAllocator(context.WithValue(context.Background(), guestKey{}, g), &g.memory)
@@ -79,7 +80,7 @@ func (g *guest) execute(ctx context.Context) (err error) {
 			err = fault
 		}
 	}()
-	module, err := g.runtime.InstantiateModule(ctx, g.module, g.config())
+	module, err := g.program.runtime.InstantiateModule(ctx, g.program.module, g.config())
 	if err != nil {
 		return &instantiationError{err}
 	}
@@ -99,7 +100,7 @@ type instantiationError struct{ error }
 func (e *instantiationError) Unwrap() error { return e.error }
 
 func (g *guest) config() wazero.ModuleConfig {
-	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithArgs(g.filename).
+	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithArgs(g.program.filename).
 		WithStdout(&g.stdout).WithStderr(&g.stderr).WithRandSource(rand.Reader).
 		WithWalltime(g.walltime, 1000).WithNanotime(g.nanotime, 1).WithNanosleep(g.sleep).WithOsyield(g.heed)
 	if g.inv.Request == nil {
@@ -149,7 +150,7 @@ func (g *guest) faultOf(err error) error {
 	fault, ours := errors.AsType[*engine.Fault](err)
 	exit, exited := errors.AsType[*sys.ExitError](err)
 	_, uninstantiable := errors.AsType[*instantiationError](err)
-	stack := parseTrace(trace, g.filename)
+	stack := parseTrace(trace, g.program.filename)
 	switch {
 	case ours && (fault.Kind == engine.FaultMemory || fault.Kind == engine.FaultInterrupted) && growsGoStack(trace, stack):
 		fault = &engine.Fault{Kind: engine.FaultStack}

@@ -14,7 +14,7 @@ const smallMemory = 256 << 10
 // linearMemory maps the whole cap at once and lets the kernel supply pages as they are touched,
 // so growing copies nothing once it is past smallMemory.
 type linearMemory struct {
-	*guest
+	guest *guest
 	// allocated is false for a module that has no memory.
 	allocated      bool
 	most           uint64
@@ -23,16 +23,16 @@ type linearMemory struct {
 
 // Allocate implements experimental.MemoryAllocator.
 func (m *linearMemory) Allocate(_, declaredMax uint64) experimental.LinearMemory {
-	m.allocated, m.most = true, min(declaredMax, uint64(m.inv.MemoryBytes))
+	m.allocated, m.most = true, min(declaredMax, uint64(m.guest.inv.MemoryBytes))
 	return m
 }
 
 // Reallocate ends the run at the cap, so that no guest can make something else of the refusal.
 func (m *linearMemory) Reallocate(size uint64) []byte {
-	if size > uint64(m.inv.MemoryBytes) {
+	if size > uint64(m.guest.inv.MemoryBytes) {
 		panic(&engine.Fault{Kind: engine.FaultMemory, Observed: int64(size)})
 	}
-	m.heed()
+	m.guest.heed()
 	if size <= smallMemory {
 		m.small = append(m.small, make([]byte, int(size)-len(m.small))...)
 		return m.small[:size:size]
@@ -47,8 +47,8 @@ func (m *linearMemory) Reallocate(size uint64) []byte {
 		copy(m.mapping, m.small)
 		m.small = nil
 	}
-	m.host.Held(int64(size))
-	m.heed()
+	m.guest.host.Held(int64(size))
+	m.guest.heed()
 	return m.mapping[:size:size]
 }
 

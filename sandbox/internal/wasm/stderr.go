@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/paddock-sandbox/paddock/internal/severity"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
@@ -12,15 +13,15 @@ const crashLines = 200
 
 // logLines is the guest's stderr: each line is a log line.
 type logLines struct {
-	*guest
-	line []byte
+	guest *guest
+	line  []byte
 	// last has the lines from the start of the latest crash report, or else the latest line.
 	last []string
 }
 
 func (l *logLines) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
-		l.heed()
+		l.guest.heed()
 		l.line = append(l.line, part[:min(len(part), engine.MaxLineBytes+1-len(l.line))]...)
 		if part[len(part)-1] == '\n' {
 			l.flush()
@@ -35,7 +36,7 @@ func (l *logLines) flush() {
 	}
 	line := strings.TrimRight(string(l.line), "\r\n")
 	l.line = l.line[:0]
-	l.host.Log("info", line)
+	l.guest.host.Log(severity.Info, line)
 	line = line[:min(len(line), 2<<10)]
 	switch inCrash := len(l.last) > 0 && startsCrash(l.last[0]); {
 	case startsCrash(line), !inCrash && line != "":

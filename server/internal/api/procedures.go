@@ -16,11 +16,15 @@ import (
 )
 
 // service implements every service of the API.
-type service struct{ *API }
+type service struct {
+	config *Config
+	// streams ends when tails must.
+	streams context.Context
+}
 
 // addProcedures lists the API: each procedure, what it does for auth to decide on, and its method.
 func (a *API) addProcedures() {
-	s := service{a}
+	s := service{config: &a.config, streams: a.streams}
 	unary(a, rpc.SandboxServiceDeployProcedure, auth.Manage, s.Deploy)
 	unary(a, rpc.SandboxServiceInvokeProcedure, auth.Invoke, s.Invoke)
 	unary(a, rpc.SandboxServiceGetLogsProcedure, auth.Read, s.GetLogs)

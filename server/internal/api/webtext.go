@@ -33,7 +33,7 @@ func withWebText(next http.Handler) http.Handler {
 	})
 }
 
-var errNotBase64 = errors.New("the body of a gRPC-Web call in text mode must be base64")
+var errNotBase64 = errors.New("the body is not base64")
 
 // base64Body decodes a body that may be several chunks of base64, each with its own padding.
 type base64Body struct {

@@ -152,8 +152,10 @@ func (c *Reader) Read(buffer []byte) (int, error) {
 		return n, err
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return n, sandbox.Failf(sandbox.CodeBadRequest, "the request's body came too slowly: under 64 KiB in %s", StallTimeout)
-	default:
+	case errors.Is(err, errCorrupt), errors.Is(err, errCutOff), errors.Is(err, errHollow):
 		return n, sandbox.Failf(sandbox.CodeBadRequest, "cannot read the request's body: %v", err)
+	default:
+		return n, sandbox.Failf(sandbox.CodeBadRequest, "cannot read the request's body: it broke off, or is malformed")
 	}
 }
 

@@ -3,13 +3,14 @@
 package logs
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"sync"
 	"time"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/internal/share"
+	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 )
@@ -22,15 +23,12 @@ const (
 	SourceInvocation = "invocation"
 )
 
-// DefaultQueueBytes is the queue's capacity on a node with memory to spare.
-const DefaultQueueBytes = 64 << 20
-
 // Config is what a [Log] is made from.
 type Config struct {
 	Store     *store.Store
 	Catalog   *catalog.Catalog
 	Retention time.Duration
-	// QueueBytes bounds the memory of all records that wait for the store. Zero is [DefaultQueueBytes].
+	// QueueBytes bounds the memory of all records that wait for the store.
 	QueueBytes int64
 	Logger     *slog.Logger
 }
@@ -47,7 +45,7 @@ type Log struct {
 // New returns a log. Nothing is stored unless [Log.Run] is running.
 func New(config Config) *Log {
 	l := &Log{
-		config: config, queue: newQueue(cmp.Or(config.QueueBytes, DefaultQueueBytes)),
+		config: config, queue: newQueue(config.QueueBytes),
 		sweeper: newSweeper(config), tails: newTails(maxNodeTails),
 	}
 	l.writer = newWriter(config, l.queue, l.sweeper, l.tails)
@@ -92,20 +90,29 @@ func (l *Log) Review(tenant int64) {
 // Lost counts the records that were dropped since the start.
 func (l *Log) Lost() int64 { return l.queue.lost.Load() }
 
-// QueueHolders gives the queue's capacity, and the bytes that each tenant has waiting, by its name.
-func (l *Log) QueueHolders() (int64, map[string]int64) { return l.named(l.queue.holders()) }
+// Resources says who holds the queue, in bytes, and the tails.
+func (l *Log) Resources() []sandbox.Resource {
+	return []sandbox.Resource{l.resource("log_queue", l.queue.account()), l.resource("log_tails", l.tails.account())}
+}
 
-// TailHolders gives the node's room for tails, and how many each tenant has open, by its name.
-func (l *Log) TailHolders() (int64, map[string]int64) { return l.named(l.tails.holders()) }
+// account is the state of something that tenants share.
+type account struct {
+	supply           share.Supply
+	held             map[int64]int64
+	refused, evicted int64
+}
 
-func (l *Log) named(capacity int64, byID map[int64]int64) (int64, map[string]int64) {
-	byName := make(map[string]int64, len(byID))
-	for id, held := range byID {
+func (l *Log) resource(name string, a account) sandbox.Resource {
+	r := sandbox.Resource{
+		Name: name, Capacity: float64(a.supply.Capacity), Used: float64(a.supply.Used), Held: map[string]float64{},
+		Refused: a.refused, Ended: a.evicted,
+	}
+	for id, held := range a.held {
 		if t := l.config.Catalog.ByID(id); t != nil {
-			byName[t.Name] = held
+			r.Held[t.Name] = float64(held)
 		}
 	}
-	return capacity, byName
+	return r
 }
 
 // horizon is the time, in Unix nanoseconds, before which records have expired.

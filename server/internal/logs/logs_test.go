@@ -164,8 +164,8 @@ func TestMetricsShowWhoHoldsTails(t *testing.T) {
 	}
 	assert.Equal(t, "log_tails", nodetest.Problem(t, open().Err()).Limit)
 	metrics := n.REST("GET", "/metrics", "").OK()
-	assert.Contains(t, metrics, "\npaddock_log_tails{tenant=\"acme\"} 32\n")
-	assert.Contains(t, metrics, "\npaddock_log_tails_max 1024\n")
+	assert.Contains(t, metrics, "\npaddock_resource_held{resource=\"log_tails\",tenant=\"acme\"} 32\n")
+	assert.Contains(t, metrics, "\npaddock_resource_capacity{resource=\"log_tails\"} 1024\n")
 
 	acme.REST("DELETE", "T", "").OK()
 	for last.Receive() {

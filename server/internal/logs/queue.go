@@ -32,6 +32,8 @@ type queue struct {
 	writing  *batch
 	// clock is the last time that was handed out, so that no two records have the same.
 	clock int64
+	// refused and evicted count the records that found no room, and those that lost theirs.
+	refused, evicted int64
 }
 
 // backlog is what one tenant has waiting.
@@ -66,6 +68,7 @@ func (q *queue) add(tenant int64, record *pb.LogRecord) {
 	defer q.mu.Unlock()
 	if !q.push(tenant, record) {
 		q.backlogOf(tenant).dropped++
+		q.refused++
 		q.lost.Add(1)
 	}
 }
@@ -120,6 +123,7 @@ func (q *queue) dropNewest(tenant int64, kind func(*pb.LogRecord) bool) bool {
 		if record := b.records[i].Record; kind(record) {
 			b.records = slices.Delete(b.records, i, i+1)
 			b.dropped++
+			q.evicted++
 			q.lost.Add(1)
 			q.room.Give(tenant, sizeOf(record))
 			return true
@@ -177,8 +181,8 @@ func (b *backlog) oldest(now int64) int64 {
 	return now
 }
 
-func (q *queue) holders() (capacity int64, held map[int64]int64) {
+func (q *queue) account() account {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.room.Supply().Capacity, q.room.Holders()
+	return account{supply: q.room.Supply(), held: q.room.Holders(), refused: q.refused, evicted: q.evicted}
 }

@@ -130,5 +130,6 @@ func TestGreedyTenantsLeaveACalmOneItsTail(t *testing.T) {
 	}
 	require.NoError(t, open(calm))
 	assert.Positive(t, evicted)
+	assert.EqualValues(t, evicted, all.account().evicted)
 	assert.LessOrEqual(t, all.room.Supply().Used, int64(16))
 }

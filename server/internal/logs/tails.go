@@ -24,7 +24,8 @@ type tails struct {
 	mu   sync.Mutex
 	room *share.Ledger[int64]
 	// open has each tenant's tails, oldest first.
-	open map[int64][]*subscription
+	open             map[int64][]*subscription
+	refused, evicted int64
 }
 
 // subscription is one tail's place on the node.
@@ -53,11 +54,13 @@ func (t *tails) subscribe(tenant int64, evict context.CancelCauseFunc) (*subscri
 	for !t.room.Take(tenant, 1) {
 		greedy, found := t.room.Yielder(tenant, 1)
 		if !found {
+			t.refused++
 			return nil, errNoRoomForTail(held + 1)
 		}
 		newest := t.open[greedy][len(t.open[greedy])-1]
 		newest.evict(errNoRoomForTail(t.room.Held(greedy)))
 		t.remove(newest)
+		t.evicted++
 	}
 	s := &subscription{tenant: tenant, news: make(chan struct{}, 1), evict: evict}
 	t.open[tenant] = append(t.open[tenant], s)
@@ -99,14 +102,13 @@ func (t *tails) wake(tenant int64) {
 }
 
 func (t *tails) wakeAll() {
-	_, held := t.holders()
-	for tenant := range held {
+	for tenant := range t.account().held {
 		t.wake(tenant)
 	}
 }
 
-func (t *tails) holders() (capacity int64, held map[int64]int64) {
+func (t *tails) account() account {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.room.Supply().Capacity, t.room.Holders()
+	return account{supply: t.room.Supply(), held: t.room.Holders(), refused: t.refused, evicted: t.evicted}
 }

@@ -117,7 +117,7 @@ func TestANodeOutlivesItsDatabase(t *testing.T) {
 		n.Answer("/flood", "")
 	}
 	assert.Regexp(t, `\npaddock_log_records_lost_total [1-9]`, n.REST("GET", "/metrics", "").OK())
-	assert.Regexp(t, `\npaddock_log_queue_bytes\{tenant="default"\} [1-9]`, n.REST("GET", "/metrics", "").OK())
+	assert.Regexp(t, `\npaddock_resource_held\{resource="log_queue",tenant="default"\} [1-9]`, n.REST("GET", "/metrics", "").OK())
 	other.Mount("h", `() => "new"`, "")
 
 	link.Mend()

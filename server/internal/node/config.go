@@ -101,6 +101,8 @@ func (l Limits) codeCacheBytes(nodeMemory int64) int64 {
 	return min(256<<20, nodeMemory/8)
 }
 
+func logQueueBytes(nodeMemory int64) int64 { return min(64<<20, nodeMemory/32) }
+
 // flagOf names the flag behind each field of [pb.Limits] that has a range.
 var flagOf = map[string]string{
 	"wall_clock_ms": "--wall-clock, in ms,", "cpu_ms": "--cpu, in ms,", "memory_bytes": "--memory", "materialized_body_bytes": "--body",

@@ -125,12 +125,12 @@ func (n *Node) start(ctx context.Context) error {
 	if n.OperatorToken, err = n.config.operatorToken(); err != nil {
 		return err
 	}
-	parts, err := n.assemble(ctx, s, settings)
+	behind, err := n.assemble(ctx, s, settings)
 	if err != nil {
 		return err
 	}
+	parts, dispatcher := behind.parts, behind.dispatcher
 	authenticator := auth.New(parts.Catalog, n.OperatorToken)
-	dispatcher := parts.dispatcher
 	n.api, err = api.New(api.Config{
 		Catalog: parts.Catalog, Auth: authenticator, Dispatcher: dispatcher, Log: parts.Log, Store: s,
 		Metrics: parts.Metrics, Logger: n.logger, GatewayOrigin: site.Origin, Origins: settings.origins,
@@ -143,19 +143,19 @@ func (n *Node) start(ctx context.Context) error {
 	return nil
 }
 
-// core is all that lies behind the two ports.
+// core is all that lies behind the two ports: the dispatcher, and the parts that it is made from.
 type core struct {
-	dispatch.Config
+	parts      dispatch.Config
 	dispatcher *dispatch.Dispatcher
 }
 
 func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (*core, error) {
 	flags, memory := &n.config, n.config.MemoryForNode()
-	c := &core{Config: dispatch.Config{
+	c := dispatch.Config{
 		Store: s, Metrics: telemetry.NewMetrics(), Logger: n.logger, Features: settings.features,
 		CacheBytes: flags.codeCacheBytes(memory),
 		Breaker:    breaker.Config{Threshold: int(flags.BreakerThreshold), Window: flags.BreakerWindow, Cooldown: flags.BreakerCooldown},
-	}}
+	}
 	var err error
 	if c.Exporter, err = telemetry.NewExporter(ctx, n.logger); err != nil {
 		return nil, err
@@ -176,21 +176,21 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (
 	if err != nil {
 		return nil, err
 	}
-	c.Log = logs.New(logs.Config{Store: s, Catalog: c.Catalog, Retention: flags.LogRetention, Logger: n.logger})
-	c.dispatcher = dispatch.New(c.Config)
-	c.Metrics.Watch(telemetry.Sources{
-		Sandbox: c.Sandbox.Stats, Resources: c.Sandbox.Resources,
-		CacheBytes: c.dispatcher.CacheBytes, LostLogs: c.Log.Lost, DatabaseUp: c.Catalog.Up,
+	c.Log = logs.New(logs.Config{
+		Store: s, Catalog: c.Catalog, Retention: flags.LogRetention, QueueBytes: logQueueBytes(memory), Logger: n.logger,
 	})
-	c.Metrics.WatchShares("log_queue_bytes", "Log records that wait for the database", c.Log.QueueHolders)
-	c.Metrics.WatchShares("log_tails", "Open tails", c.Log.TailHolders)
-	c.Metrics.WatchLogRoom(s.LogRoom)
+	dispatcher := dispatch.New(c)
+	c.Metrics.Watch(telemetry.Sources{
+		Sandbox:    c.Sandbox.Stats,
+		Resources:  func() []sandbox.Resource { return append(c.Sandbox.Resources(), c.Log.Resources()...) },
+		CacheBytes: dispatcher.CacheBytes, LostLogs: c.Log.Lost, LogRoom: s.LogRoom, DatabaseUp: c.Catalog.Up,
+	})
 
 	n.background(func(ctx context.Context) {
 		c.Catalog.Run(ctx, catalog.Watcher{
 			Changed: func(t *catalog.Tenant) { c.Log.Review(t.ID) },
 			Deleted: func(t *catalog.Tenant) {
-				c.dispatcher.Forget(t)
+				dispatcher.Forget(t)
 				c.Log.Review(t.ID)
 				c.Metrics.Forget(t.Name)
 			},
@@ -201,10 +201,10 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (
 	n.onClose(func() error {
 		c.Sandbox.Close()
 		n.closePorts() // by now the invocations that were cut short have told their callers
-		c.dispatcher.Close()
+		dispatcher.Close()
 		return nil
 	})
-	return c, nil
+	return &core{parts: c, dispatcher: dispatcher}, nil
 }
 
 // Failed delivers the error of a port that has stopped serving by itself.

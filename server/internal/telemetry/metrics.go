@@ -54,6 +54,8 @@ type Sources struct {
 	Resources  func() []sandbox.Resource
 	CacheBytes func() int64
 	LostLogs   func() int64
+	// LogRoom is the disk that is left for logs, if that is known.
+	LogRoom    func() (bytes int64, known bool)
 	DatabaseUp func() bool
 }
 
@@ -69,6 +71,12 @@ func (m *Metrics) Watch(s Sources) {
 	gauge("invocations_waiting", "Invocations that are waiting for a worker.", func() int64 { return int64(s.Sandbox().Waiting) })
 	gauge("buffered_body_bytes", "Bodies that the server holds whole.", func() int64 { return s.Sandbox().BufferedBytes })
 	gauge("code_cache_bytes", "Compiled code that the server keeps.", s.CacheBytes)
+	if _, known := s.LogRoom(); known {
+		gauge("log_disk_room_bytes", "Disk that logs may still take. Below 0 they are not stored.", func() int64 {
+			bytes, _ := s.LogRoom()
+			return bytes
+		})
+	}
 	gauge("database_up", "1 if the last read of the catalog succeeded.", func() int64 {
 		if s.DatabaseUp() {
 			return 1
