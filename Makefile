@@ -45,6 +45,7 @@ bench: build $(BENCH_NPM)
 
 soak:
 	PADDOCK_SOAK=2000 go test ./sandbox -run TestSoak -v -count 1 -timeout 30m
+	PADDOCK_SOAK=10000 go test ./server/cmd/paddock -run TestSoak -v -count 1 -timeout 60m
 
 fuzz:
 	go test ./sandbox/internal/wire -fuzz FuzzReader -fuzztime 1m

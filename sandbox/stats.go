@@ -21,7 +21,7 @@ func (s *Sandbox) Stats() Stats {
 
 // Resource is something that tenants share, and who holds it.
 type Resource struct {
-	// Name is "workers", "memory" or "buffers", the last two in bytes, or "cores", as heavy work wants them.
+	// Name is, for the sandbox's own, "workers", "cores", or "memory" or "buffers", which are in bytes.
 	Name           string
 	Capacity, Used float64
 	// Held has each tenant's part of Used.

@@ -116,14 +116,18 @@ func (s *session) wallClockExceeded(end *ending, fault *engine.Fault, stack []Fr
 		f.Blame, f.Hint = BlameCaller, slowReaderHint(s.response.blocked)
 		return f
 	}
-	lost, half := end.report.Lost+s.budget.excusedTime(), s.budget.wallClock/2
-	if lost > half && end.report.CPU < half {
-		f.Blame, f.Hint = BlameNode, starvedHint(lost, end.report.CPU, stack)
-		return f
-	}
 	// A nested invocation that ran into the shared deadline has waited, and thrown, just before.
 	waiting := end.done != nil && end.done.Waiting || fault != nil && fault.Kind == engine.FaultRefused
 	f.Hint = s.wallClockHint(waiting, end.report.CPU, stack)
+	// The node is to blame if it took a good part of the time, and more than it gave.
+	if lost := end.report.Lost + s.budget.excusedTime(); lost > max(s.budget.wallClock/5, end.report.CPU) {
+		starved := starvedHint(lost, end.report.CPU, stack)
+		if waiting {
+			starved += " " + f.Hint
+		}
+		f.Blame, f.Hint = BlameNode, starved
+		return f
+	}
 	if fault != nil && fault.Kind == engine.FaultWallClock && fault.Hint != "" {
 		f.Hint += " " + s.masker.clean(fault.Hint, maxHintBytes)
 	}

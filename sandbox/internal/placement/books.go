@@ -42,6 +42,14 @@ type Account struct {
 
 	// totalCPU only grows. recentCPU, and its part recentHeavyCPU, are halved by each [Books.Age].
 	totalCPU, recentCPU, recentHeavyCPU time.Duration
+	// recentWanted is the computing that its heavy jobs would have done with the cores to themselves.
+	recentWanted time.Duration
+}
+
+func (a *Account) denied() float64 {
+	// A tenant that has wanted little has been denied little, whatever it got.
+	const benefitOfTheDoubt = 2 * HeavyCPU
+	return float64(max(a.recentWanted-a.recentHeavyCPU, 0)) / float64(a.recentWanted+benefitOfTheDoubt)
 }
 
 func (a *Account) workers() int64 { return a.jobs + int64(len(a.idle)) }
@@ -79,7 +87,7 @@ func (b *Books) Snapshot(tenant string) Snapshot {
 
 func (b *Books) snapshot(account *Account) Snapshot {
 	return Snapshot{
-		Capacity: b.capacity, Node: b.held, Tenant: account.held, HeavyTenants: b.heavyTenants,
+		Capacity: b.capacity, Node: b.held, Tenant: account.held, HeavyTenants: b.heavyTenants, Denied: account.denied(),
 		Processes: b.processes, ProcessBytes: b.processBytes,
 		Spares: len(b.spares), IdleWorkers: b.idleWorkers, Idle: account.idle, Queued: account.queued(),
 	}
@@ -111,6 +119,7 @@ func (b *Books) Age() {
 	maps.DeleteFunc(b.accounts, func(_ string, a *Account) bool {
 		a.recentCPU /= 2
 		a.recentHeavyCPU /= 2
+		a.recentWanted /= 2
 		return a.workers() == 0 && a.queued() == 0 && a.recentCPU < briefCPU
 	})
 }

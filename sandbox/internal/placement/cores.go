@@ -89,7 +89,12 @@ func (b *Books) cool(t *Ticket, now time.Time) {
 func (b *Books) Reschedule(now time.Time) (changed []*Ticket) {
 	var tickets []*Ticket
 	var contenders []Contender
+	elapsed := min(now.Sub(b.light.moved), lightWindow)
 	for t := range b.running {
+		if t.heavy && t.demand > 0 {
+			usable := min(1, float64(b.capacity.Cores)*float64(Core)/float64(t.account.held.Demand))
+			t.account.recentWanted += time.Duration(usable * float64(t.demand) / float64(Core) * float64(elapsed))
+		}
 		if t.heavy || t.Paused {
 			tickets = append(tickets, t)
 			contenders = append(contenders, Contender{

@@ -64,6 +64,8 @@ type Snapshot struct {
 	Node, Tenant Holdings
 	// HeavyTenants counts the tenants that have heavy jobs.
 	HeavyTenants int64
+	// Denied is the part, from 0 to 1, of the cores that the tenant's heavy jobs have lately wanted and not had.
+	Denied float64
 	// Processes and ProcessBytes count all workers: also spare, idle and dying ones.
 	Processes, ProcessBytes int64
 	// Spares have no tenant yet. IdleWorkers counts all tenants' idle ones.
@@ -252,7 +254,8 @@ func (s *Snapshot) mayBeHot(want *Want, hasIdle bool) bool {
 
 // canFinish applies the rule to the computing that the cores can do well within a job's wall clock.
 func (s *Snapshot) canFinish(want *Want) bool {
-	work := share.Supply{Capacity: s.Capacity.Cores * int64(want.WallClock) / 3, Used: int64(s.Node.Owed)}
+	cores := float64(s.Capacity.Cores) * (1 - s.Denied)
+	work := share.Supply{Capacity: int64(cores * float64(want.WallClock) / 3), Used: int64(s.Node.Owed)}
 	return work.Allows(int64(s.Tenant.Owed), int64(owed(max(want.Expected, startCPU), want.WallClock)))
 }
 

@@ -76,6 +76,7 @@ func TestDecide(t *testing.T) {
 		"and else does not": {
 			alone(Holdings{Places: 3, Heavy: 3, Demand: 3 * Core, Owed: 2400 * ms}), late(heavy), Decision{Short: Cores},
 		},
+		"nor if the cores are mostly others'":     {with(alone(twoHeavy), func(s *Snapshot) { s.Denied = 0.9 }), late(heavy), Decision{Short: Cores}},
 		"work that is owed counts while it waits": {alone(Holdings{Places: 3, Heavy: 3, Owed: 2400 * ms}), heavy, Decision{Short: Cores}},
 		"a tenant's only heavy job starts":        {beside(Holdings{}, twoHeavy), heavy, startsHeavy},
 		"unless its turns would not be enough": {

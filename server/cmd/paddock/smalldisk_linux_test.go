@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,10 +25,10 @@ const (
 
 // onSmallDisk runs a test on an empty file system. Mounting one without root takes a namespace, and so
 // another process.
-func onSmallDisk(t *testing.T, test func(dir string)) {
+func onSmallDisk(t *testing.T, bytes int, test func(dir string)) {
 	if os.Getenv(inNamespace) != "" {
 		dir := t.TempDir()
-		if err := unix.Mount("tmpfs", dir, "tmpfs", 0, "size=48m"); err != nil {
+		if err := unix.Mount("tmpfs", dir, "tmpfs", 0, "size="+strconv.Itoa(bytes)); err != nil {
 			t.Skip("cannot mount a file system:", err)
 		}
 		t.Cleanup(func() { require.NoError(t, unix.Unmount(dir, unix.MNT_DETACH)) })
@@ -45,7 +46,8 @@ func onSmallDisk(t *testing.T, test func(dir string)) {
 	if again.Process == nil || strings.Contains(string(output), "--- SKIP") {
 		t.Skip("this system has no namespaces for users:", err, string(output))
 	}
-	require.NoError(t, err, string(output))
+	t.Log(string(output))
+	require.NoError(t, err)
 }
 
 func freeBytes(t *testing.T, dir string) int64 {
@@ -56,7 +58,7 @@ func freeBytes(t *testing.T, dir string) int64 {
 
 func TestLogsLeaveRoomOnTheDisk(t *testing.T) {
 	t.Parallel()
-	onSmallDisk(t, func(data string) {
+	onSmallDisk(t, smallDiskBytes, func(data string) {
 		s := serve(t, data, "--log-bytes=1MiB")
 		s.Mount("h", `() => console.log("calm")`, "")
 		first := s.Answer("/h", "").TraceId

@@ -9,10 +9,12 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/server/internal/nodetest"
 )
 
@@ -184,4 +186,21 @@ func TestAnEscapedSlashSeparatesNothing(t *testing.T) {
 		require.NoError(t, errors.Join(err, response.Body.Close()))
 		assert.Equal(t, "/open/..%2Fother/x"+escaped, string(text))
 	}
+}
+
+func TestCallersWhoDoNotReadOpenNoBreaker(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t, "--wall-clock=2s", "--breaker-threshold=1")
+	n.Mount("file", `() => new Response(new ReadableStream({ pull: (out) => out.enqueue(new Uint8Array(1 << 20)) }))`, public)
+	n.Mount("h", `() => "fine"`, public)
+	response, err := http.Get(n.GatewayURL + "/file")
+	require.NoError(t, err)
+	defer response.Body.Close()
+	var records []*pb.LogRecord
+	require.Eventually(t, func() bool {
+		records = n.Trace(response.Header.Get("X-Trace-Id"))
+		return len(records) > 0
+	}, time.Minute, 50*time.Millisecond)
+	assert.Contains(t, records[len(records)-1].Problem.GetHint(), "no breach")
+	assert.Equal(t, "fine", n.Gateway("GET", "/h", "").OK())
 }
