@@ -20,13 +20,13 @@ func missingGlobalHint(name string, globals []string) string {
 		instead = "write import and export, and deploy with `paddock deploy`, which bundles imports"
 	case "__dirname", "__filename":
 		instead = "a handler has no files. Import the data, so that `paddock deploy` bundles it"
-	case "addEventListener", "Deno", "Bun":
+	case "Deno", "Bun":
 		instead = "write `export default { fetch(request, env, ctx) { … } }`, and read settings from env"
 	case "React":
 		instead = "JSX calls it. Import it, or set `jsx` and `jsxImportSource` in tsconfig.json"
 	case "WebAssembly":
 		instead = "deploy the .wasm file as a handler of its own, and call it through a prefix grant"
-	case "Worker", "SharedArrayBuffer", "Atomics", "MessageChannel", "BroadcastChannel":
+	case "Worker", "SharedArrayBuffer", "Atomics", "BroadcastChannel":
 		instead = "a handler has one thread. Use promises, or call another mount through a prefix grant"
 	case "msg", "ctx", "env", "request":
 		instead = "it is a parameter of the handler, so declare it there and pass it on"

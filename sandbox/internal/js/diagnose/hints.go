@@ -54,6 +54,8 @@ func (w *Witness) hintFor(e exception, at string, scene Scene) string {
 	switch {
 	case e.code == "MODULE_NOT_FOUND" && e.specifier != "":
 		return script.ImportHint(e.specifier)
+	case e.code == "ERR_FETCH_LISTENER":
+		return ExportHint
 	case scene.TopLevel && e.name == "ReferenceError": // no setting can mend a name
 		return evaluationHint(at, scene)
 	case scene.TopLevel:

@@ -561,8 +561,33 @@ function setEntry(list, entry) {
 function valuesOf(list, name) {
   return list.filter((entry) => entry[0] === name).map((entry) => entry[1]);
 }
-function* iterate(list, pick) {
-  for (let i = 0; i < list().length; i++) yield pick(list()[i]);
+function defineIterators(className) {
+  class PairIterator {
+    #index = 0;
+    #list;
+    #pick;
+    constructor(list, pick) {
+      this.#list = list;
+      this.#pick = pick;
+    }
+    next() {
+      const entry = this.#list()[this.#index];
+      if (!entry) return { value: void 0, done: true };
+      this.#index++;
+      return { value: this.#pick(entry), done: false };
+    }
+  }
+  const { prototype } = PairIterator;
+  Object.setPrototypeOf(prototype, Object.getPrototypeOf(Object.getPrototypeOf([].keys())));
+  Reflect.deleteProperty(prototype, "constructor");
+  Object.defineProperty(prototype, "next", { enumerable: true });
+  Object.defineProperty(prototype, Symbol.toStringTag, { value: `${className} Iterator`, configurable: true });
+  return (list, pick) => new PairIterator(list, pick);
+}
+const iterators = /* @__PURE__ */ Object.create(null);
+function iterate(className, list, pick) {
+  iterators[className] ??= defineIterators(className);
+  return iterators[className](list, pick);
 }
 const pickEntry = ([name, value]) => [name, value];
 const pickName = (entry) => entry[0];
@@ -649,6 +674,8 @@ const USAGES = {
   HMAC: SIGNING,
   "AES-GCM": ENCRYPTING,
   "AES-CBC": ENCRYPTING,
+  "AES-CTR": ENCRYPTING,
+  "AES-KW": ["wrapKey", "unwrapKey"],
   PBKDF2: DERIVING,
   HKDF: DERIVING,
   "RSASSA-PKCS1-v1_5": SIGNING,
@@ -656,7 +683,8 @@ const USAGES = {
   "RSA-OAEP": ENCRYPTING,
   ECDSA: SIGNING,
   ECDH: DERIVING,
-  Ed25519: SIGNING
+  Ed25519: SIGNING,
+  X25519: DERIVING
 };
 function fail(name, message) {
   throw new import_dom_exception.DOMException(message, name);
@@ -954,6 +982,11 @@ function crypt(encrypt, [params, key], data) {
   if (params.name === "RSA-OAEP") {
     const label = optionalBytes(params.label);
     operation = () => (0, import_host2.rsaOAEP)(key.material, hashFor(params, key), data, label);
+  } else if (params.name === "AES-KW") {
+    operation = () => (0, import_host2.aesKW)(encrypt, key.material, data);
+  } else if (params.name === "AES-CTR") {
+    const [counter, bits] = [(0, import_idl.viewOf)(params.counter, "counter"), integer(params, "length")];
+    operation = () => (0, import_host2.aesCTR)(key.material, counter, bits, data);
   } else {
     const [secret, iv, extra] = [key.material, (0, import_idl.viewOf)(params.iv, "iv"), optionalBytes(params.additionalData)];
     const tagBits = Number(params.tagLength ?? 128);
@@ -962,10 +995,13 @@ function crypt(encrypt, [params, key], data) {
   return (0, import_crypto_key.failingAs)("OperationError", operation).buffer;
 }
 function derive([params, key], bits) {
-  if (params.name === "ECDH") {
+  if (params.name === "ECDH" || params.name === "X25519") {
     const other = (0, import_crypto_key.keyOf)(params.public);
-    if (other.type !== "public" || other.algorithm.name !== "ECDH") (0, import_crypto_key.fail)("InvalidAccessError", "Not a public ECDH key");
-    const shared = (0, import_crypto_key.failingAs)("InvalidAccessError", () => (0, import_host2.ecdh)(key.material, other.material));
+    if (other.type !== "public" || other.algorithm.name !== params.name) {
+      (0, import_crypto_key.fail)("InvalidAccessError", `Not a public ${params.name} key`);
+    }
+    const failure = params.name === "ECDH" ? "InvalidAccessError" : "OperationError";
+    const shared = (0, import_crypto_key.failingAs)(failure, () => (0, import_host2.ecdh)(key.material, other.material));
     if ((bits ?? 0) > shared.length * 8) (0, import_crypto_key.fail)("OperationError", "The shared secret is shorter than that");
     return shared.slice(0, Math.ceil((bits ?? shared.length * 8) / 8));
   }
@@ -1231,9 +1267,13 @@ class CustomEvent extends Event {
   }
 }
 const optionsOf = (options) => typeof options === "object" && options !== null ? options : { capture: options };
+let dispatchTo;
 class EventTarget {
   #listeners = /* @__PURE__ */ new Set();
   #byCallback = /* @__PURE__ */ new Map();
+  static {
+    dispatchTo = (target, event, seeError) => target.#dispatch(event, seeError);
+  }
   #find(type, callback, capture) {
     return this.#byCallback.get(callback)?.find((it) => it.type === `${type}` && it.capture === Boolean(capture));
   }
@@ -1258,6 +1298,9 @@ class EventTarget {
     if (listener) this.#remove(listener);
   }
   dispatchEvent(event) {
+    return this.#dispatch(event);
+  }
+  #dispatch(event, seeError) {
     if (!(event instanceof Event)) throw new TypeError("dispatchEvent takes an Event");
     const dispatch = dispatchOf(event);
     if (dispatch.current) throw new import_dom_exception.DOMException("The event is already being dispatched", "InvalidStateError");
@@ -1271,6 +1314,7 @@ class EventTarget {
         if (typeof listener.callback === "function") listener.callback.call(this, event);
         else listener.callback.handleEvent(event);
       } catch (error) {
+        seeError?.(error);
         (0, import_invocation.queueMicrotask)(() => {
           throw error;
         });
@@ -1286,27 +1330,265 @@ class EventTarget {
 return ({
   CustomEvent,
   Event,
-  EventTarget
+  EventTarget,
+  dispatchTo
+});
+})
+
+//// dom/global-events
+(function (require) {
+var import_invocation = require("host");
+var import_events = require("dom/events");
+class ErrorEvent extends import_events.Event {
+  #init;
+  constructor(type, init) {
+    super(type, init);
+    const { message = "", filename = "", lineno = 0, colno = 0, error } = init ?? {};
+    this.#init = { message: `${message}`, filename: `${filename}`, lineno: lineno >>> 0, colno: colno >>> 0, error };
+  }
+  get message() {
+    return this.#init.message;
+  }
+  get filename() {
+    return this.#init.filename;
+  }
+  get lineno() {
+    return this.#init.lineno;
+  }
+  get colno() {
+    return this.#init.colno;
+  }
+  get error() {
+    return this.#init.error;
+  }
+  get [Symbol.toStringTag]() {
+    return "ErrorEvent";
+  }
+}
+class PromiseRejectionEvent extends import_events.Event {
+  #promise;
+  #reason;
+  constructor(type, init) {
+    super(type, init);
+    if (Object(init?.promise) !== init?.promise) throw new TypeError("A PromiseRejectionEvent needs a promise");
+    this.#promise = init.promise;
+    this.#reason = init.reason;
+  }
+  get promise() {
+    return this.#promise;
+  }
+  get reason() {
+    return this.#reason;
+  }
+  get [Symbol.toStringTag]() {
+    return "PromiseRejectionEvent";
+  }
+}
+const scope = new import_events.EventTarget();
+function addEventListener(...args) {
+  if (args[0] === "fetch") {
+    const error = new TypeError(
+      `addEventListener("fetch") has no effect here: a handler is a module's default export`
+    );
+    throw Object.assign(error, { code: "ERR_FETCH_LISTENER" });
+  }
+  scope.addEventListener(...args);
+}
+const removeEventListener = scope.removeEventListener.bind(scope);
+const dispatchEvent = scope.dispatchEvent.bind(scope);
+const onerror = null;
+const onunhandledrejection = null;
+const onrejectionhandled = null;
+function callHandler(event, ...args) {
+  const handler = Reflect.get(globalThis, `on${event.type}`);
+  return typeof handler === "function" ? handler.apply(globalThis, args) : void 0;
+}
+const listenersOwn = /* @__PURE__ */ new Set();
+function announceError(error) {
+  if (listenersOwn.delete(error)) return false;
+  const message = error instanceof Error ? `Uncaught ${error}` : "Uncaught exception";
+  const event = new ErrorEvent("error", { message, error, cancelable: true });
+  if (callHandler(event, message, "", 0, 0, error) === true) event.preventDefault();
+  return !(0, import_events.dispatchTo)(scope, event, (thrown) => listenersOwn.add(thrown));
+}
+function announceRejection(type, promise, reason) {
+  const event = new PromiseRejectionEvent(type, { promise, reason, cancelable: type === "unhandledrejection" });
+  if (callHandler(event, event) === false) event.preventDefault();
+  return !scope.dispatchEvent(event);
+}
+function reportError(error) {
+  if (!announceError(error)) (0, import_invocation.logUncaught)(error);
+}
+return ({
+  ErrorEvent,
+  PromiseRejectionEvent,
+  addEventListener,
+  announceError,
+  announceRejection,
+  dispatchEvent,
+  onerror,
+  onrejectionhandled,
+  onunhandledrejection,
+  removeEventListener,
+  reportError
+});
+})
+
+//// dom/performance
+(function (require) {
+var import_idl = require("base/idl");
+var import_invocation = require("host");
+var import_user_timing = require("dom/user-timing");
+class Performance {
+  constructor(key = void 0) {
+    (0, import_idl.requireInternal)(key);
+  }
+  now() {
+    return (0, import_invocation.elapsed)();
+  }
+  get timeOrigin() {
+    return (0, import_invocation.timeOrigin)();
+  }
+  toJSON() {
+    return { timeOrigin: (0, import_invocation.timeOrigin)() };
+  }
+  mark(name, options) {
+    return import_user_timing.timeline.mark(name, options);
+  }
+  measure(name, start, end) {
+    return import_user_timing.timeline.measure(name, start, end);
+  }
+  getEntries() {
+    return import_user_timing.timeline.find();
+  }
+  getEntriesByType(type) {
+    return import_user_timing.timeline.find(void 0, `${type}`);
+  }
+  getEntriesByName(name, type) {
+    return import_user_timing.timeline.find(`${name}`, type);
+  }
+  clearMarks(name) {
+    import_user_timing.timeline.clear(name, "mark");
+  }
+  clearMeasures(name) {
+    import_user_timing.timeline.clear(name, "measure");
+  }
+  get [Symbol.toStringTag]() {
+    return "Performance";
+  }
+}
+const performance = new Performance(import_idl.INTERNAL);
+return ({
+  Performance,
+  performance
 });
 })
 
 //// dom/scope
 (function (require) {
-var import_invocation = require("host");
 const self = globalThis;
 const global = globalThis;
 const navigator = { userAgent: "Paddock", hardwareConcurrency: 1, language: "en-US", languages: ["en-US"] };
-const performance = {
-  now: () => (0, import_invocation.elapsed)(),
-  get timeOrigin() {
-    return (0, import_invocation.timeOrigin)();
-  }
-};
 return ({
   global,
   navigator,
-  performance,
   self
+});
+})
+
+//// dom/user-timing
+(function (require) {
+var import_dom_exception = require("base/dom-exception");
+var import_idl = require("base/idl");
+var import_invocation = require("host");
+class PerformanceEntry {
+  #fields;
+  constructor(key, fields) {
+    (0, import_idl.requireInternal)(key);
+    this.#fields = fields;
+  }
+  get name() {
+    return this.#fields.name;
+  }
+  get entryType() {
+    return this.#fields.entryType;
+  }
+  get startTime() {
+    return this.#fields.startTime;
+  }
+  get duration() {
+    return this.#fields.duration;
+  }
+  get detail() {
+    return this.#fields.detail;
+  }
+  toJSON() {
+    return { ...this.#fields };
+  }
+}
+class PerformanceMark extends PerformanceEntry {
+  constructor(name, options) {
+    const startTime = checkTime(options?.startTime ?? (0, import_invocation.elapsed)());
+    super(import_idl.INTERNAL, { name: `${name}`, entryType: "mark", startTime, duration: 0, detail: options?.detail ?? null });
+  }
+}
+class PerformanceMeasure extends PerformanceEntry {
+}
+function checkTime(given) {
+  const time = Number(given);
+  if (!(time >= 0 && Number.isFinite(time))) throw new TypeError(`${given} is not a time`);
+  return time;
+}
+class Timeline {
+  #entries = [];
+  #origin = 0;
+  /** Times count from the start of an invocation, so a module that is reused starts each with no entries. */
+  #current() {
+    if (this.#origin !== (0, import_invocation.timeOrigin)()) [this.#origin, this.#entries] = [(0, import_invocation.timeOrigin)(), []];
+    return this.#entries;
+  }
+  #add(entry) {
+    this.#current().push(entry);
+    return entry;
+  }
+  #timeOf(mark) {
+    if (typeof mark === "number") return checkTime(mark);
+    const found = this.#current().findLast((entry) => matches(entry, `${mark}`, "mark"));
+    if (!found) throw new import_dom_exception.DOMException(`The "${mark}" performance mark has not been set`, "SyntaxError");
+    return found.startTime;
+  }
+  mark(name, options) {
+    return this.#add(new PerformanceMark(name, options));
+  }
+  measure(name, from, to) {
+    const options = typeof from === "object" ? { end: to, ...from } : { start: from, end: to };
+    const { duration, detail = null } = options;
+    const [start, end] = [options.start, options.end].map((at) => at === void 0 ? at : this.#timeOf(at));
+    if (duration !== void 0 && start === void 0 === (end === void 0)) {
+      throw new TypeError("A measure with a duration needs its start or its end, and not both");
+    }
+    const endTime = end ?? (duration === void 0 ? (0, import_invocation.elapsed)() : Number(start) + duration);
+    const startTime = start ?? (duration === void 0 ? 0 : endTime - duration);
+    const fields = { name: `${name}`, entryType: "measure", startTime, duration: endTime - startTime, detail };
+    return this.#add(new PerformanceMeasure(import_idl.INTERNAL, fields));
+  }
+  find(name, type) {
+    const found = this.#current().filter((entry) => matches(entry, name, type));
+    return found.sort((a, b) => a.startTime - b.startTime);
+  }
+  clear(name, type) {
+    this.#entries = this.#current().filter((entry) => !matches(entry, name, type));
+  }
+}
+function matches(entry, name, type) {
+  return (name === void 0 || entry.name === name) && (type === void 0 || entry.entryType === type);
+}
+const timeline = new Timeline();
+return ({
+  PerformanceEntry,
+  PerformanceMark,
+  PerformanceMeasure,
+  timeline
 });
 })
 
@@ -1629,8 +1911,7 @@ return ({
 class WeakRef {
   #target;
   constructor(target) {
-    const isUnregisteredSymbol = typeof target === "symbol" && Symbol.keyFor(target) === void 0;
-    if (Object(target) !== target && !isUnregisteredSymbol) throw new TypeError("A WeakRef's target must be an object");
+    requireWeak(target);
     this.#target = target;
   }
   deref() {
@@ -1640,7 +1921,32 @@ class WeakRef {
     return "WeakRef";
   }
 }
+class FinalizationRegistry {
+  #tokens = /* @__PURE__ */ new WeakSet();
+  constructor(cleanup) {
+    if (typeof cleanup !== "function") throw new TypeError("FinalizationRegistry takes a function");
+  }
+  register(target, held, token) {
+    requireWeak(target);
+    if (target === held) throw new TypeError("The target and what is held for it must differ");
+    if (token === void 0) return;
+    requireWeak(token);
+    this.#tokens.add(token);
+  }
+  unregister(token) {
+    requireWeak(token);
+    return this.#tokens.delete(token);
+  }
+  get [Symbol.toStringTag]() {
+    return "FinalizationRegistry";
+  }
+}
+function requireWeak(target) {
+  const isUnregisteredSymbol = typeof target === "symbol" && Symbol.keyFor(target) === void 0;
+  if (Object(target) !== target && !isUnregisteredSymbol) throw new TypeError("Only an object can be held weakly");
+}
 return ({
+  FinalizationRegistry,
   WeakRef
 });
 })
@@ -1807,6 +2113,7 @@ var import_body_source = require("fetch/body-source");
 var import_form_data = require("fetch/form-data");
 var import_header_list = require("fetch/header-list");
 var import_host2 = require("host");
+var import_media_type = require("fetch/media-type");
 var import_message = require("fetch/message");
 function gather(source) {
   if (source === null) return "";
@@ -1844,7 +2151,9 @@ async function readJSON(message) {
 }
 const typeOf = (message) => (0, import_header_list.getHeader)((0, import_message.listOf)(message), "content-type") ?? "";
 async function readBlob(message) {
-  return (0, import_blob.adoptBlob)(await readBytes(message), typeOf(message).replaceAll("; ", ";"));
+  const bytes = await readBytes(message);
+  const type = (0, import_media_type.extractMediaType)(typeOf(message));
+  return (0, import_blob.adoptBlob)(bytes, type ? (0, import_media_type.serialize)(type) : "");
 }
 async function readForm(message) {
   return (0, import_form_data.decodeForm)(await readBytes(message), typeOf(message));
@@ -1942,7 +2251,7 @@ function streamOf(message) {
   const { source } = message;
   if (message.stream) return message.stream;
   if (message.used) {
-    message.stream = (0, import_readable_stream.newReadable)({});
+    message.stream = (0, import_readable_stream.newByteStream)({});
     (0, import_readable_stream.readableOf)(message.stream).consume();
   } else if (source === null || isStream(source)) {
     return source;
@@ -2110,6 +2419,7 @@ var import_host2 = require("host");
 var import_blob = require("file/blob");
 var import_host3 = require("host");
 var import_host4 = require("host");
+var import_media_type = require("fetch/media-type");
 function newEntry(name, value, filename) {
   const key = `${name}`.toWellFormed();
   if (typeof value !== "object" || !(value instanceof import_blob.Blob)) {
@@ -2146,16 +2456,16 @@ class FormData {
     (0, import_pairs.visit)(this, each, self);
   }
   keys() {
-    return (0, import_pairs.iterate)(() => this.#list, import_pairs.pickName);
+    return (0, import_pairs.iterate)("FormData", () => this.#list, import_pairs.pickName);
   }
   values() {
-    return (0, import_pairs.iterate)(() => this.#list, import_pairs.pickValue);
+    return (0, import_pairs.iterate)("FormData", () => this.#list, import_pairs.pickValue);
   }
   entries() {
-    return (0, import_pairs.iterate)(() => this.#list, import_pairs.pickEntry);
+    return (0, import_pairs.iterate)("FormData", () => this.#list, import_pairs.pickEntry);
   }
   [Symbol.iterator]() {
-    return (0, import_pairs.iterate)(() => this.#list, import_pairs.pickEntry);
+    return (0, import_pairs.iterate)("FormData", () => this.#list, import_pairs.pickEntry);
   }
   get [Symbol.toStringTag]() {
     return "FormData";
@@ -2193,11 +2503,13 @@ Content-Type: ${type}\r
 }
 function decodeForm(bytes, contentType) {
   const form = new FormData();
-  const mediaType = contentType.split(";", 1)[0].trim().toLowerCase();
-  if (mediaType === "application/x-www-form-urlencoded") {
+  const mediaType = (0, import_media_type.extractMediaType)(contentType);
+  if (mediaType?.essence === "application/x-www-form-urlencoded") {
     for (const [name, value] of (0, import_host3.parseQuery)(`?${(0, import_host.toText)(bytes, "utf8")}`)) form.append(name, value);
-  } else if (mediaType === "multipart/form-data") {
-    for (const [name, content, filename, type] of (0, import_host4.parseMultipart)(bytes, contentType)) {
+  } else if (mediaType?.essence === "multipart/form-data") {
+    const boundary = mediaType.parameters.get("boundary");
+    if (!boundary) throw new TypeError("A multipart form's content type must have a boundary");
+    for (const [name, content, filename, type] of (0, import_host4.parseMultipart)(bytes, boundary)) {
       if (filename === void 0) form.append(unescapeName(name), (0, import_host.toText)(content, "utf8"));
       else form.append(unescapeName(name), (0, import_blob.adoptBlob)(content, type || "text/plain"), unescapeName(filename));
     }
@@ -2314,16 +2626,16 @@ class Headers {
     (0, import_pairs.visit)(this, each, self);
   }
   keys() {
-    return (0, import_pairs.iterate)(() => this.#combined(), import_pairs.pickName);
+    return (0, import_pairs.iterate)("Headers", () => this.#combined(), import_pairs.pickName);
   }
   values() {
-    return (0, import_pairs.iterate)(() => this.#combined(), import_pairs.pickValue);
+    return (0, import_pairs.iterate)("Headers", () => this.#combined(), import_pairs.pickValue);
   }
   entries() {
-    return (0, import_pairs.iterate)(() => this.#combined(), import_pairs.pickEntry);
+    return (0, import_pairs.iterate)("Headers", () => this.#combined(), import_pairs.pickEntry);
   }
   [Symbol.iterator]() {
-    return (0, import_pairs.iterate)(() => this.#combined(), import_pairs.pickEntry);
+    return (0, import_pairs.iterate)("Headers", () => this.#combined(), import_pairs.pickEntry);
   }
   get [Symbol.toStringTag]() {
     return "Headers";
@@ -2332,6 +2644,52 @@ class Headers {
 return ({
   Headers,
   headersOver
+});
+})
+
+//// fetch/media-type
+(function (require) {
+const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+const PARAMETER = /;[\t\n\r ]*([^;=]*)(?:=(?:"((?:\\.|[^"\\])*\\?)(?:"[^;]*|$)|([^;]*)))?/gs;
+function trimEnd(text) {
+  let end = text.length;
+  while (end > 0 && "	\n\r ".includes(text[end - 1])) end--;
+  return text.slice(0, end);
+}
+function parse(given) {
+  const text = trimEnd(given.replace(/^[\t\n\r ]+/, ""));
+  const head = text.split(";", 1)[0];
+  const essence = trimEnd(head).toLowerCase();
+  const halves = essence.split("/");
+  if (halves.length !== 2 || !halves.every((half) => TOKEN.test(half))) return void 0;
+  const parameters = /* @__PURE__ */ new Map();
+  for (const [, written, quoted, bare] of text.slice(head.length).matchAll(PARAMETER)) {
+    const name = written.toLowerCase();
+    const value = quoted === void 0 ? trimEnd(bare ?? "") : quoted.replace(/\\(.)/gs, "$1");
+    const isValid = TOKEN.test(name) && (value !== "" || quoted !== void 0) && !/[^\t -~\x80-\xff]/.test(value);
+    if (isValid && !parameters.has(name)) parameters.set(name, value);
+  }
+  return { essence, parameters };
+}
+function extractMediaType(header) {
+  let found;
+  let charset;
+  for (const [value] of header.matchAll(/(?:"(?:\\.|[^"\\])*"?|[^",])+/gs)) {
+    const type = parse(value);
+    if (!type || type.essence === "*/*") continue;
+    if (type.essence !== found?.essence) charset = type.parameters.get("charset");
+    else if (charset !== void 0 && !type.parameters.has("charset")) type.parameters.set("charset", charset);
+    found = type;
+  }
+  return found;
+}
+function serialize({ essence, parameters }) {
+  const quote = (value) => TOKEN.test(value) ? value : `"${value.replace(/["\\]/g, "\\$&")}"`;
+  return essence + Array.from(parameters, ([name, value]) => `;${name}=${quote(value)}`).join("");
+}
+return ({
+  extractMediaType,
+  serialize
 });
 })
 
@@ -2405,7 +2763,7 @@ class Reply {
     });
   }
   stream() {
-    const stream = (0, import_readable_stream.newReadable)({ pull: (readable) => this.#pull(readable), cancel: () => this.cancel() });
+    const stream = (0, import_readable_stream.newByteStream)({ pull: (readable) => this.#pull(readable), cancel: () => this.cancel() });
     this.#readable = (0, import_readable_stream.readableOf)(stream);
     return stream;
   }
@@ -2433,7 +2791,15 @@ var import_body = require("fetch/body");
 var import_body_source = require("fetch/body-source");
 var import_header_list = require("fetch/header-list");
 var import_message = require("fetch/message");
-const OPTIONS = ["redirect", "cache", "credentials", "integrity", "keepalive", "mode", "referrer", "referrerPolicy"];
+const CHOICES = {
+  cache: "default no-store reload no-cache force-cache only-if-cached",
+  credentials: "omit same-origin include",
+  duplex: "half",
+  mode: "same-origin no-cors cors",
+  priority: "high low auto",
+  redirect: "follow manual error",
+  referrerPolicy: " no-referrer no-referrer-when-downgrade same-origin origin strict-origin origin-when-cross-origin strict-origin-when-cross-origin unsafe-url"
+};
 function newRequestMessage(input, given) {
   const init = given ?? {};
   if (typeof init !== "object") throw new TypeError("A request's options must be an object");
@@ -2486,13 +2852,24 @@ function checkSignal(signal) {
 }
 function readOptions(init, from) {
   const options = { ...from?.options };
-  for (const name of OPTIONS) {
-    if (init[name] !== void 0) options[name] = init[name];
+  for (const name in CHOICES) {
+    if (init[name] === void 0) continue;
+    const word = `${init[name]}`;
+    if (!CHOICES[name].split(" ").includes(word)) {
+      throw new TypeError(`A request's ${name} cannot be "${word}": it is one of ${CHOICES[name].trim()}`);
+    }
+    options[name] = word;
   }
-  if (!["follow", "manual", "error"].includes(`${options.redirect ?? "follow"}`)) {
-    throw new TypeError(`A request's redirect must be "follow", "manual" or "error"`);
+  if (init.integrity !== void 0) options.integrity = `${init.integrity}`;
+  if (init.keepalive !== void 0) options.keepalive = Boolean(init.keepalive);
+  if (init.referrer !== void 0) options.referrer = `${init.referrer}` && checkReferrer(`${init.referrer}`);
+  if (options.cache === "only-if-cached" && options.mode !== "same-origin") {
+    throw new TypeError('The cache "only-if-cached" needs the mode "same-origin"');
   }
   return options;
+}
+function checkReferrer(referrer) {
+  return (0, import_host.parseURL)(referrer)?.[0] ?? "about:client";
 }
 return ({
   newRequestMessage
@@ -2551,6 +2928,18 @@ class Request extends import_body.Body {
   }
   get referrerPolicy() {
     return (0, import_body.messageOf)(this).options?.referrerPolicy ?? "";
+  }
+  get destination() {
+    return "";
+  }
+  get duplex() {
+    return "half";
+  }
+  get isReloadNavigation() {
+    return false;
+  }
+  get isHistoryNavigation() {
+    return false;
   }
   clone() {
     const message = (0, import_body.messageOf)(this);
@@ -3728,21 +4117,138 @@ return ({
 });
 })
 
+//// messaging/channel
+(function (require) {
+var import_dom_exception = require("base/dom-exception");
+var import_idl = require("base/idl");
+var import_invocation = require("host");
+var import_events = require("dom/events");
+var import_queuing = require("streams/queuing");
+var import_structured_clone = require("messaging/structured-clone");
+class MessageEvent extends import_events.Event {
+  #init;
+  constructor(type, init) {
+    super(type, init);
+    const { data = null, origin = "", lastEventId = "", source = null, ports = [] } = init ?? {};
+    this.#init = { data, origin: `${origin}`, lastEventId: `${lastEventId}`, source, ports: Object.freeze([...ports]) };
+  }
+  get data() {
+    return this.#init.data;
+  }
+  get origin() {
+    return this.#init.origin;
+  }
+  get lastEventId() {
+    return this.#init.lastEventId;
+  }
+  get source() {
+    return this.#init.source;
+  }
+  get ports() {
+    return this.#init.ports;
+  }
+  get [Symbol.toStringTag]() {
+    return "MessageEvent";
+  }
+}
+let entangle;
+class MessagePort extends import_events.EventTarget {
+  #other;
+  #inbox = new import_queuing.Queue();
+  #started = false;
+  #handler = null;
+  #callHandler = (event) => this.#handler?.call(this, event);
+  /** A message always arrives whole, so this is never called. */
+  onmessageerror = null;
+  static {
+    entangle = (a, b) => {
+      [a.#other, b.#other] = [b, a];
+    };
+  }
+  constructor(key = void 0) {
+    (0, import_idl.requireInternal)(key);
+    super();
+  }
+  postMessage(message, options) {
+    const transfer = [...options && Symbol.iterator in options ? options : options?.transfer ?? []];
+    const ports = transfer.filter((item) => item instanceof MessagePort);
+    if (ports.includes(this)) throw new import_dom_exception.DOMException("A port cannot be sent through itself", "DataCloneError");
+    const data = (0, import_structured_clone.cloneWith)(message, transfer);
+    const other = this.#other;
+    if (!other) return;
+    other.#inbox.push(new MessageEvent("message", { data, ports }));
+    if (other.#started) other.#deliverLater();
+  }
+  #deliverLater() {
+    (0, import_invocation.setImmediate)(() => this.#inbox.length > 0 && this.dispatchEvent(this.#inbox.shift()));
+  }
+  start() {
+    if (this.#started) return;
+    this.#started = true;
+    for (let waiting = this.#inbox.length; waiting > 0; waiting--) this.#deliverLater();
+  }
+  close() {
+    if (this.#other) this.#other.#other = void 0;
+    this.#other = void 0;
+    this.#inbox.clear();
+  }
+  get onmessage() {
+    return this.#handler;
+  }
+  set onmessage(handler) {
+    this.#handler = typeof handler === "function" ? handler : null;
+    this.addEventListener("message", this.#callHandler);
+    this.start();
+  }
+  get [Symbol.toStringTag]() {
+    return "MessagePort";
+  }
+}
+class MessageChannel {
+  #ports = [new MessagePort(import_idl.INTERNAL), new MessagePort(import_idl.INTERNAL)];
+  constructor() {
+    entangle(this.port1, this.port2);
+  }
+  get port1() {
+    return this.#ports[0];
+  }
+  get port2() {
+    return this.#ports[1];
+  }
+  get [Symbol.toStringTag]() {
+    return "MessageChannel";
+  }
+}
+return ({
+  MessageChannel,
+  MessageEvent,
+  MessagePort
+});
+})
+
 //// messaging/structured-clone
 (function (require) {
 var import_dom_exception = require("base/dom-exception");
 var import_host = require("host");
 var import_blob = require("file/blob");
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
-const UNCLONEABLE = /^(Weak\w+|Promise|Generator|URL\w*|Headers|Request|Response|FormData|Abort\w+|\w+Stream|Event\w*)$/;
+const UNCLONEABLE = /^(Weak\w+|Promise|Generator|URL\w*|Headers|Request|Response|FormData|Abort\w+|\w+Stream|Event\w*|Message\w+)$/;
 function refuse(what) {
   throw new import_dom_exception.DOMException(`${what} could not be cloned.`, "DataCloneError");
 }
 function structuredClone(value, options) {
-  const transfer = [...options?.transfer ?? []];
-  if (!transfer.every((item) => item instanceof ArrayBuffer)) refuse("A transferred value that is no ArrayBuffer");
-  const copy = clone(value, /* @__PURE__ */ new Map());
-  for (const buffer of transfer) buffer.transfer(0);
+  return cloneWith(value, [...options?.transfer ?? []]);
+}
+function cloneWith(value, transfer) {
+  const copies = /* @__PURE__ */ new Map();
+  const buffers = [];
+  for (const item of transfer) {
+    if (item instanceof ArrayBuffer) buffers.push(item);
+    else if (Object(item)[Symbol.toStringTag] === "MessagePort") copies.set(item, item);
+    else refuse("A transferred value that is no ArrayBuffer or MessagePort");
+  }
+  const copy = clone(value, copies);
+  for (const buffer of buffers) buffer.transfer(0);
   return copy;
 }
 function clone(value, copies) {
@@ -3809,7 +4315,306 @@ function emptyLike(value, kind) {
   return new (ERRORS.find((type) => type.name === value.name) ?? Error)();
 }
 return ({
+  cloneWith,
   structuredClone
+});
+})
+
+//// streams/byob-reader
+(function (require) {
+var import_readable = require("streams/readable");
+class ReadableStreamBYOBReader {
+  #readable;
+  #lock;
+  constructor(stream) {
+    const readable = import_readable.streams.readableOf(stream);
+    if (!readable.isBytes) throw new TypeError('Only a stream of type "bytes" can be read into a buffer');
+    this.#readable = readable;
+    this.#lock = readable.acquire();
+  }
+  get closed() {
+    return this.#lock.closed.promise;
+  }
+  read(view, options) {
+    return new Promise((resolve, reject) => {
+      if (!ArrayBuffer.isView(view) || view.byteLength === 0) {
+        throw new TypeError("read takes a view of a buffer, which must not be empty or detached");
+      }
+      const least = Math.trunc(options?.min ?? 1);
+      if (!(least >= 1)) throw new TypeError("min must be at least 1");
+      if (least > (view.length ?? view.byteLength))
+        throw new RangeError("min is more than the view holds");
+      if (!this.#readable) throw new TypeError("The reader was released");
+      this.#readable.readInto(view, least, {
+        chunk: (value) => resolve({ value, done: false }),
+        close: (value) => resolve({ value, done: true }),
+        error: reject
+      });
+    });
+  }
+  cancel(reason) {
+    return this.#readable?.cancel(reason) ?? Promise.reject(new TypeError("The reader was released"));
+  }
+  releaseLock() {
+    this.#readable?.release();
+    this.#readable = void 0;
+  }
+  get [Symbol.toStringTag]() {
+    return "ReadableStreamBYOBReader";
+  }
+}
+return ({
+  ReadableStreamBYOBReader
+});
+})
+
+//// streams/byte-controller
+(function (require) {
+var import_idl = require("base/idl");
+var import_byte_readable = require("streams/byte-readable");
+class ReadableByteStreamController {
+  #readable;
+  constructor(key, readable) {
+    (0, import_idl.requireInternal)(key);
+    this.#readable = readable;
+  }
+  get byobRequest() {
+    const readable = this.#readable;
+    if (readable.target) readable.offer ??= new ReadableStreamBYOBRequest(import_idl.INTERNAL, readable);
+    return readable.offer ?? null;
+  }
+  get desiredSize() {
+    return this.#readable.desiredSize();
+  }
+  enqueue(chunk) {
+    if (!ArrayBuffer.isView(chunk) || chunk.byteLength === 0) {
+      throw new TypeError("A byte stream's chunk must be a view of a buffer, and not empty");
+    }
+    if (!this.#readable.isOpen()) throw new TypeError("The stream is already closed");
+    this.#readable.enqueue((0, import_byte_readable.takeOver)(chunk));
+  }
+  close() {
+    if (!this.#readable.isOpen()) throw new TypeError("The stream is already closed");
+    const error = this.#readable.closeForSource();
+    if (error) throw error;
+  }
+  error(reason) {
+    this.#readable.error(reason);
+  }
+  get [Symbol.toStringTag]() {
+    return "ReadableByteStreamController";
+  }
+}
+class ReadableStreamBYOBRequest {
+  #readable;
+  #target;
+  #view;
+  /** These are kept, because the source may take the view's buffer and bring it back as another. */
+  #start;
+  #size;
+  #bufferSize;
+  constructor(key, readable) {
+    (0, import_idl.requireInternal)(key);
+    this.#readable = readable;
+    this.#target = readable.target;
+    const { bytes, filled } = this.#target;
+    this.#view = bytes.subarray(filled);
+    [this.#start, this.#size, this.#bufferSize] = [bytes.byteOffset, bytes.length, bytes.buffer.byteLength];
+  }
+  get view() {
+    return this.#readable.offer === this ? this.#view : null;
+  }
+  respond(written) {
+    const size = Math.trunc(Number(written));
+    if (!(size >= 0 && Number.isFinite(size))) throw new TypeError("respond takes a number of bytes");
+    this.#respond(this.#view.buffer, size);
+  }
+  respondWithNewView(view) {
+    if (!ArrayBuffer.isView(view)) throw new TypeError("respondWithNewView takes a view of a buffer");
+    const buffer = view.buffer;
+    const fits = view.byteOffset === this.#start + this.#target.filled && buffer.byteLength === this.#bufferSize;
+    if (this.view && !buffer.detached && !fits) {
+      throw new RangeError("The view must start where the request's did, in a buffer of the same size");
+    }
+    this.#respond(buffer, view.byteLength);
+  }
+  #respond(buffer, written) {
+    if (!this.view) throw new TypeError("This request has already been answered");
+    if (buffer.detached) throw new TypeError("The request's buffer is detached");
+    if (written === 0 !== (this.#readable.state === "closed")) {
+      throw new TypeError("The answer must be 0 bytes when the stream is closed, and only then");
+    }
+    if (this.#target.filled + written > this.#size) throw new RangeError("That is more than the request has room for");
+    this.#target.bytes = new Uint8Array(buffer.transfer(), this.#start, this.#size);
+    this.#readable.respond(written);
+  }
+  get [Symbol.toStringTag]() {
+    return "ReadableStreamBYOBRequest";
+  }
+}
+return ({
+  ReadableByteStreamController,
+  ReadableStreamBYOBRequest
+});
+})
+
+//// streams/byte-readable
+(function (require) {
+var import_queuing = require("streams/queuing");
+var import_readable = require("streams/readable");
+function takeOver({ buffer, byteOffset, byteLength }) {
+  return new Uint8Array(buffer.transfer(), byteOffset, byteLength);
+}
+class ByteReadable extends import_readable.Readable {
+  isBytes = true;
+  /** The source's ReadableStreamBYOBRequest for the first target, until that changes. */
+  offer;
+  #targets = new import_queuing.Queue();
+  #autoAllocate;
+  constructor(source, highWaterMark, autoAllocate = 0) {
+    super(source, { highWaterMark, size: (chunk) => chunk.length }, 0);
+    this.#autoAllocate = autoAllocate;
+  }
+  get target() {
+    return this.#targets.peek();
+  }
+  wantsChunk() {
+    return super.wantsChunk() || this.isOpen() && this.started && this.#targets.some((it) => it.request !== void 0);
+  }
+  read(request) {
+    if (this.#autoAllocate === 0 || this.state !== "readable" || this.chunks.length > 0) super.read(request);
+    else this.readInto(new Uint8Array(this.#autoAllocate), 1, { ...request, close: () => request.close() }, true);
+  }
+  readInto(view, leastItems, request, isDefault = false) {
+    this.disturb();
+    if (this.state === "errored") {
+      request.error(this.storedError);
+      return;
+    }
+    const itemSize = view.BYTES_PER_ELEMENT ?? 1;
+    const View = Reflect.get(globalThis, view[Symbol.toStringTag]);
+    const target = {
+      bytes: takeOver(view),
+      filled: 0,
+      least: leastItems * itemSize,
+      View,
+      itemSize,
+      request,
+      isDefault
+    };
+    if (this.state === "closed") {
+      request.close(filledPart(target));
+      return;
+    }
+    this.#targets.push(target);
+    this.#fillTargets();
+    this.pullIfNeeded();
+  }
+  enqueue(chunk) {
+    if (!this.isOpen()) return;
+    const first = this.target;
+    if (first) {
+      this.offer = void 0;
+      first.bytes = takeOver(first.bytes);
+      if (!first.request) this.#keepFilled();
+    }
+    const next = this.target;
+    if (next?.isDefault && next.request) this.#targets.shift().request?.chunk(chunk);
+    else if (this.requests.length > 0 && this.chunks.length === 0) this.requests.shift().chunk(chunk);
+    else this.chunks.push(chunk, chunk.length);
+    this.#fillTargets();
+    this.pullIfNeeded();
+  }
+  /** The source has written so many more bytes into the first target. */
+  respond(written) {
+    const first = this.target;
+    this.offer = void 0;
+    if (this.state === "closed") {
+      this.#returnTargets();
+      return;
+    }
+    first.filled += written;
+    if (!first.request) this.#keepFilled();
+    else if (first.filled >= first.least) this.#deliver();
+    this.#fillTargets();
+    this.pullIfNeeded();
+  }
+  /** Drops a target whose reader has gone, and queues the bytes that it holds. */
+  #keepFilled() {
+    const { bytes, filled } = this.#targets.shift();
+    if (filled > 0) this.chunks.push(bytes.slice(0, filled), filled);
+  }
+  /** Gives the first target to its reader. The start of an item that is not whole goes back to the queue. */
+  #deliver() {
+    const target = this.#targets.shift();
+    const spare = target.bytes.slice(target.filled - target.filled % target.itemSize, target.filled);
+    if (spare.length > 0) this.chunks.unshift(spare, spare.length);
+    this.offer = void 0;
+    target.request?.chunk(filledPart(target));
+  }
+  #fillTargets() {
+    while (this.requests.length > 0 && this.chunks.length > 0) this.requests.shift().chunk(this.chunks.shift());
+    for (let target = this.target; target?.request && this.chunks.length > 0; target = this.target) {
+      while (target.filled < target.bytes.length && this.chunks.length > 0) {
+        const chunk = this.chunks.peek();
+        const size = Math.min(chunk.length, target.bytes.length - target.filled);
+        target.bytes.set(chunk.subarray(0, size), target.filled);
+        target.filled += size;
+        if (size === chunk.length) this.chunks.shift();
+        else this.chunks.replaceFirst(chunk.subarray(size), chunk.length - size);
+      }
+      if (target.filled >= target.least) this.#deliver();
+    }
+    if (this.closing && this.state === "readable" && this.chunks.length === 0) this.close();
+  }
+  /** Is for Paddock's own sources, which do not respond to a target after they have closed. */
+  close() {
+    this.closeForSource();
+    if (this.state === "closed") this.#returnTargets();
+  }
+  /** Returns an error if the bytes end in the middle of an item that a reader waits for. */
+  closeForSource() {
+    if (this.state !== "readable") return;
+    this.closing = true;
+    if (this.chunks.length > 0) return;
+    const first = this.target;
+    if (first && first.filled % first.itemSize !== 0) {
+      const error = new TypeError("The stream ends in the middle of an item of the reader's array");
+      this.error(error);
+      return error;
+    }
+    this.finish();
+    if (first?.isDefault) this.#returnTargets();
+  }
+  #returnTargets() {
+    this.offer = void 0;
+    for (const target of this.#targets.clear()) target.request?.close(filledPart(target));
+  }
+  error(reason) {
+    if (this.state !== "readable") return;
+    super.error(reason);
+    this.offer = void 0;
+    for (const { request } of this.#targets.clear()) request?.error(reason);
+  }
+  cancel(reason) {
+    this.offer = void 0;
+    for (const { request } of this.#targets.clear()) request?.close();
+    return super.cancel(reason);
+  }
+  release() {
+    super.release();
+    const targets = this.#targets.clear();
+    for (const { request } of targets) request?.error(new TypeError("The reader was released"));
+    if (targets.length > 0) this.#targets.push(Object.assign(targets[0], { request: void 0 }));
+  }
+}
+function filledPart({ bytes, filled, View, itemSize }) {
+  const { buffer, byteOffset } = takeOver(bytes);
+  return new View(buffer, byteOffset, Math.floor(filled / itemSize));
+}
+return ({
+  ByteReadable,
+  takeOver
 });
 })
 
@@ -3820,7 +4625,7 @@ const CHUNK_SIZE = 64 * 1024;
 function streamBytes(read) {
   let bytes;
   let offset = 0;
-  return (0, import_readable_stream.newReadable)({
+  return (0, import_readable_stream.newByteStream)({
     pull(stream) {
       bytes ??= read();
       const chunk = bytes.slice(offset, offset + CHUNK_SIZE);
@@ -3839,6 +4644,7 @@ return ({
 (function (require) {
 var import_idl = require("base/idl");
 var import_invocation = require("host");
+var import_byte_readable = require("streams/byte-readable");
 var import_readable = require("streams/readable");
 function iterateStream(reader, preventCancel) {
   let finished = false;
@@ -3904,7 +4710,9 @@ function tee(source) {
       // An error of the source, which takes a microtask to be seen, must come before the chunk.
       chunk: (chunk) => (0, import_invocation.queueMicrotask)(() => {
         readAgain = false;
-        for (const branch of branches) branch.enqueue(chunk);
+        const copy = source.isBytes ? chunk.slice() : chunk;
+        branches[0].enqueue(chunk);
+        branches[1].enqueue(copy);
         reading = false;
         if (readAgain) pull();
       }),
@@ -3920,7 +4728,10 @@ function tee(source) {
     if (--open === 0) settled.resolve(source.cancel(reasons));
     return settled.promise;
   };
-  const branches = [0, 1].map((index) => new import_readable.Readable({ pull, cancel: cancel(index) }, void 0, 1));
+  const branches = [0, 1].map((index) => {
+    const half = { pull, cancel: cancel(index) };
+    return source.isBytes ? new import_byte_readable.ByteReadable(half) : new import_readable.Readable(half, void 0, 1);
+  });
   lock.closed.promise.catch((reason) => {
     for (const branch of branches) branch.error(reason);
     settled.resolve();
@@ -4020,6 +4831,14 @@ class Queue {
   peek() {
     return this.#items[this.#head];
   }
+  some(matches) {
+    for (let i = this.#head; i < this.#items.length; i++) if (matches(this.#items[i])) return true;
+    return false;
+  }
+  unshift(item) {
+    if (this.#head > 0) this.#items[--this.#head] = item;
+    else this.#items.unshift(item);
+  }
   shift() {
     const item = this.peek();
     this.#items[this.#head++] = void 0;
@@ -4067,6 +4886,16 @@ class Chunks {
   peek() {
     return this.#queue.peek().chunk;
   }
+  unshift(chunk, size) {
+    this.#queue.unshift({ chunk, size });
+    this.#total += size;
+  }
+  /** Puts what is left of the first chunk in its place. */
+  replaceFirst(chunk, size) {
+    const first = this.#queue.peek();
+    this.#total += size - first.size;
+    Object.assign(first, { chunk, size });
+  }
   shift() {
     const { chunk, size } = this.#queue.shift();
     this.#total = Math.max(0, this.#total - size);
@@ -4108,6 +4937,9 @@ return ({
 //// streams/readable-stream
 (function (require) {
 var import_idl = require("base/idl");
+var import_byob_reader = require("streams/byob-reader");
+var import_byte_controller = require("streams/byte-controller");
+var import_byte_readable = require("streams/byte-readable");
 var import_iteration = require("streams/iteration");
 var import_pipe = require("streams/pipe");
 var import_readable = require("streams/readable");
@@ -4115,20 +4947,30 @@ let readableOf;
 function newReadable(source, strategy = { highWaterMark: 0 }) {
   return new ReadableStream(new import_readable.Readable(source, strategy, 0));
 }
+function newByteStream(source) {
+  return new ReadableStream(new import_byte_readable.ByteReadable(source));
+}
 function adapt(underlying, strategy) {
   const { type, start } = underlying;
   if (type !== void 0 && `${type}` !== "bytes") throw new TypeError(`"${type}" is not a type of stream`);
   const [pull, cancel] = [(0, import_idl.promising)(underlying, "pull"), (0, import_idl.promising)(underlying, "cancel")];
   const source = { start: () => start?.call(underlying, controller), pull: () => pull(controller), cancel };
-  const inBytes = { highWaterMark: strategy?.highWaterMark, size: (chunk) => chunk.byteLength };
-  const readable = type ? new import_readable.Readable(source, inBytes, 0) : new import_readable.Readable(source, strategy, 1);
-  const controller = new ReadableStreamDefaultController(import_idl.INTERNAL, readable);
+  const readable = type ? adaptBytes(source, underlying, strategy) : new import_readable.Readable(source, strategy, 1);
+  const controller = type ? new import_byte_controller.ReadableByteStreamController(import_idl.INTERNAL, readable) : new ReadableStreamDefaultController(import_idl.INTERNAL, readable);
   return readable;
+}
+function adaptBytes(source, { autoAllocateChunkSize: size }, strategy) {
+  if (strategy?.size !== void 0) throw new RangeError("A byte stream's strategy cannot have a size");
+  if (size !== void 0 && !(size >= 1 && Number.isFinite(Number(size)))) {
+    throw new TypeError("autoAllocateChunkSize must be a positive number");
+  }
+  return new import_byte_readable.ByteReadable(source, strategy?.highWaterMark, Math.trunc(size ?? 0));
 }
 class ReadableStream {
   #readable;
   static {
     readableOf = (stream) => stream.#readable;
+    import_readable.streams.readableOf = readableOf;
   }
   constructor(source = {}, strategy = void 0) {
     this.#readable = source instanceof import_readable.Readable ? source : adapt(source, strategy);
@@ -4144,9 +4986,10 @@ class ReadableStream {
     if (this.#readable.lock) return Promise.reject(new TypeError("The stream is locked to a reader"));
     return this.#readable.cancel(reason);
   }
-  getReader(options) {
-    if (options?.mode !== void 0) throw new TypeError("There are no BYOB readers here: call getReader()");
-    return new ReadableStreamDefaultReader(this);
+  getReader(options = void 0) {
+    if (options?.mode === void 0) return new ReadableStreamDefaultReader(this);
+    if (`${options.mode}` !== "byob") throw new TypeError(`"${options.mode}" is not a mode of reader`);
+    return new import_byob_reader.ReadableStreamBYOBReader(this);
   }
   pipeThrough(pair, options) {
     const { readable, writable } = pair;
@@ -4233,6 +5076,7 @@ return ({
   ReadableStream,
   ReadableStreamDefaultController,
   ReadableStreamDefaultReader,
+  newByteStream,
   newReadable,
   readableOf
 });
@@ -4243,6 +5087,8 @@ return ({
 var import_idl = require("base/idl");
 var import_queuing = require("streams/queuing");
 class Readable {
+  /** Says that this is a ByteReadable, without loading that class. */
+  isBytes = false;
   state = "readable";
   storedError;
   disturbed = false;
@@ -4250,36 +5096,36 @@ class Readable {
   /** The body that this stream stands for, until something is read from it. */
   whole;
   #source;
-  #chunks;
-  #requests = new import_queuing.Queue();
-  #started = false;
-  #closing = false;
+  chunks;
+  requests = new import_queuing.Queue();
+  started = false;
+  closing = false;
   #pulling = false;
   #pullAgain = false;
   constructor(source, strategy, defaultMark) {
     this.#source = source;
-    this.#chunks = new import_queuing.Chunks(strategy, defaultMark);
+    this.chunks = new import_queuing.Chunks(strategy, defaultMark);
   }
   start() {
     Promise.resolve(this.#source.start?.(this)).then(
       () => {
-        this.#started = true;
-        this.#pullIfNeeded();
+        this.started = true;
+        this.pullIfNeeded();
       },
       (reason) => this.error(reason)
     );
   }
   isOpen() {
-    return this.state === "readable" && !this.#closing;
+    return this.state === "readable" && !this.closing;
   }
   desiredSize() {
-    if (this.state === "readable") return this.#chunks.desiredSize;
+    if (this.state === "readable") return this.chunks.desiredSize;
     return this.state === "closed" ? 0 : null;
   }
   wantsChunk() {
-    return this.isOpen() && this.#started && (this.#requests.length > 0 || this.#chunks.desiredSize > 0);
+    return this.isOpen() && this.started && (this.requests.length > 0 || this.chunks.desiredSize > 0);
   }
-  #pullIfNeeded() {
+  pullIfNeeded() {
     if (!this.wantsChunk() || !this.#source.pull) return;
     if (this.#pulling) {
       this.#pullAgain = true;
@@ -4291,71 +5137,71 @@ class Readable {
         this.#pulling = false;
         if (!this.#pullAgain) return;
         this.#pullAgain = false;
-        this.#pullIfNeeded();
+        this.pullIfNeeded();
       },
       (reason) => this.error(reason)
     );
   }
   enqueue(chunk) {
     if (!this.isOpen()) return;
-    if (this.#requests.length > 0) {
-      this.#requests.shift().chunk(chunk);
+    if (this.requests.length > 0) {
+      this.requests.shift().chunk(chunk);
     } else {
       try {
-        this.#chunks.push(chunk, this.#chunks.measure(chunk));
+        this.chunks.push(chunk, this.chunks.measure(chunk));
       } catch (error) {
         this.error(error);
         throw error;
       }
     }
-    this.#pullIfNeeded();
+    this.pullIfNeeded();
   }
   close() {
     if (!this.isOpen()) return;
-    this.#closing = true;
-    if (this.#chunks.length === 0) this.#finish();
+    this.closing = true;
+    if (this.chunks.length === 0) this.finish();
   }
-  #finish() {
+  finish() {
     this.state = "closed";
     this.#source = {};
     this.lock?.closed.resolve();
-    for (const request of this.#requests.clear()) request.close();
+    for (const request of this.requests.clear()) request.close();
   }
   error(reason) {
     if (this.state !== "readable") return;
     this.state = "errored";
     this.storedError = reason;
     this.#source = {};
-    this.#chunks.clear();
+    this.chunks.clear();
     this.lock?.closed.reject(reason);
-    for (const request of this.#requests.clear()) request.error(reason);
+    for (const request of this.requests.clear()) request.error(reason);
   }
-  #disturb() {
+  disturb() {
     this.disturbed = true;
     this.whole = void 0;
   }
   cancel(reason) {
-    this.#disturb();
+    this.disturb();
     if (this.state === "closed") return Promise.resolve();
     if (this.state === "errored") return Promise.reject(this.storedError);
     const source = this.#source;
-    this.#chunks.clear();
-    this.#finish();
+    this.chunks.clear();
+    this.finish();
     return Promise.resolve(source.cancel?.(reason)).then(import_idl.ignore);
   }
   read(request) {
-    this.#disturb();
+    this.disturb();
     if (this.state === "closed") {
       request.close();
     } else if (this.state === "errored") {
       request.error(this.storedError);
-    } else if (this.#chunks.length === 0) {
-      this.#requests.push(request);
-      this.#pullIfNeeded();
+    } else if (this.chunks.length === 0) {
+      this.requests.push(request);
+      this.pullIfNeeded();
     } else {
-      const chunk = this.#chunks.shift();
-      if (this.#closing && this.#chunks.length === 0) this.#finish();
-      else this.#pullIfNeeded();
+      const chunk = this.chunks.shift();
+      if (this.closing && this.chunks.length === 0) this.finish();
+      else this.pullIfNeeded();
       request.chunk(chunk);
     }
   }
@@ -4370,17 +5216,23 @@ class Readable {
     const released = new TypeError("The reader was released");
     if (this.lock) this.lock.closed = this.lock.closed.reject(released);
     this.lock = void 0;
-    for (const request of this.#requests.clear()) request.error(released);
+    for (const request of this.requests.clear()) request.error(released);
   }
   /** Leaves the stream as if it had been read to its end. */
   consume() {
     this.acquire();
-    this.#disturb();
+    this.disturb();
     this.close();
   }
 }
+const streams = {
+  readableOf(_stream) {
+    throw new TypeError("A reader takes a ReadableStream");
+  }
+};
 return ({
-  Readable
+  Readable,
+  streams
 });
 })
 
@@ -4830,6 +5682,69 @@ return ({
 });
 })
 
+//// url/pattern
+(function (require) {
+var import_host = require("host");
+const COMPONENTS = ["protocol", "username", "password", "hostname", "port", "pathname", "search", "hash"];
+function readInput(input, base) {
+  if (typeof input !== "object" && input !== void 0) return [`${input}`, base === void 0 ? "" : `${base}`];
+  if (base !== void 0) throw new TypeError("A base URL goes only with a string: use baseURL in the object");
+  return [input ?? {}, ""];
+}
+function groupsOf(source, found) {
+  const values = new Map(found);
+  const groups = found.filter(([name]) => /^\d/.test(name));
+  if (source === "*" && groups.length === 0) groups.push(["0", ""]);
+  for (const [, name, modifier] of source.matchAll(
+    /\\.|\((?:\\.|[^)])*\)|:([\p{L}\p{N}_$]+)(?:\(.*?\))?\}?([?*]?)/gu
+  )) {
+    if (name) groups.push([name, values.get(name) || (modifier ? void 0 : "")]);
+  }
+  return Object.fromEntries(groups);
+}
+class URLPattern {
+  #pattern;
+  #sources;
+  #hasRegExpGroups;
+  static {
+    for (const [index, name] of COMPONENTS.entries()) {
+      const get = function() {
+        return this.#sources[index];
+      };
+      Object.defineProperty(URLPattern.prototype, name, { get, enumerable: true, configurable: true });
+    }
+  }
+  constructor(input, second, third) {
+    const hasBase = third !== void 0 || typeof second === "string" || Object(second).href !== void 0;
+    const options = hasBase ? third : second;
+    const given = readInput(input, hasBase ? second : void 0);
+    [this.#pattern, this.#sources, this.#hasRegExpGroups] = (0, import_host.newPattern)(...given, Boolean(options?.ignoreCase));
+  }
+  get hasRegExpGroups() {
+    return this.#hasRegExpGroups;
+  }
+  test(input, base) {
+    return (0, import_host.matchPattern)(this.#pattern, ...readInput(input, base)) !== void 0;
+  }
+  exec(input, base) {
+    const given = readInput(input, base);
+    const components = (0, import_host.matchPattern)(this.#pattern, ...given);
+    if (!components) return null;
+    const results = components.map(([text, groups], index) => [
+      COMPONENTS[index],
+      { input: text, groups: groupsOf(this.#sources[index], groups) }
+    ]);
+    return { inputs: base === void 0 ? [given[0]] : given, ...Object.fromEntries(results) };
+  }
+  get [Symbol.toStringTag]() {
+    return "URLPattern";
+  }
+}
+return ({
+  URLPattern
+});
+})
+
 //// url/url-search-params
 (function (require) {
 var import_adoption = require("base/adoption");
@@ -4892,16 +5807,16 @@ class URLSearchParams extends import_adoption.Adoptable {
     (0, import_pairs.visit)(this, each, self);
   }
   keys() {
-    return (0, import_pairs.iterate)(() => this.#list, import_pairs.pickName);
+    return (0, import_pairs.iterate)("URLSearchParams", () => this.#list, import_pairs.pickName);
   }
   values() {
-    return (0, import_pairs.iterate)(() => this.#list, import_pairs.pickValue);
+    return (0, import_pairs.iterate)("URLSearchParams", () => this.#list, import_pairs.pickValue);
   }
   entries() {
-    return (0, import_pairs.iterate)(() => this.#list, import_pairs.pickEntry);
+    return (0, import_pairs.iterate)("URLSearchParams", () => this.#list, import_pairs.pickEntry);
   }
   [Symbol.iterator]() {
-    return (0, import_pairs.iterate)(() => this.#list, import_pairs.pickEntry);
+    return (0, import_pairs.iterate)("URLSearchParams", () => this.#list, import_pairs.pickEntry);
   }
   toString() {
     return (0, import_host.encodeQuery)(this.#list);

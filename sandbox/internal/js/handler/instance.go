@@ -72,6 +72,7 @@ func (in *instance) Run(input *engine.Input, world engine.World) error {
 		loop:    in.turns.Begin(world),
 		witness: diagnose.NewWitness(in.realm, in.module.script, in.invocations),
 	}
+	inv.loop.AfterMicrotasks = inv.announceRejections
 	in.current = inv
 	err := in.module.thread.Run(in.vm, func() { inv.guard(inv.main) })
 	in.realm.EndInvocation()

@@ -23,6 +23,8 @@ type invocation struct {
 	loop    *loop.Loop
 	witness diagnose.Witness
 
+	// awaited is the promise that the loop is running for.
+	awaited    *goja.Promise
 	background []*goja.Promise
 	rejections rejections
 	readEnv    bool
@@ -74,6 +76,7 @@ func (inv *invocation) await(value goja.Value) goja.Value {
 	if promise == nil {
 		return value
 	}
+	inv.awaited = promise
 	if !inv.loop.RunUntil(func() bool { return promise.State() != goja.PromiseStatePending }) {
 		inv.failStuck()
 	}

@@ -38,6 +38,7 @@ func operations() map[string]func(*invocation, vm.Args) any {
 		"elapsed":        func(inv *invocation, _ vm.Args) any { return float64(inv.loop.Elapsed()) / float64(time.Millisecond) },
 
 		"log":         func(inv *invocation, a vm.Args) any { inv.world.Log(a.String(0), a.String(1)); return nil },
+		"logUncaught": func(inv *invocation, a vm.Args) any { inv.logThrown("Uncaught ", a.Argument(0)); return nil },
 		"logsFull":    func(inv *invocation, _ vm.Args) any { return inv.world.LogsFull() },
 		"environment": func(inv *invocation, _ vm.Args) any { inv.readEnv = true; return inv.newEnv() },
 		"callStack":   func(inv *invocation, _ vm.Args) any { return diagnose.FormatStack(inv.vm.Trace()) },
@@ -68,12 +69,18 @@ func (inv *invocation) clearTimer(a vm.Args) any {
 	return nil
 }
 
-// callback binds the first argument to those from an index on. If it throws, the run fails.
+// callback binds the first argument to those from an index on. If it throws, the run fails,
+// unless a listener of the error event prevents that.
 func (inv *invocation) callback(a vm.Args, from int) func() {
 	function := a.Argument(0)
 	if !vm.IsFunction(function) {
 		inv.vm.Throw("TypeError", "the callback must be a function")
 	}
 	args := slices.Clone(a.Arguments[min(from, len(a.Arguments)):])
-	return func() { inv.guard(func() { inv.vm.Call(function, nil, args...) }) }
+	return func() {
+		exception := inv.vm.Try(func() { inv.vm.Call(function, nil, args...) })
+		if exception != nil && !inv.announceError(exception.Value()) {
+			inv.fail(exception.Value(), exception.Stack())
+		}
+	}
 }

@@ -17,16 +17,27 @@ type rejections struct {
 	order     map[*goja.Promise]int
 	added     int
 	untracked int
+
+	// These are kept only for a guest that may be listening. unannounced and handledLate are owed their events.
+	unannounced, handledLate []*goja.Promise
+	announced                map[*goja.Promise]bool
 }
 
 func (inv *invocation) trackRejection(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
 	if operation == goja.PromiseRejectionHandle {
 		inv.rejections.remove(promise)
+		if inv.rejections.announced[promise] {
+			delete(inv.rejections.announced, promise)
+			inv.rejections.handledLate = append(inv.rejections.handledLate, promise)
+		}
 		return
 	}
 	inv.witness.NoteThrown(promise.Result())
 	inv.loop.Awaits.NoteRejection()
 	inv.rejections.add(promise)
+	if inv.mayBeListening() && len(inv.rejections.unannounced) < maxRejections {
+		inv.rejections.unannounced = append(inv.rejections.unannounced, promise)
+	}
 }
 
 func (s *rejections) add(promise *goja.Promise) {
@@ -57,11 +68,7 @@ func (s *rejections) list() []*goja.Promise {
 
 func (inv *invocation) logUnhandledRejections() {
 	for _, promise := range inv.rejections.list() {
-		shown := "a value that cannot be shown"
-		if !inv.world.LogsFull() {
-			_ = inv.vm.Try(func() { shown = inv.realm.Call("logging/inspect", "inspect", promise.Result()).String() })
-		}
-		inv.world.Log("error", "Unhandled rejection: "+shown)
+		inv.logThrown("Unhandled rejection: ", promise.Result())
 	}
 	if inv.rejections.untracked > 0 {
 		inv.world.Log("error", fmt.Sprintf("%d more unhandled rejections", inv.rejections.untracked))

@@ -19,6 +19,8 @@ type Loop struct {
 	// module, and also run in later invocations.
 	TopLevel bool
 	Awaits   Awaits
+	// AfterMicrotasks is called whenever none is left, and reports whether it may have added some.
+	AfterMicrotasks func() bool
 
 	vm    *vm.VM
 	turns *Turns
@@ -76,7 +78,7 @@ func (l *Loop) runTask() bool {
 
 // RunMicrotasks gives process.nextTick its turn before and after promises, as Node does.
 func (l *Loop) RunMicrotasks() {
-	for more := true; more; more = len(l.ticks) > 0 {
+	for more := true; more; more = len(l.ticks) > 0 || l.AfterMicrotasks() {
 		for len(l.ticks) > 0 {
 			tick := l.ticks[0]
 			l.ticks[0], l.ticks = nil, l.ticks[1:]

@@ -15,6 +15,8 @@ export function nextTick(callback: () => void): void;
 export function timeOrigin(): number;
 export function elapsed(): number;
 export function log(severity: Severity, line: string): void;
+/** Logs a thrown value as an error, and fails nothing. */
+export function logUncaught(error: unknown): void;
 export function logsFull(): boolean;
 export function environment(): Record<string, unknown>;
 /** These two give the tenant's frames, each after a newline. */

@@ -35,9 +35,40 @@ export function valuesOf<V>(list: Entry<V>[], name: string): V[] {
   return list.filter((entry) => entry[0] === name).map((entry) => entry[1]);
 }
 
-/** Iterates over a list that may change meanwhile. */
-export function* iterate<V, T>(list: () => Entry<V>[], pick: (entry: Entry<V>) => T): Generator<T, undefined> {
-  for (let i = 0; i < list().length; i++) yield pick(list()[i]);
+type Iterate = <V, T>(list: () => Entry<V>[], pick: (entry: Entry<V>) => T) => IterableIterator<T>;
+
+/** Makes the iterators of one class, as Web IDL has them. Their list may change meanwhile. */
+function defineIterators(className: string): Iterate {
+  class PairIterator<V, T> {
+    #index = 0;
+    #list: () => Entry<V>[];
+    #pick: (entry: Entry<V>) => T;
+
+    constructor(list: () => Entry<V>[], pick: (entry: Entry<V>) => T) {
+      this.#list = list;
+      this.#pick = pick;
+    }
+
+    next(): IteratorResult<T> {
+      const entry = this.#list()[this.#index];
+      if (!entry) return { value: undefined, done: true };
+      this.#index++;
+      return { value: this.#pick(entry), done: false };
+    }
+  }
+  const { prototype } = PairIterator;
+  Object.setPrototypeOf(prototype, Object.getPrototypeOf(Object.getPrototypeOf([].keys())));
+  Reflect.deleteProperty(prototype, "constructor");
+  Object.defineProperty(prototype, "next", { enumerable: true });
+  Object.defineProperty(prototype, Symbol.toStringTag, { value: `${className} Iterator`, configurable: true });
+  return (list, pick) => new PairIterator(list, pick) as never;
+}
+
+const iterators: Record<string, Iterate> = Object.create(null);
+
+export function iterate<V, T>(className: string, list: () => Entry<V>[], pick: (entry: Entry<V>) => T) {
+  iterators[className] ??= defineIterators(className);
+  return iterators[className](list, pick);
 }
 
 export const pickEntry = <V>([name, value]: Entry<V>): Entry<V> => [name, value];

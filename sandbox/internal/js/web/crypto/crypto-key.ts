@@ -34,6 +34,8 @@ const USAGES: Record<string, string[]> = {
   HMAC: SIGNING,
   "AES-GCM": ENCRYPTING,
   "AES-CBC": ENCRYPTING,
+  "AES-CTR": ENCRYPTING,
+  "AES-KW": ["wrapKey", "unwrapKey"],
   PBKDF2: DERIVING,
   HKDF: DERIVING,
   "RSASSA-PKCS1-v1_5": SIGNING,
@@ -42,6 +44,7 @@ const USAGES: Record<string, string[]> = {
   ECDSA: SIGNING,
   ECDH: DERIVING,
   Ed25519: SIGNING,
+  X25519: DERIVING,
 };
 
 export function fail(name: string, message: string): never {

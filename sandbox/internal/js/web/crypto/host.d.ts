@@ -9,9 +9,11 @@ export function sameBytes(a: Data, b: Data): boolean;
 export function pbkdf2(hash: string, password: Data, salt: Data, iterations: number, size: number): Bytes;
 export function hkdf(hash: string, secret: Data, salt: Data, info: Data, size: number): Bytes;
 export function aesGCM(encrypt: boolean, key: Data, iv: Data, data: Data, extra: Data, tagSize: number): Bytes;
+export function aesCTR(key: Data, counter: Data, bits: number, data: Data): Bytes;
+export function aesKW(wrap: boolean, key: Data, data: Data): Bytes;
 export function aesCBC(encrypt: boolean, key: Data, iv: Data, data: Data): Bytes;
 
-/** Here and below, a kind is "RSA", "Ed25519" or the name of a curve. */
+/** Here and below, a kind is "RSA", "Ed25519", "X25519" or the name of a curve. */
 export function generateKey(kind: string, bits: number): Handle;
 export function publicKeyOf(key: Handle): Handle;
 export function describeKey(key: Handle): [kind: string, isPrivate: boolean, bits?: number, exponent?: Bytes];

@@ -2,6 +2,7 @@ package crypto
 
 import (
 	"crypto"
+	"crypto/ecdh"
 	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/rsa"
@@ -53,14 +54,16 @@ func parseJWK(kind string, data []byte) (any, error) {
 	case kind == "RSA" && k.Type == "RSA":
 		return k.rsaKey()
 	case kind == "Ed25519" && k.Type == "OKP" && k.Curve == kind:
-		return k.withPrivate(k.X, func() (crypto.Signer, error) {
+		return k.withPrivate(k.X, func() (privateKey, error) {
 			if len(k.D) != ed25519.SeedSize {
 				return nil, errors.New("d must have 32 bytes")
 			}
 			return ed25519.NewKeyFromSeed(k.D), nil
 		})
-	case kind != "Ed25519" && k.Type == "EC" && k.Curve == kind:
-		return k.withPrivate(slices.Concat([]byte{uncompressedPoint}, k.X, k.Y), func() (crypto.Signer, error) {
+	case kind == "X25519" && k.Type == "OKP" && k.Curve == kind:
+		return k.withPrivate(k.X, func() (privateKey, error) { return ecdh.X25519().NewPrivateKey(k.D) })
+	case strings.HasPrefix(kind, "P-") && k.Type == "EC" && k.Curve == kind:
+		return k.withPrivate(slices.Concat([]byte{uncompressedPoint}, k.X, k.Y), func() (privateKey, error) {
 			return ecdsa.ParseRawPrivateKey(curveNamed(kind), k.D)
 		})
 	}
@@ -68,7 +71,7 @@ func parseJWK(kind string, data []byte) (any, error) {
 }
 
 // withPrivate gives the public key, or the private one if the JWK has it.
-func (k *jwk) withPrivate(raw []byte, parsePrivate func() (crypto.Signer, error)) (any, error) {
+func (k *jwk) withPrivate(raw []byte, parsePrivate func() (privateKey, error)) (any, error) {
 	public, err := parseRawKey(k.Curve, raw)
 	if err != nil || k.D == nil {
 		return public, err
@@ -106,6 +109,8 @@ func marshalJWK(key any) ([]byte, error) {
 		k = jwk{Type: "EC", Curve: public.Params().Name, X: point[1 : 1+len(point)/2], Y: point[1+len(point)/2:]}
 	case ed25519.PublicKey:
 		k = jwk{Type: "OKP", Curve: "Ed25519", X: octets(public)}
+	case *ecdh.PublicKey:
+		k = jwk{Type: "OKP", Curve: "X25519", X: public.Bytes()}
 	}
 	switch private := key.(type) {
 	case *rsa.PrivateKey:
@@ -119,6 +124,8 @@ func marshalJWK(key any) ([]byte, error) {
 		k.D = scalar
 	case ed25519.PrivateKey:
 		k.D = private.Seed()
+	case *ecdh.PrivateKey:
+		k.D = private.Bytes()
 	}
 	return json.Marshal(k)
 }

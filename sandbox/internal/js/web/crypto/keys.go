@@ -3,6 +3,7 @@ package crypto
 import (
 	"bytes"
 	"crypto"
+	"crypto/ecdh"
 	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/elliptic"
@@ -16,7 +17,8 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
-// A key's handle holds a crypto.Signer, which is a private key, or a public key.
+// privateKey is what Go's private keys have in common. A key's handle holds one, or a public key.
+type privateKey interface{ Public() crypto.PublicKey }
 
 const maxRSABits = 16384
 
@@ -33,7 +35,7 @@ func curveNamed(kind string) elliptic.Curve {
 }
 
 func publicOf(key any) any {
-	if private, ok := key.(crypto.Signer); ok {
+	if private, ok := key.(privateKey); ok {
 		return private.Public()
 	}
 	return key
@@ -50,6 +52,8 @@ func generateKey(a vm.Args) any {
 		key, err = rsa.GenerateKey(rand.Reader, bits)
 	case "Ed25519":
 		_, key, err = ed25519.GenerateKey(nil)
+	case "X25519":
+		key, err = ecdh.X25519().GenerateKey(rand.Reader)
 	default:
 		key, err = ecdsa.GenerateKey(curveNamed(kind), rand.Reader)
 	}
@@ -63,7 +67,7 @@ func publicKeyOf(a vm.Args) any { return a.VM.NewHandle(publicOf(vm.Handle[any](
 
 func describeKey(a vm.Args) any {
 	key := vm.Handle[any](a.VM, a.Argument(0))
-	_, private := key.(crypto.Signer)
+	_, private := key.(privateKey)
 	switch public := publicOf(key).(type) {
 	case *rsa.PublicKey:
 		return []any{"RSA", private, public.N.BitLen(), big.NewInt(int64(public.E)).Bytes()}
@@ -71,6 +75,8 @@ func describeKey(a vm.Args) any {
 		return []any{public.Params().Name, private}
 	case ed25519.PublicKey:
 		return []any{"Ed25519", private}
+	case *ecdh.PublicKey:
+		return []any{"X25519", private}
 	}
 	return []any{"of another kind", private}
 }
@@ -99,6 +105,9 @@ func importKey(a vm.Args) any {
 }
 
 func parseRawKey(kind string, data []byte) (any, error) {
+	if kind == "X25519" {
+		return ecdh.X25519().NewPublicKey(data)
+	}
 	if kind != "Ed25519" {
 		return ecdsa.ParseUncompressedPublicKey(curveNamed(kind), data)
 	}
@@ -118,8 +127,11 @@ func exportKey(a vm.Args) any {
 	case "jwk":
 		return vm.Result(marshalJWK(key))
 	}
-	if public, ok := key.(*ecdsa.PublicKey); ok {
+	switch public := key.(type) {
+	case *ecdsa.PublicKey:
 		return vm.Result(public.Bytes())
+	case *ecdh.PublicKey:
+		return public.Bytes()
 	}
 	return bytes.Clone([]byte(key.(ed25519.PublicKey)))
 }

@@ -16,7 +16,8 @@ func Part() realm.Part {
 		},
 		Operations: map[string]vm.Native{
 			"fillRandom": fillRandom, "newHash": newHash, "updateHash": updateHash, "sumHash": sumHash, "sameBytes": sameBytes,
-			"pbkdf2": derivePBKDF2, "hkdf": deriveHKDF, "aesGCM": aesGCM, "aesCBC": aesCBC,
+			"pbkdf2": derivePBKDF2, "hkdf": deriveHKDF,
+			"aesCTR": aesCTR, "aesKW": aesKW, "aesGCM": aesGCM, "aesCBC": aesCBC,
 			"generateKey": generateKey, "publicKeyOf": publicKeyOf, "describeKey": describeKey,
 			"importKey": importKey, "exportKey": exportKey,
 			"sign": sign, "verify": verify, "rsaOAEP": rsaOAEP, "ecdh": agreeECDH,

@@ -1,10 +1,7 @@
 package crypto
 
 import (
-	"bytes"
 	"crypto"
-	"crypto/aes"
-	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/hmac"
 	_ "crypto/md5" // registers its crypto.Hash
@@ -14,9 +11,7 @@ import (
 	_ "crypto/sha256" // likewise
 	_ "crypto/sha3"   // likewise
 	_ "crypto/sha512" // likewise
-	"errors"
 	"hash"
-	"slices"
 	"strings"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
@@ -83,54 +78,4 @@ func derivePBKDF2(a vm.Args) any {
 
 func deriveHKDF(a vm.Args) any {
 	return vm.Result(hkdf.Key(hashNamed(a, 0).New, a.Bytes(1), a.Bytes(2), string(a.Bytes(3)), a.Int(4)))
-}
-
-func aesGCM(a vm.Args) any {
-	block, err := aes.NewCipher(a.Bytes(1))
-	if err != nil {
-		return err
-	}
-	const usualNonce, usualTag = 12, 16
-	nonce, data, extra, tagSize := a.Bytes(2), a.Bytes(3), a.Bytes(4), a.Int(5)
-	var gcm cipher.AEAD
-	switch {
-	case tagSize == usualTag:
-		gcm, err = cipher.NewGCMWithNonceSize(block, len(nonce))
-	case len(nonce) == usualNonce:
-		gcm, err = cipher.NewGCMWithTagSize(block, tagSize)
-	default:
-		err = errors.New("a tag of less than 128 bits needs an iv of 12 bytes")
-	}
-	if err != nil {
-		return err
-	}
-	if a.Bool(0) {
-		return gcm.Seal(nil, nonce, data, extra)
-	}
-	return vm.Result(gcm.Open(nil, nonce, data, extra))
-}
-
-func aesCBC(a vm.Args) any {
-	block, err := aes.NewCipher(a.Bytes(1))
-	if err != nil {
-		return err
-	}
-	iv, data := a.Bytes(2), a.Bytes(3)
-	if len(iv) != aes.BlockSize {
-		return errors.New("the iv must have 16 bytes")
-	}
-	padding := func(size int) []byte { return bytes.Repeat([]byte{byte(size)}, size) }
-	if a.Bool(0) {
-		padded := slices.Concat(data, padding(aes.BlockSize-len(data)%aes.BlockSize))
-		cipher.NewCBCEncrypter(block, iv).CryptBlocks(padded, padded)
-		return padded
-	}
-	if len(data) > 0 && len(data)%aes.BlockSize == 0 {
-		padded := make([]byte, len(data))
-		cipher.NewCBCDecrypter(block, iv).CryptBlocks(padded, data)
-		if size := int(padded[len(padded)-1]); size >= 1 && size <= aes.BlockSize && hmac.Equal(padded[len(padded)-size:], padding(size)) {
-			return padded[:len(padded)-size]
-		}
-	}
-	return errors.New("the data cannot be decrypted")
 }

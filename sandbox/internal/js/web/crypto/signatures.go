@@ -2,6 +2,7 @@ package crypto
 
 import (
 	"crypto"
+	"crypto/ecdh"
 	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/rand"
@@ -80,6 +81,9 @@ func rsaOAEP(a vm.Args) any {
 }
 
 func agreeECDH(a vm.Args) any {
+	if private, ok := vm.Handle[any](a.VM, a.Argument(0)).(*ecdh.PrivateKey); ok {
+		return vm.Result(private.ECDH(vm.Handle[*ecdh.PublicKey](a.VM, a.Argument(1))))
+	}
 	private, err := vm.Handle[*ecdsa.PrivateKey](a.VM, a.Argument(0)).ECDH()
 	if err != nil {
 		return err

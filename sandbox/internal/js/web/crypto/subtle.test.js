@@ -8,6 +8,42 @@ const zeros = (size) => new Uint8Array(size);
 const secret = (key, algorithm, ...usages) => subtle.importKey("raw", key, algorithm, false, usages);
 
 export default suite({
+  async "AES-KW gives the bytes of RFC 3394, and checks them"() {
+    const raw = (text, name, usages) => subtle.importKey("raw", Buffer.from(text, "hex"), name, true, usages);
+    const wrapper = await raw("000102030405060708090a0b0c0d0e0f", "AES-KW", ["wrapKey", "unwrapKey"]);
+    const key = await raw("00112233445566778899aabbccddeeff", "AES-CTR", ["encrypt"]);
+    const wrapped = new Uint8Array(await subtle.wrapKey("raw", key, wrapper, "AES-KW"));
+    equal(hex(wrapped), "1fa68b0a8112b447aef34bd8fb5a7b829d3e862371d2cfe5");
+    const unwrap = () => subtle.unwrapKey("raw", wrapped, wrapper, "AES-KW", "AES-CTR", true, ["encrypt"]);
+    equal(hex(await subtle.exportKey("raw", await unwrap())), "00112233445566778899aabbccddeeff");
+    wrapped[9] ^= 1;
+    await fails("OperationError", unwrap);
+  },
+
+  async "AES-CTR wraps its counter around without a carry"() {
+    const key = await subtle.importKey("raw", new Uint8Array(16), "AES-CTR", false, ["encrypt"]);
+    const stream = async (last, length, size) => {
+      const counter = bytes(...Array(15).fill(0), last);
+      return hex(await subtle.encrypt({ name: "AES-CTR", counter, length }, key, new Uint8Array(size)));
+    };
+    equal(await stream(0, 64, 16), "66e94bd4ef8a2c3b884cfa59ca342b2e");
+    equal(await stream(7, 2, 20), (await stream(7, 64, 16)) + (await stream(4, 64, 4)));
+    await fails("OperationError", () => stream(0, 1, 33));
+  },
+
+  async "X25519 agrees on a secret, through every format"() {
+    const generate = () => subtle.generateKey("X25519", true, ["deriveBits"]);
+    const [mine, theirs] = [await generate(), await generate()];
+    const secret = async (own, other) => hex(await subtle.deriveBits({ name: "X25519", public: other }, own, 256));
+    const through = async (format, key) =>
+      subtle.importKey(format, await subtle.exportKey(format, key), "X25519", true, key.usages);
+    const want = await secret(theirs.privateKey, mine.publicKey);
+    equal(await secret(await through("jwk", mine.privateKey), await through("raw", theirs.publicKey)), want);
+    equal(await secret(await through("pkcs8", mine.privateKey), await through("spki", theirs.publicKey)), want);
+    const zero = await subtle.importKey("raw", new Uint8Array(32), "X25519", true, []);
+    await fails("OperationError", () => secret(mine.privateKey, zero));
+  },
+
   async random() {
     equal(/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/.test(crypto.randomUUID()), true);
     const filled = new Uint32Array(6);

@@ -5,7 +5,9 @@ import { requireInternal, viewOf } from "../base/idl";
 import { type CryptoKey, fail, failingAs, hashOf, type Key, keyOf, type Params, paramsOf } from "./crypto-key";
 import {
   aesCBC,
+  aesCTR,
   aesGCM,
+  aesKW,
   ecdh,
   hkdf,
   newHash,
@@ -52,6 +54,11 @@ function crypt(encrypt: boolean, [params, key]: [Params, Key], data: Bytes): Arr
   if (params.name === "RSA-OAEP") {
     const label = optionalBytes(params.label);
     operation = () => rsaOAEP(key.material as Handle, hashFor(params, key), data, label);
+  } else if (params.name === "AES-KW") {
+    operation = () => aesKW(encrypt, key.material as Bytes, data);
+  } else if (params.name === "AES-CTR") {
+    const [counter, bits] = [viewOf(params.counter, "counter"), integer(params, "length")];
+    operation = () => aesCTR(key.material as Bytes, counter, bits, data);
   } else {
     const [secret, iv, extra] = [key.material as Bytes, viewOf(params.iv, "iv"), optionalBytes(params.additionalData)];
     const tagBits = Number(params.tagLength ?? 128);
@@ -64,10 +71,14 @@ function crypt(encrypt: boolean, [params, key]: [Params, Key], data: Bytes): Arr
 }
 
 function derive([params, key]: [Params, Key], bits: number | null | undefined): Bytes {
-  if (params.name === "ECDH") {
+  if (params.name === "ECDH" || params.name === "X25519") {
     const other = keyOf(params.public);
-    if (other.type !== "public" || other.algorithm.name !== "ECDH") fail("InvalidAccessError", "Not a public ECDH key");
-    const shared = failingAs("InvalidAccessError", () => ecdh(key.material as Handle, other.material as Handle));
+    if (other.type !== "public" || other.algorithm.name !== params.name) {
+      fail("InvalidAccessError", `Not a public ${params.name} key`);
+    }
+    // Two curves may differ. X25519 has one, and fails only on a point that gives no secret.
+    const failure = params.name === "ECDH" ? "InvalidAccessError" : "OperationError";
+    const shared = failingAs(failure, () => ecdh(key.material as Handle, other.material as Handle));
     if ((bits ?? 0) > shared.length * 8) fail("OperationError", "The shared secret is shorter than that");
     return shared.slice(0, Math.ceil((bits ?? shared.length * 8) / 8));
   }

@@ -2,7 +2,7 @@
 import { DOMException } from "../base/dom-exception";
 import { elapsed, queueMicrotask } from "../base/invocation";
 
-interface EventInit {
+export interface EventInit {
   bubbles?: boolean;
   cancelable?: boolean;
   composed?: boolean;
@@ -133,9 +133,16 @@ interface Listener {
 const optionsOf = (options?: boolean | ListenerOptions): ListenerOptions =>
   typeof options === "object" && options !== null ? options : { capture: options };
 
+/** Is dispatchEvent, and also shows each error that a listener throws to a function. */
+export let dispatchTo: (target: EventTarget, event: Event, seeError: (error: unknown) => void) => boolean;
+
 export class EventTarget {
   #listeners = new Set<Listener>();
   #byCallback = new Map<unknown, Listener[]>();
+
+  static {
+    dispatchTo = (target, event, seeError) => target.#dispatch(event, seeError);
+  }
 
   #find(type: unknown, callback: unknown, capture: unknown): Listener | undefined {
     return this.#byCallback.get(callback)?.find((it) => it.type === `${type}` && it.capture === Boolean(capture));
@@ -165,6 +172,10 @@ export class EventTarget {
   }
 
   dispatchEvent(event: Event): boolean {
+    return this.#dispatch(event);
+  }
+
+  #dispatch(event: Event, seeError?: (error: unknown) => void): boolean {
     if (!(event instanceof Event)) throw new TypeError("dispatchEvent takes an Event");
     const dispatch = dispatchOf(event);
     if (dispatch.current) throw new DOMException("The event is already being dispatched", "InvalidStateError");
@@ -178,6 +189,7 @@ export class EventTarget {
         if (typeof listener.callback === "function") listener.callback.call(this, event);
         else listener.callback.handleEvent(event);
       } catch (error) {
+        seeError?.(error);
         // The other listeners still run, and then the error is uncaught, as in Node.
         queueMicrotask(() => {
           throw error;

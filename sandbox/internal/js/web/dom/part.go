@@ -7,9 +7,13 @@ import "github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
 func Part() realm.Part {
 	return realm.Part{
 		Globals: map[string]string{
-			"dom/abort":  "AbortController AbortSignal",
-			"dom/events": "Event EventTarget CustomEvent",
-			"dom/scope":  "self global navigator performance",
+			"dom/abort":       "AbortController AbortSignal",
+			"dom/events":      "Event EventTarget CustomEvent",
+			"dom/scope":       "self global navigator",
+			"dom/performance": "performance Performance",
+			"dom/user-timing": "PerformanceEntry PerformanceMark PerformanceMeasure",
+			"dom/global-events": "addEventListener removeEventListener dispatchEvent reportError ErrorEvent PromiseRejectionEvent " +
+				"onerror onunhandledrejection onrejectionhandled",
 		},
 	}
 }

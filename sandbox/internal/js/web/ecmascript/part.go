@@ -12,7 +12,7 @@ func Part() realm.Part {
 	regExpStatics := []string{"RegExp.$", "RegExp[", "RegExp.input", "RegExp.lastM", "RegExp.lastP", "RegExp.left", "RegExp.right"}
 	return realm.Part{
 		Globals: map[string]string{
-			"ecmascript/weak-ref": "WeakRef",
+			"ecmascript/weak-ref": "WeakRef FinalizationRegistry",
 		},
 		Operations: map[string]vm.Native{
 			"newMatcher": newMatcher, "matchIndices": matchIndices,

@@ -9,6 +9,7 @@ import { exclusive, isHeld, isStream, take } from "./body-source";
 import { decodeForm, type FormData } from "./form-data";
 import { getHeader } from "./header-list";
 import { parseData } from "./host";
+import { extractMediaType, serialize } from "./media-type";
 import { listOf, type Message, type Whole } from "./message";
 
 export function gather(source: Whole | ReadableStream | null): string | Bytes | Promise<Bytes> {
@@ -53,7 +54,9 @@ export async function readJSON(message: Message): Promise<unknown> {
 const typeOf = (message: Message): string => getHeader(listOf(message), "content-type") ?? "";
 
 export async function readBlob(message: Message): Promise<Blob> {
-  return adoptBlob(await readBytes(message), typeOf(message).replaceAll("; ", ";"));
+  const bytes = await readBytes(message);
+  const type = extractMediaType(typeOf(message));
+  return adoptBlob(bytes, type ? serialize(type) : "");
 }
 
 export async function readForm(message: Message): Promise<FormData> {

@@ -4,7 +4,7 @@ import { type Bytes, toBytes } from "../base/host";
 import { isBufferSource, viewOf } from "../base/idl";
 import { type Blob, bytesOfBlob } from "../file/blob";
 import { streamBytes } from "../streams/from-bytes";
-import { newReadable, ReadableStream, readableOf } from "../streams/readable-stream";
+import { newByteStream, ReadableStream, readableOf } from "../streams/readable-stream";
 import { encodeMultipart, type FormData } from "./form-data";
 import type { Message, Whole } from "./message";
 
@@ -69,7 +69,7 @@ export function streamOf(message: Message): ReadableStream | null {
   const { source } = message;
   if (message.stream) return message.stream;
   if (message.used) {
-    message.stream = newReadable({});
+    message.stream = newByteStream({});
     readableOf(message.stream).consume();
   } else if (source === null || isStream(source)) {
     return source;

@@ -3,6 +3,37 @@ import { bytes, collect, equal, fails, streamOf, suite, utf8 } from "../../testd
 const url = "http://h.test/";
 
 export default suite({
+  async "a media type is parsed as the standard says"() {
+    for (const [header, want] of [
+      ['Text/HTML ; Charset="utf-8";charset=x; bad; e=', "text/html;charset=utf-8"],
+      ['a/b;q="x\\"y" junk;r=a b', 'a/b;q="x\\"y";r="a b"'],
+      ["text/plain;charset=gbk, */*, text/plain", "text/plain;charset=gbk"],
+      ["a/b, c/d;e=f, nonsense", "c/d;e=f"],
+      ["nonsense", ""],
+    ]) {
+      equal((await new Response(bytes(), { headers: { "content-type": header } }).blob()).type, want);
+    }
+  },
+
+  async "a boundary may have any character"() {
+    const body = '--=_a.1\r\nContent-Disposition: form-data; name="é"\r\n\r\n1\r\n--=_a.1--\r\n';
+    const headers = { "content-type": "multipart/form-data; boundary==_a.1" };
+    equal([...(await new Response(body, { headers }).formData())], [["é", "1"]]);
+  },
+
+  "an iterator of headers survives a loop that stops early"() {
+    const iterator = new Headers({ a: "1", b: "2" }).keys();
+    for (const _ of iterator) break;
+    equal([String(iterator), ...iterator], ["[object Headers Iterator]", "b"]);
+  },
+
+  async "a request's options are checked and converted"() {
+    const request = new Request(url, { keepalive: 1, integrity: 2, referrerPolicy: "" });
+    equal([request.keepalive, request.integrity, request.destination, request.duplex], [true, "2", "", "half"]);
+    const wrong = [{ mode: "navigate" }, { cache: "x" }, { credentials: "" }, { cache: "only-if-cached" }];
+    await fails("TypeError", ...wrong.map((init) => () => new Request(url, init)));
+  },
+
   async "an async iterable is a body"() {
     async function* chunks() {
       yield Uint8Array.of(97);

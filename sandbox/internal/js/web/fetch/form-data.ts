@@ -18,6 +18,7 @@ import { fillRandom } from "../crypto/host";
 import { adoptBlob, Blob, bytesOfBlob, File } from "../file/blob";
 import { parseQuery } from "../url/host";
 import { parseMultipart } from "./host";
+import { extractMediaType } from "./media-type";
 
 type Value = string | File;
 
@@ -67,19 +68,19 @@ export class FormData {
   }
 
   keys(): IterableIterator<string> {
-    return iterate(() => this.#list, pickName);
+    return iterate("FormData", () => this.#list, pickName);
   }
 
   values(): IterableIterator<Value> {
-    return iterate(() => this.#list, pickValue);
+    return iterate("FormData", () => this.#list, pickValue);
   }
 
   entries(): IterableIterator<Entry<Value>> {
-    return iterate(() => this.#list, pickEntry);
+    return iterate("FormData", () => this.#list, pickEntry);
   }
 
   [Symbol.iterator](): IterableIterator<Entry<Value>> {
-    return iterate(() => this.#list, pickEntry);
+    return iterate("FormData", () => this.#list, pickEntry);
   }
 
   get [Symbol.toStringTag](): string {
@@ -114,11 +115,13 @@ export function encodeMultipart(form: FormData): [bytes: Bytes, type: string] {
 
 export function decodeForm(bytes: Bytes, contentType: string): FormData {
   const form = new FormData();
-  const mediaType = contentType.split(";", 1)[0].trim().toLowerCase();
-  if (mediaType === "application/x-www-form-urlencoded") {
+  const mediaType = extractMediaType(contentType);
+  if (mediaType?.essence === "application/x-www-form-urlencoded") {
     for (const [name, value] of parseQuery(`?${toText(bytes, "utf8")}`)) form.append(name, value);
-  } else if (mediaType === "multipart/form-data") {
-    for (const [name, content, filename, type] of parseMultipart(bytes, contentType)) {
+  } else if (mediaType?.essence === "multipart/form-data") {
+    const boundary = mediaType.parameters.get("boundary");
+    if (!boundary) throw new TypeError("A multipart form's content type must have a boundary");
+    for (const [name, content, filename, type] of parseMultipart(bytes, boundary)) {
       if (filename === undefined) form.append(unescapeName(name), toText(content, "utf8"));
       else form.append(unescapeName(name), adoptBlob(content, type || "text/plain"), unescapeName(filename));
     }

@@ -85,19 +85,19 @@ export class Headers {
   }
 
   keys(): IterableIterator<string> {
-    return iterate(() => this.#combined(), pickName);
+    return iterate("Headers", () => this.#combined(), pickName);
   }
 
   values(): IterableIterator<string> {
-    return iterate(() => this.#combined(), pickValue);
+    return iterate("Headers", () => this.#combined(), pickValue);
   }
 
   entries(): IterableIterator<Pair> {
-    return iterate(() => this.#combined(), pickEntry);
+    return iterate("Headers", () => this.#combined(), pickEntry);
   }
 
   [Symbol.iterator](): IterableIterator<Pair> {
-    return iterate(() => this.#combined(), pickEntry);
+    return iterate("Headers", () => this.#combined(), pickEntry);
   }
 
   get [Symbol.toStringTag](): string {

@@ -6,5 +6,5 @@ export function requestHeaders(request: Handle): Pair[];
 export function parseData(text: string): unknown;
 export function parseMultipart(
   body: Data,
-  contentType: string,
+  boundary: string,
 ): [name: string, content: Bytes, filename?: string, type?: string][];

@@ -4,7 +4,7 @@ import type { Bytes, Handle } from "../base/host";
 import { cancelCall, type ReplyHead, readCall, relay } from "../base/invocation";
 import { type AbortSignal, onAbort } from "../dom/abort";
 import type { Readable } from "../streams/readable";
-import { newReadable, type ReadableStream, readableOf } from "../streams/readable-stream";
+import { newByteStream, type ReadableStream, readableOf } from "../streams/readable-stream";
 
 type Begin<T> = (resolve: (value: T) => void, reject: (reason: unknown) => void) => void;
 
@@ -71,7 +71,7 @@ export class Reply {
   }
 
   stream(): ReadableStream {
-    const stream = newReadable({ pull: (readable) => this.#pull(readable), cancel: () => this.cancel() });
+    const stream = newByteStream({ pull: (readable) => this.#pull(readable), cancel: () => this.cancel() });
     this.#readable = readableOf(stream);
     return stream;
   }

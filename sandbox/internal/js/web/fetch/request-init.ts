@@ -8,7 +8,18 @@ import { listOf, type RequestMessage } from "./message";
 
 export type RequestInit = Record<string, unknown>;
 
-const OPTIONS = ["redirect", "cache", "credentials", "integrity", "keepalive", "mode", "referrer", "referrerPolicy"];
+/** The options that are one of a few words. */
+const CHOICES: Record<string, string> = {
+  cache: "default no-store reload no-cache force-cache only-if-cached",
+  credentials: "omit same-origin include",
+  duplex: "half",
+  mode: "same-origin no-cors cors",
+  priority: "high low auto",
+  redirect: "follow manual error",
+  referrerPolicy:
+    " no-referrer no-referrer-when-downgrade same-origin origin strict-origin origin-when-cross-origin " +
+    "strict-origin-when-cross-origin unsafe-url",
+};
 
 export function newRequestMessage(input: unknown, given: RequestInit | undefined): RequestMessage {
   const init = given ?? {};
@@ -68,11 +79,24 @@ function checkSignal(signal: unknown): AbortSignal | undefined {
 
 function readOptions(init: RequestInit, from?: RequestMessage): RequestInit {
   const options = { ...from?.options };
-  for (const name of OPTIONS) {
-    if (init[name] !== undefined) options[name] = init[name];
+  for (const name in CHOICES) {
+    if (init[name] === undefined) continue;
+    const word = `${init[name]}`;
+    if (!CHOICES[name].split(" ").includes(word)) {
+      throw new TypeError(`A request's ${name} cannot be "${word}": it is one of ${CHOICES[name].trim()}`);
+    }
+    options[name] = word;
   }
-  if (!["follow", "manual", "error"].includes(`${options.redirect ?? "follow"}`)) {
-    throw new TypeError('A request\'s redirect must be "follow", "manual" or "error"');
+  if (init.integrity !== undefined) options.integrity = `${init.integrity}`;
+  if (init.keepalive !== undefined) options.keepalive = Boolean(init.keepalive);
+  if (init.referrer !== undefined) options.referrer = `${init.referrer}` && checkReferrer(`${init.referrer}`);
+  if (options.cache === "only-if-cached" && options.mode !== "same-origin") {
+    throw new TypeError('The cache "only-if-cached" needs the mode "same-origin"');
   }
   return options;
+}
+
+/** There is no page to resolve a relative one against, so that stands for the default. */
+function checkReferrer(referrer: string): string {
+  return parseURL(referrer)?.[0] ?? "about:client";
 }

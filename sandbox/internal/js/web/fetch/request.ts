@@ -68,6 +68,22 @@ export class Request extends Body<RequestMessage> {
     return messageOf(this).options?.referrerPolicy ?? "";
   }
 
+  get destination(): string {
+    return "";
+  }
+
+  get duplex(): string {
+    return "half";
+  }
+
+  get isReloadNavigation(): boolean {
+    return false;
+  }
+
+  get isHistoryNavigation(): boolean {
+    return false;
+  }
+
   clone(): Request {
     const message = messageOf(this);
     const { method, url, options, signal } = message;

@@ -1,4 +1,4 @@
-// Package messaging is HTML's structured cloning. Nothing is passed beyond the one realm.
+// Package messaging is HTML's structured cloning and message channels. Nothing is passed beyond the one realm.
 package messaging
 
 import "github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
@@ -7,6 +7,7 @@ import "github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
 func Part() realm.Part {
 	return realm.Part{
 		Globals: map[string]string{
+			"messaging/channel":          "MessageChannel MessagePort MessageEvent",
 			"messaging/structured-clone": "structuredClone",
 		},
 	}

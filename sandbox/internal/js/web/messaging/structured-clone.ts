@@ -6,7 +6,7 @@ import { Blob, File } from "../file/blob";
 
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
 const UNCLONEABLE =
-  /^(Weak\w+|Promise|Generator|URL\w*|Headers|Request|Response|FormData|Abort\w+|\w+Stream|Event\w*)$/;
+  /^(Weak\w+|Promise|Generator|URL\w*|Headers|Request|Response|FormData|Abort\w+|\w+Stream|Event\w*|Message\w+)$/;
 
 type Copies = Map<object, unknown>;
 
@@ -15,10 +15,20 @@ function refuse(what: string): never {
 }
 
 export function structuredClone(value: unknown, options?: { transfer?: Iterable<unknown> }): unknown {
-  const transfer = [...(options?.transfer ?? [])];
-  if (!transfer.every((item) => item instanceof ArrayBuffer)) refuse("A transferred value that is no ArrayBuffer");
-  const copy = clone(value, new Map());
-  for (const buffer of transfer) (buffer as ArrayBuffer).transfer(0);
+  return cloneWith(value, [...(options?.transfer ?? [])]);
+}
+
+/** A port that is transferred stays the same object, since it stays in the same realm. */
+export function cloneWith(value: unknown, transfer: unknown[]): unknown {
+  const copies: Copies = new Map();
+  const buffers: ArrayBuffer[] = [];
+  for (const item of transfer) {
+    if (item instanceof ArrayBuffer) buffers.push(item);
+    else if (Object(item)[Symbol.toStringTag] === "MessagePort") copies.set(item as object, item);
+    else refuse("A transferred value that is no ArrayBuffer or MessagePort");
+  }
+  const copy = clone(value, copies);
+  for (const buffer of buffers) buffer.transfer(0);
   return copy;
 }
 

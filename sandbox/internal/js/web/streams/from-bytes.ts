@@ -1,6 +1,6 @@
 // A stream over bytes that are all in memory.
 import type { Bytes } from "../base/host";
-import { newReadable, type ReadableStream } from "./readable-stream";
+import { newByteStream, type ReadableStream } from "./readable-stream";
 
 const CHUNK_SIZE = 64 * 1024;
 
@@ -8,7 +8,7 @@ const CHUNK_SIZE = 64 * 1024;
 export function streamBytes(read: () => Bytes): ReadableStream {
   let bytes: Bytes | undefined;
   let offset = 0;
-  return newReadable({
+  return newByteStream({
     pull(stream) {
       bytes ??= read();
       const chunk = bytes.slice(offset, offset + CHUNK_SIZE);

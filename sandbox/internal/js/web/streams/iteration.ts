@@ -2,6 +2,7 @@
 
 import { ignore } from "../base/idl";
 import { queueMicrotask } from "../base/invocation";
+import { ByteReadable } from "./byte-readable";
 import { Readable, type Source } from "./readable";
 import type { ReadableStreamDefaultReader } from "./readable-stream";
 
@@ -79,7 +80,10 @@ export function tee(source: Readable): Readable[] {
       chunk: (chunk) =>
         queueMicrotask(() => {
           readAgain = false;
-          for (const branch of branches) branch.enqueue(chunk);
+          // A reader of bytes may change or transfer its chunk, so each branch gets its own.
+          const copy = source.isBytes ? (chunk as Uint8Array).slice() : chunk;
+          branches[0].enqueue(chunk);
+          branches[1].enqueue(copy);
           reading = false;
           if (readAgain) pull();
         }),
@@ -95,7 +99,10 @@ export function tee(source: Readable): Readable[] {
     if (--open === 0) settled.resolve(source.cancel(reasons));
     return settled.promise;
   };
-  const branches = [0, 1].map((index) => new Readable({ pull, cancel: cancel(index) }, undefined, 1));
+  const branches = [0, 1].map((index) => {
+    const half = { pull, cancel: cancel(index) };
+    return source.isBytes ? new ByteReadable(half) : new Readable(half, undefined, 1);
+  });
   lock.closed.promise.catch((reason) => {
     for (const branch of branches) branch.error(reason);
     settled.resolve();

@@ -7,6 +7,8 @@ import "github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
 func Part() realm.Part {
 	return realm.Part{
 		Globals: map[string]string{
+			"streams/byob-reader":      "ReadableStreamBYOBReader",
+			"streams/byte-controller":  "ReadableByteStreamController ReadableStreamBYOBRequest",
 			"streams/queuing":          "ByteLengthQueuingStrategy CountQueuingStrategy",
 			"streams/readable-stream":  "ReadableStream ReadableStreamDefaultReader ReadableStreamDefaultController",
 			"streams/transform-stream": "TransformStream TransformStreamDefaultController",

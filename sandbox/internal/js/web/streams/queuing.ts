@@ -21,6 +21,16 @@ export class Queue<T> {
     return this.#items[this.#head] as T;
   }
 
+  some(matches: (item: T) => boolean): boolean {
+    for (let i = this.#head; i < this.#items.length; i++) if (matches(this.#items[i] as T)) return true;
+    return false;
+  }
+
+  unshift(item: T): void {
+    if (this.#head > 0) this.#items[--this.#head] = item;
+    else this.#items.unshift(item);
+  }
+
   shift(): T {
     const item = this.peek();
     this.#items[this.#head++] = undefined;
@@ -76,6 +86,18 @@ export class Chunks {
 
   peek(): unknown {
     return this.#queue.peek().chunk;
+  }
+
+  unshift(chunk: unknown, size: number): void {
+    this.#queue.unshift({ chunk, size });
+    this.#total += size;
+  }
+
+  /** Puts what is left of the first chunk in its place. */
+  replaceFirst(chunk: unknown, size: number): void {
+    const first = this.#queue.peek();
+    this.#total += size - first.size;
+    Object.assign(first, { chunk, size });
   }
 
   shift(): unknown {

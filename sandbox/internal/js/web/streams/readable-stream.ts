@@ -1,16 +1,20 @@
-// https://streams.spec.whatwg.org/#rs-class. A byte stream is an ordinary one: there are no BYOB readers.
+// https://streams.spec.whatwg.org/#rs-class.
 import { handled, INTERNAL, promising, requireInternal } from "../base/idl";
+import { ReadableStreamBYOBReader } from "./byob-reader";
+import { ReadableByteStreamController } from "./byte-controller";
+import { ByteReadable } from "./byte-readable";
 import { iterateStream, sourceFrom, tee } from "./iteration";
 import { type PipeOptions, pipe } from "./pipe";
 import type { Strategy } from "./queuing";
-import { type Lock, Readable, type Source } from "./readable";
+import { type Lock, Readable, type Source, streams } from "./readable";
 import type { WritableStream } from "./writable-stream";
 
 export type ReadResult = { done: false; value: unknown } | { done: true; value: undefined };
 
 interface UnderlyingSource {
   type?: string;
-  start?(controller: ReadableStreamDefaultController): unknown;
+  autoAllocateChunkSize?: number;
+  start?(controller: object): unknown;
 }
 
 export let readableOf: (stream: ReadableStream) => Readable;
@@ -20,15 +24,29 @@ export function newReadable(source: Source, strategy: Strategy = { highWaterMark
   return new ReadableStream(new Readable(source, strategy, 0));
 }
 
+/** Is newReadable for a source of bytes. Nothing else may refer to a chunk that it enqueues. */
+export function newByteStream(source: Source): ReadableStream {
+  return new ReadableStream(new ByteReadable(source));
+}
+
 function adapt(underlying: UnderlyingSource, strategy?: Strategy): Readable {
   const { type, start } = underlying;
   if (type !== undefined && `${type}` !== "bytes") throw new TypeError(`"${type}" is not a type of stream`);
   const [pull, cancel] = [promising(underlying, "pull"), promising(underlying, "cancel")];
   const source: Source = { start: () => start?.call(underlying, controller), pull: () => pull(controller), cancel };
-  const inBytes = { highWaterMark: strategy?.highWaterMark, size: (chunk: ArrayBufferView) => chunk.byteLength };
-  const readable = type ? new Readable(source, inBytes, 0) : new Readable(source, strategy, 1);
-  const controller = new ReadableStreamDefaultController(INTERNAL, readable);
+  const readable = type ? adaptBytes(source, underlying, strategy) : new Readable(source, strategy, 1);
+  const controller = type
+    ? new ReadableByteStreamController(INTERNAL, readable as ByteReadable)
+    : new ReadableStreamDefaultController(INTERNAL, readable);
   return readable;
+}
+
+function adaptBytes(source: Source, { autoAllocateChunkSize: size }: UnderlyingSource, strategy?: Strategy): Readable {
+  if (strategy?.size !== undefined) throw new RangeError("A byte stream's strategy cannot have a size");
+  if (size !== undefined && !(size >= 1 && Number.isFinite(Number(size)))) {
+    throw new TypeError("autoAllocateChunkSize must be a positive number");
+  }
+  return new ByteReadable(source, strategy?.highWaterMark, Math.trunc(size ?? 0));
 }
 
 export class ReadableStream {
@@ -36,6 +54,7 @@ export class ReadableStream {
 
   static {
     readableOf = (stream) => stream.#readable;
+    streams.readableOf = readableOf;
   }
 
   constructor(source: UnderlyingSource | Readable = {}, strategy: Strategy | undefined = undefined) {
@@ -56,9 +75,12 @@ export class ReadableStream {
     return this.#readable.cancel(reason);
   }
 
-  getReader(options?: { mode?: string }): ReadableStreamDefaultReader {
-    if (options?.mode !== undefined) throw new TypeError("There are no BYOB readers here: call getReader()");
-    return new ReadableStreamDefaultReader(this);
+  getReader(): ReadableStreamDefaultReader;
+  getReader(options: { mode?: string }): ReadableStreamDefaultReader | ReadableStreamBYOBReader;
+  getReader(options: { mode?: string } | undefined = undefined): object {
+    if (options?.mode === undefined) return new ReadableStreamDefaultReader(this);
+    if (`${options.mode}` !== "byob") throw new TypeError(`"${options.mode}" is not a mode of reader`);
+    return new ReadableStreamBYOBReader(this);
   }
 
   pipeThrough(pair: { readable: ReadableStream; writable: WritableStream }, options?: PipeOptions): ReadableStream {

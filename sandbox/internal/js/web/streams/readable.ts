@@ -20,6 +20,8 @@ export interface Lock {
 }
 
 export class Readable {
+  /** Says that this is a ByteReadable, without loading that class. */
+  readonly isBytes: boolean = false;
   state: "readable" | "closed" | "errored" = "readable";
   storedError: unknown;
   disturbed = false;
@@ -28,42 +30,42 @@ export class Readable {
   whole?: unknown;
 
   #source: Source;
-  #chunks: Chunks;
-  #requests = new Queue<ReadRequest>();
-  #started = false;
-  #closing = false;
+  protected chunks: Chunks;
+  protected requests = new Queue<ReadRequest>();
+  protected started = false;
+  protected closing = false;
   #pulling = false;
   #pullAgain = false;
 
   constructor(source: Source, strategy: Strategy | undefined, defaultMark: number) {
     this.#source = source;
-    this.#chunks = new Chunks(strategy, defaultMark);
+    this.chunks = new Chunks(strategy, defaultMark);
   }
 
   start(): void {
     Promise.resolve(this.#source.start?.(this)).then(
       () => {
-        this.#started = true;
-        this.#pullIfNeeded();
+        this.started = true;
+        this.pullIfNeeded();
       },
       (reason) => this.error(reason),
     );
   }
 
   isOpen(): boolean {
-    return this.state === "readable" && !this.#closing;
+    return this.state === "readable" && !this.closing;
   }
 
   desiredSize(): number | null {
-    if (this.state === "readable") return this.#chunks.desiredSize;
+    if (this.state === "readable") return this.chunks.desiredSize;
     return this.state === "closed" ? 0 : null;
   }
 
   wantsChunk(): boolean {
-    return this.isOpen() && this.#started && (this.#requests.length > 0 || this.#chunks.desiredSize > 0);
+    return this.isOpen() && this.started && (this.requests.length > 0 || this.chunks.desiredSize > 0);
   }
 
-  #pullIfNeeded(): void {
+  protected pullIfNeeded(): void {
     if (!this.wantsChunk() || !this.#source.pull) return;
     if (this.#pulling) {
       this.#pullAgain = true;
@@ -75,7 +77,7 @@ export class Readable {
         this.#pulling = false;
         if (!this.#pullAgain) return;
         this.#pullAgain = false;
-        this.#pullIfNeeded();
+        this.pullIfNeeded();
       },
       (reason) => this.error(reason),
     );
@@ -83,30 +85,30 @@ export class Readable {
 
   enqueue(chunk: unknown): void {
     if (!this.isOpen()) return;
-    if (this.#requests.length > 0) {
-      this.#requests.shift().chunk(chunk);
+    if (this.requests.length > 0) {
+      this.requests.shift().chunk(chunk);
     } else {
       try {
-        this.#chunks.push(chunk, this.#chunks.measure(chunk));
+        this.chunks.push(chunk, this.chunks.measure(chunk));
       } catch (error) {
         this.error(error);
         throw error;
       }
     }
-    this.#pullIfNeeded();
+    this.pullIfNeeded();
   }
 
   close(): void {
     if (!this.isOpen()) return;
-    this.#closing = true;
-    if (this.#chunks.length === 0) this.#finish();
+    this.closing = true;
+    if (this.chunks.length === 0) this.finish();
   }
 
-  #finish(): void {
+  protected finish(): void {
     this.state = "closed";
     this.#source = {};
     this.lock?.closed.resolve();
-    for (const request of this.#requests.clear()) request.close();
+    for (const request of this.requests.clear()) request.close();
   }
 
   error(reason: unknown): void {
@@ -114,39 +116,39 @@ export class Readable {
     this.state = "errored";
     this.storedError = reason;
     this.#source = {};
-    this.#chunks.clear();
+    this.chunks.clear();
     this.lock?.closed.reject(reason);
-    for (const request of this.#requests.clear()) request.error(reason);
+    for (const request of this.requests.clear()) request.error(reason);
   }
 
-  #disturb(): void {
+  protected disturb(): void {
     this.disturbed = true;
     this.whole = undefined;
   }
 
   cancel(reason: unknown): Promise<void> {
-    this.#disturb();
+    this.disturb();
     if (this.state === "closed") return Promise.resolve();
     if (this.state === "errored") return Promise.reject(this.storedError);
     const source = this.#source;
-    this.#chunks.clear();
-    this.#finish();
+    this.chunks.clear();
+    this.finish();
     return Promise.resolve(source.cancel?.(reason)).then(ignore);
   }
 
   read(request: ReadRequest): void {
-    this.#disturb();
+    this.disturb();
     if (this.state === "closed") {
       request.close();
     } else if (this.state === "errored") {
       request.error(this.storedError);
-    } else if (this.#chunks.length === 0) {
-      this.#requests.push(request);
-      this.#pullIfNeeded();
+    } else if (this.chunks.length === 0) {
+      this.requests.push(request);
+      this.pullIfNeeded();
     } else {
-      const chunk = this.#chunks.shift();
-      if (this.#closing && this.#chunks.length === 0) this.#finish();
-      else this.#pullIfNeeded();
+      const chunk = this.chunks.shift();
+      if (this.closing && this.chunks.length === 0) this.finish();
+      else this.pullIfNeeded();
       request.chunk(chunk);
     }
   }
@@ -163,13 +165,20 @@ export class Readable {
     const released = new TypeError("The reader was released");
     if (this.lock) this.lock.closed = this.lock.closed.reject(released);
     this.lock = undefined;
-    for (const request of this.#requests.clear()) request.error(released);
+    for (const request of this.requests.clear()) request.error(released);
   }
 
   /** Leaves the stream as if it had been read to its end. */
   consume(): void {
     this.acquire();
-    this.#disturb();
+    this.disturb();
     this.close();
   }
 }
+
+/** ReadableStream sets this, so that a reader in a file of its own need not import that class. */
+export const streams = {
+  readableOf(_stream: never): Readable {
+    throw new TypeError("A reader takes a ReadableStream");
+  },
+};

@@ -1,5 +1,5 @@
 // The operations of this folder, which its Go files implement.
-import type { Pair } from "../base/host";
+import type { Handle, Pair } from "../base/host";
 
 export type URLParts = [
   href: string,
@@ -16,3 +16,10 @@ export function parseURL(input: string, base?: string): URLParts | undefined;
 export function updateURL(href: string, part: string, value: string): URLParts;
 export function parseQuery(query: string): Pair[];
 export function encodeQuery(pairs: Pair[]): string;
+/** Here and below, a base of "" is none, and the components are in the order of a URL. */
+export function newPattern(
+  input: string | object,
+  base: string,
+  ignoreCase: boolean,
+): [pattern: Handle, components: string[], hasRegExpGroups: boolean];
+export function matchPattern(pattern: Handle, input: string | object, base: string): [string, Pair[]][] | undefined;

@@ -1,4 +1,4 @@
-// Package url is the URL standard. It only parses: what may be dialled is for the host to say.
+// Package url is the URL and URL Pattern standards. It only parses: what may be dialled is for the host to say.
 package url
 
 import (
@@ -10,11 +10,13 @@ import (
 func Part() realm.Part {
 	return realm.Part{
 		Globals: map[string]string{
+			"url/pattern":           "URLPattern",
 			"url/url":               "URL",
 			"url/url-search-params": "URLSearchParams",
 		},
 		Operations: map[string]vm.Native{
 			"parseURL": parseURL, "updateURL": updateURL, "parseQuery": parseQuery, "encodeQuery": encodeQuery,
+			"newPattern": newPattern, "matchPattern": matchPattern,
 		},
 		Classes: []realm.Class{{Module: "url/url", Name: "URL", Construct: newURL}},
 	}

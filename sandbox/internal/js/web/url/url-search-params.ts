@@ -87,19 +87,19 @@ export class URLSearchParams extends Adoptable {
   }
 
   keys(): IterableIterator<string> {
-    return iterate(() => this.#list, pickName);
+    return iterate("URLSearchParams", () => this.#list, pickName);
   }
 
   values(): IterableIterator<string> {
-    return iterate(() => this.#list, pickValue);
+    return iterate("URLSearchParams", () => this.#list, pickValue);
   }
 
   entries(): IterableIterator<Pair> {
-    return iterate(() => this.#list, pickEntry);
+    return iterate("URLSearchParams", () => this.#list, pickEntry);
   }
 
   [Symbol.iterator](): IterableIterator<Pair> {
-    return iterate(() => this.#list, pickEntry);
+    return iterate("URLSearchParams", () => this.#list, pickEntry);
   }
 
   toString(): string {
