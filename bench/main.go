@@ -26,6 +26,7 @@ var measurements = []struct {
 	{"neighbours", neighbours},
 	{"bodies", largeBodies},
 	{"wasm", wasm},
+	{"bcrypt", bcrypt},
 	{"logs", logsAtScale},
 }
 

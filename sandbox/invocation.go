@@ -28,6 +28,8 @@ type Invocation struct {
 	ReuseKey string
 	// Caller makes this a nested invocation, which shares the caller's deadline and outbound calls.
 	Caller *Budget
+	// NoWebAssembly makes the use of WebAssembly in JavaScript fail with CodeEngineUnavailable.
+	NoWebAssembly bool
 	// MayNest says that the Host may make nested invocations, so that a worker is kept free for them.
 	MayNest bool
 	// Hold, if set, is charged for the response's body, so that it counts until the caller has sent it.

@@ -124,6 +124,7 @@ func orderFor(inv *Invocation, request *engine.Incoming) (*wire.Run, *Failure) {
 	order := &wire.Run{
 		Program: inv.Program.id, Request: request, TraceID: inv.TraceID, Config: string(inv.Config),
 		CPU: inv.Limits.CPU, MemoryBytes: inv.Limits.MemoryBytes, BodyBytes: inv.Limits.BodyBytes, LogBytes: inv.Limits.LogBytes,
+		NoWebAssembly: inv.NoWebAssembly,
 	}
 	for name, value := range inv.Secrets {
 		order.Secrets = append(order.Secrets, engine.Field{Name: name, Value: value})

@@ -75,6 +75,10 @@ func (s *session) failureOf(fault *engine.Fault, stack []Frame) *Failure {
 		f := Failf(CodeBadRequest, "%s", s.masker.clean(fault.Text, maxDetailBytes))
 		f.Hint = s.masker.clean(fault.Hint, maxHintBytes)
 		return f
+	case engine.FaultNoWebAssembly:
+		f := Failf(CodeEngineUnavailable, "this server lacks the feature %q", EngineWasm)
+		f.Hint = "The handler uses WebAssembly, which the operator has left out of the server's features or its build."
+		return f
 	case engine.FaultBody:
 		return s.bodyExceeded("a body", max(fault.Observed, s.inv.Limits.BodyBytes+1))
 	case engine.FaultRefused:

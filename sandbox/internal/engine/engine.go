@@ -45,6 +45,8 @@ type Input struct {
 	Secrets []Field
 	// MemoryBytes and BodyBytes are the limits. The worker enforces the first on the Go heap.
 	MemoryBytes, BodyBytes int64
+	// NoWebAssembly has JavaScript refuse to run any.
+	NoWebAssembly bool
 }
 
 // ErrInterrupted ends a World's wait when the run is being stopped. The engine must unwind

@@ -25,6 +25,8 @@ const (
 	FaultWallClock
 	// FaultCPU is a run that the worker stopped at its CPU limit.
 	FaultCPU
+	// FaultNoWebAssembly is JavaScript that used WebAssembly where that is not offered, and did not catch the refusal.
+	FaultNoWebAssembly
 	// FaultInternal is a bug of Paddock's. Its text goes to the operator alone.
 	FaultInternal
 )

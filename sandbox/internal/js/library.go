@@ -22,6 +22,7 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/messaging"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/streams"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/url"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/webassembly"
 )
 
 //go:embed gen/modules.js
@@ -52,6 +53,7 @@ func parts() map[string]realm.Part {
 		"web/file/host.d.ts":        file.Part(),
 		"web/messaging/host.d.ts":   messaging.Part(),
 		"web/fetch/host.d.ts":       fetch.Part(),
+		"web/webassembly/host.d.ts": webassembly.Part(),
 		"nodejs/host.d.ts":          nodejs.Part(),
 	}
 }

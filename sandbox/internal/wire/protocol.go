@@ -108,6 +108,7 @@ type Run struct {
 	Secrets                          []engine.Field
 	WallClock, CPU                   time.Duration
 	MemoryBytes, BodyBytes, LogBytes int64
+	NoWebAssembly                    bool
 }
 
 func (*Run) kind() kind { return kindRun }
@@ -121,6 +122,7 @@ func (m *Run) fields(c *codec) {
 	number(c, &m.MemoryBytes)
 	number(c, &m.BodyBytes)
 	number(c, &m.LogBytes)
+	flag(c, &m.NoWebAssembly)
 }
 
 // Done ends a job.

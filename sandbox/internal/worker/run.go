@@ -56,7 +56,7 @@ func (r *run) execute(bodySize int64) *wire.Done {
 	err := guard(func() error {
 		return r.instance.Run(&engine.Input{
 			Request: job.Request, TraceID: job.TraceID, Config: job.Config, Secrets: job.Secrets,
-			MemoryBytes: job.MemoryBytes, BodyBytes: job.BodyBytes,
+			MemoryBytes: job.MemoryBytes, BodyBytes: job.BodyBytes, NoWebAssembly: job.NoWebAssembly,
 		}, r)
 	})
 	peak, bloated := r.heap.end()

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,12 +35,12 @@ func refuseOtherFiles(build api.PluginBuild) {
 		extension := filepath.Ext(args.Path)
 		isScript := extension == "" || loaders[strings.ToLower(extension)] != api.LoaderNone
 		// esbuild reads any file that is imported `with { type }`, and packages import style sheets that go unused.
-		if isScript || slices.Contains(textExtensions, extension) || args.With["type"] != "" || extension == ".css" {
+		if isScript || extension == ".wasm" || slices.Contains(textExtensions, extension) || args.With["type"] != "" || extension == ".css" {
 			return api.OnLoadResult{}, nil
 		}
 		return api.OnLoadResult{Errors: []api.Message{{
 			Text: fmt.Sprintf("cannot import %s, which is a %s file", filepath.Base(args.Path), extension),
-			Detail: "A handler can import JavaScript, TypeScript and JSON, and as text the files that end in " +
+			Detail: "A handler can import JavaScript, TypeScript, JSON and Wasm, and as text the files that end in " +
 				strings.Join(textExtensions, ", ") + `. For any other text, add with { type: "text" } to the import.`,
 		}}}, nil
 	})
@@ -54,12 +55,14 @@ type ownFiles struct {
 
 func (f *ownFiles) setup(build api.PluginBuild) {
 	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+		if filepath.Ext(args.Path) == ".wasm" && args.With["type"] == "" {
+			f.note(args.Path)
+			return loadWasm(args.Path)
+		}
 		if inPackage(args.Path) {
 			return api.OnLoadResult{}, nil
 		}
-		f.mu.Lock()
-		f.paths = append(f.paths, args.Path)
-		f.mu.Unlock()
+		f.note(args.Path)
 		content, err := os.ReadFile(args.Path)
 		if err == nil && !utf8.Valid(content) {
 			err = fmt.Errorf("%s is not UTF-8: save it with that encoding", filepath.Base(args.Path))
@@ -72,6 +75,19 @@ func (f *ownFiles) setup(build api.PluginBuild) {
 		text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
 		return api.OnLoadResult{Contents: &text, Loader: loader}, nil
 	})
+}
+
+func (f *ownFiles) note(path string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.paths = append(f.paths, path)
+}
+
+// loadWasm makes the import of a .wasm file a WebAssembly.Module, as it is on Cloudflare Workers.
+func loadWasm(path string) (api.OnLoadResult, error) {
+	content, err := os.ReadFile(path)
+	const module = `import { Buffer } from "node:buffer"; export default new WebAssembly.Module(Buffer.from(%q, "base64"));`
+	return api.OnLoadResult{Contents: new(fmt.Sprintf(module, base64.StdEncoding.EncodeToString(content))), Loader: api.LoaderJS}, err
 }
 
 func inPackage(path string) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -128,6 +129,7 @@ func (r *run) forSandbox(program *sandbox.Program) *sandbox.Invocation {
 	return &sandbox.Invocation{
 		Program: program, Limits: limits.ForSandbox(r.mount.Limits), Host: outlet{run: r}, TraceID: r.in.Trace.ID,
 		Config: r.mount.Config, Secrets: r.mount.Secrets, Masked: r.masker.Secrets(),
+		NoWebAssembly: !slices.Contains(r.d.config.Features, string(sandbox.EngineWasm)),
 	}
 }
 

@@ -24,8 +24,6 @@ func missingGlobalHint(name string, globals []string) string {
 		instead = "write `export default { fetch(request, env, ctx) { … } }`, and read settings from env"
 	case "React":
 		instead = "JSX calls it. Import it, or set `jsx` and `jsxImportSource` in tsconfig.json"
-	case "WebAssembly":
-		instead = "deploy the .wasm file as a handler of its own, and call it through a prefix grant"
 	case "Worker", "SharedArrayBuffer", "Atomics", "BroadcastChannel":
 		instead = "a handler has one thread. Use promises, or call another mount through a prefix grant"
 	case "msg", "ctx", "env", "request":

@@ -5978,3 +5978,256 @@ return ({
   adoptStandIn
 });
 })
+
+//// webassembly/errors
+(function (require) {
+class CompileError extends Error {
+}
+class LinkError extends Error {
+}
+class RuntimeError extends Error {
+}
+const CLASSES = { CompileError, LinkError, RuntimeError };
+for (const [name, { prototype }] of Object.entries(CLASSES)) {
+  Object.defineProperty(prototype, "name", { value: name, writable: true, configurable: true });
+}
+function newError(name, message) {
+  return new CLASSES[name](message);
+}
+return ({
+  CompileError,
+  LinkError,
+  RuntimeError,
+  newError
+});
+})
+
+//// webassembly/externs
+(function (require) {
+var import_idl = require("base/idl");
+var import_invocation = require("host");
+var import_host = require("host");
+const MAX_TABLE_SIZE = 1e7;
+const ZEROS = { i32: 0, i64: 0n, f32: 0, f64: 0, externref: void 0 };
+function unsigned(value, what) {
+  const number = Math.trunc(Number(value));
+  if (!(number >= 0 && number < 2 ** 32)) throw new TypeError(`${what} must be a number from 0 to 2 ** 32 - 1`);
+  return number;
+}
+function limitsOf({ initial, maximum }) {
+  return [unsigned(initial, "initial"), maximum === void 0 ? void 0 : unsigned(maximum, "maximum")];
+}
+function functionOver(handle) {
+  return (...args) => (0, import_host.callFunction)(handle, ...args);
+}
+let handleOf;
+class Extern {
+  #handle;
+  static {
+    handleOf = (extern) => extern.#handle;
+  }
+  constructor(descriptor, second, create) {
+    (0, import_invocation.requireWebAssembly)();
+    this.#handle = descriptor === import_idl.INTERNAL ? second : create();
+  }
+}
+class Memory extends Extern {
+  constructor(descriptor, handle = void 0) {
+    super(descriptor, handle, () => {
+      if (descriptor.shared) throw new TypeError("A memory cannot be shared: a handler has one thread");
+      return (0, import_host.newMemory)(...limitsOf(descriptor));
+    });
+  }
+  get buffer() {
+    return (0, import_host.memoryBuffer)(handleOf(this));
+  }
+  grow(pages) {
+    return (0, import_host.growMemory)(handleOf(this), unsigned(pages, "The number of pages"));
+  }
+  get [Symbol.toStringTag]() {
+    return "WebAssembly.Memory";
+  }
+}
+class Global extends Extern {
+  constructor(descriptor, value = void 0) {
+    super(descriptor, value, () => {
+      const type = `${descriptor.value}`;
+      if (!Object.hasOwn(ZEROS, type))
+        throw new TypeError(`A global's value is one of ${Object.keys(ZEROS).join(", ")}`);
+      return (0, import_host.newGlobal)(type, Boolean(descriptor.mutable), value === void 0 ? ZEROS[type] : value);
+    });
+  }
+  get value() {
+    return (0, import_host.getGlobal)(handleOf(this));
+  }
+  set value(value) {
+    (0, import_host.setGlobal)(handleOf(this), value);
+  }
+  valueOf() {
+    return this.value;
+  }
+  get [Symbol.toStringTag]() {
+    return "WebAssembly.Global";
+  }
+}
+class Table extends Extern {
+  constructor(descriptor, value = void 0) {
+    super(descriptor, value, () => {
+      const [[initial, maximum], element] = [limitsOf(descriptor), `${descriptor.element}`];
+      if (element !== "anyfunc" && element !== "externref") throw new TypeError('element is "anyfunc" or "externref"');
+      if (initial > MAX_TABLE_SIZE) throw new RangeError(`A table has at most ${MAX_TABLE_SIZE} elements`);
+      return (0, import_host.newTable)(initial, maximum, element);
+    });
+    if (descriptor === import_idl.INTERNAL || this.#element(value) === null) return;
+    for (let index = 0; index < this.length; index++) this.set(index, value);
+  }
+  #element(value) {
+    return value === void 0 && (0, import_host.useTable)(handleOf(this), "holdsFunctions") ? null : value;
+  }
+  #index(given) {
+    const index = unsigned(given, "An index");
+    if (index >= this.length) throw new RangeError(`The table has no index ${index}`);
+    return index;
+  }
+  get length() {
+    return (0, import_host.useTable)(handleOf(this), "size");
+  }
+  get(given) {
+    const [table, index] = [handleOf(this), this.#index(given)];
+    if (!(0, import_host.useTable)(table, "holdsFunctions")) return (0, import_host.useTable)(table, "get", index);
+    return (0, import_host.useTable)(table, "isNull", index) ? null : functionOver((0, import_host.tableFunction)(table, index));
+  }
+  set(index, value) {
+    (0, import_host.useTable)(handleOf(this), "set", this.#index(index), this.#element(value));
+  }
+  grow(count, value) {
+    const more = unsigned(count, "The number of elements");
+    const fits = this.length + more <= MAX_TABLE_SIZE;
+    const previous = fits ? (0, import_host.useTable)(handleOf(this), "grow", this.#element(value), more) : -1;
+    if (previous < 0) throw new RangeError("The table cannot grow past its maximum");
+    return previous;
+  }
+  get [Symbol.toStringTag]() {
+    return "WebAssembly.Table";
+  }
+}
+return ({
+  Global,
+  Memory,
+  Table,
+  functionOver,
+  handleOf
+});
+})
+
+//// webassembly/namespace
+(function (require) {
+var import_idl = require("base/idl");
+var import_invocation = require("host");
+var import_errors = require("webassembly/errors");
+var import_externs = require("webassembly/externs");
+var import_host = require("host");
+const CLASSES = { table: import_externs.Table, memory: import_externs.Memory, global: import_externs.Global };
+let partsOf;
+class Module {
+  #parts;
+  static {
+    partsOf = (module) => {
+      if (!(module instanceof Module)) throw new TypeError("The module must be a WebAssembly.Module");
+      return module.#parts;
+    };
+  }
+  constructor(bytes) {
+    (0, import_invocation.requireWebAssembly)();
+    this.#parts = (0, import_host.compileModule)((0, import_idl.viewOf)(bytes, "A module's bytes"));
+  }
+  static imports(of) {
+    return partsOf(of)[1].map(([module, name, kind]) => ({ module, name, kind }));
+  }
+  static exports(of) {
+    return partsOf(of)[2].map(([name, kind]) => ({ name, kind }));
+  }
+  static customSections(of, name) {
+    return (0, import_host.customSections)(partsOf(of)[0], `${name}`).map((content) => content.buffer);
+  }
+  get [Symbol.toStringTag]() {
+    return "WebAssembly.Module";
+  }
+}
+function resolve([module, name, kind, type], imports) {
+  const from = imports?.[module];
+  if (Object(from) !== from) throw new TypeError(`The imports must have an object for the module "${module}"`);
+  const value = from?.[name];
+  if (kind === "global" && typeof value === (type === "i64" ? "bigint" : "number")) {
+    return new import_externs.Global({ value: type }, value);
+  }
+  if (kind === "function" ? typeof value === "function" : value instanceof CLASSES[kind]) return value;
+  throw new import_errors.LinkError(`The import "${name}" from "${module}" must be a ${kind}`);
+}
+class Instance {
+  #exports = /* @__PURE__ */ Object.create(null);
+  constructor(module, imports = void 0) {
+    const [compiled, wanted, offered] = partsOf(module);
+    const objects = /* @__PURE__ */ new Map();
+    const given = wanted.map((entry) => {
+      const value = resolve(entry, imports);
+      if (typeof value === "function") return value;
+      objects.set((0, import_externs.handleOf)(value), value);
+      return (0, import_externs.handleOf)(value);
+    });
+    for (const [index, handle] of (0, import_host.instantiateModule)(compiled, given).entries()) {
+      const [name, kind] = offered[index];
+      this.#exports[name] = kind === "function" ? (0, import_externs.functionOver)(handle) : objects.get(handle) ?? new CLASSES[kind](import_idl.INTERNAL, handle);
+    }
+    Object.freeze(this.#exports);
+  }
+  get exports() {
+    return this.#exports;
+  }
+  get [Symbol.toStringTag]() {
+    return "WebAssembly.Instance";
+  }
+}
+function validate(bytes) {
+  try {
+    return Boolean(new Module(bytes));
+  } catch (error) {
+    if (error instanceof import_errors.CompileError) return false;
+    throw error;
+  }
+}
+async function compile(bytes) {
+  return new Module(bytes);
+}
+async function instantiate(source, imports) {
+  if (source instanceof Module) return new Instance(source, imports);
+  const module = new Module(source);
+  return { module, instance: new Instance(module, imports) };
+}
+async function bytesOf(source) {
+  const reply = await source;
+  if (!reply?.ok || reply.headers.get("content-type")?.toLowerCase() !== "application/wasm") {
+    throw new TypeError("The source must be a successful Response whose content type is application/wasm");
+  }
+  return reply.arrayBuffer();
+}
+const WebAssembly = {
+  Module,
+  Instance,
+  Memory: import_externs.Memory,
+  Global: import_externs.Global,
+  Table: import_externs.Table,
+  CompileError: import_errors.CompileError,
+  LinkError: import_errors.LinkError,
+  RuntimeError: import_errors.RuntimeError,
+  validate,
+  compile,
+  instantiate,
+  compileStreaming: async (source) => compile(await bytesOf(source)),
+  instantiateStreaming: async (source, imports) => instantiate(await bytesOf(source), imports),
+  [Symbol.toStringTag]: "WebAssembly"
+};
+return ({
+  WebAssembly
+});
+})

@@ -12,7 +12,7 @@ import (
 // layers lists the folders from the bottom up. A file imports from its own folder and from lower layers.
 var layers = [][]string{
 	{"web/base"},
-	{"web/dom", "web/url", "web/crypto", "web/intl", "web/logging", "web/ecmascript"},
+	{"web/dom", "web/url", "web/crypto", "web/intl", "web/logging", "web/ecmascript", "web/webassembly"},
 	{"web/streams"},
 	{"web/encoding", "web/compression", "web/file"},
 	{"web/fetch", "web/messaging"},

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/diagnose"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/webassembly"
 )
 
 // Part has the operations that act on the invocation in progress, which web/base/invocation.d.ts declares.
@@ -43,6 +45,8 @@ func operations() map[string]func(*invocation, vm.Args) any {
 		"environment": func(inv *invocation, _ vm.Args) any { inv.readEnv = true; return inv.newEnv() },
 		"callStack":   func(inv *invocation, _ vm.Args) any { return diagnose.FormatStack(inv.vm.Trace()) },
 		"stackOf":     func(inv *invocation, a vm.Args) any { return diagnose.FormatStack(inv.witness.StackOf(a.Argument(0))) },
+
+		"requireWebAssembly": (*invocation).requireWebAssembly,
 
 		"startCall":     (*invocation).startCall,
 		"readCall":      (*invocation).readCall,
@@ -83,4 +87,13 @@ func (inv *invocation) callback(a vm.Args, from int) func() {
 			inv.fail(exception.Value(), exception.Stack())
 		}
 	}
+}
+
+func (inv *invocation) requireWebAssembly(vm.Args) any {
+	if webassembly.Built && !inv.input.NoWebAssembly {
+		return nil
+	}
+	const detail = `this server lacks the feature "wasm"`
+	err := inv.instance.refusalError(&engine.Refusal{Code: "engine_unavailable", Status: 501, Detail: detail})
+	panic(inv.witness.Explain(err, &diagnose.Origin{Fault: &engine.Fault{Kind: engine.FaultNoWebAssembly, Text: detail}}))
 }

@@ -17,7 +17,7 @@ import (
 // and code that does not parse is left for goja to refuse. global says that it runs in the global scope.
 func MendEval(source string, global bool) string {
 	has := func(word string) bool { return strings.Contains(source, word) }
-	if has("?.") && (has("...") || has(")(")) || has("async") && has("*") {
+	if has("?.") && (has("...") || has(")(") || has(")?.(")) || has("async") && has("*") {
 		lowered := api.Transform(source, api.TransformOptions{Supported: faultySyntax(), Charset: api.CharsetUTF8})
 		if len(lowered.Errors) == 0 {
 			source = keepHelpersLocal(mendLowered(string(lowered.Code), source))

@@ -18,6 +18,8 @@ export function log(severity: Severity, line: string): void;
 /** Logs a thrown value as an error, and fails nothing. */
 export function logUncaught(error: unknown): void;
 export function logsFull(): boolean;
+/** Throws a refusal unless the server offers WebAssembly. */
+export function requireWebAssembly(): void;
 export function environment(): Record<string, unknown>;
 /** These two give the tenant's frames, each after a newline. */
 export function callStack(): string;

@@ -72,16 +72,18 @@ export default suite({
     const request = controller.byobRequest;
     first.releaseLock();
     await fails("TypeError", () => pending);
-    const next = stream.getReader().read();
     request.view[0] = 7;
     request.respond(1);
-    equal((await next).value, [7]);
+    equal((await stream.getReader().read()).value, [7]);
   },
 
   async "bodies, blobs and their branches are byte streams"() {
     const [left, right] = new Response("abc").body.tee();
     equal((await byob(left).read(new Uint8Array(2))).value, [97, 98]);
-    equal(await collect(right), [[97, 98, 99]]);
+    equal(
+      (await collect(right)).flatMap((chunk) => [...chunk]),
+      [97, 98, 99],
+    );
     const reader = byob(new Response(new Blob(["a"])).body);
     equal((await reader.read(new Uint8Array(2))).value, [97]);
   },

@@ -1,0 +1,58 @@
+//go:build !nowasm
+
+package js_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/paddock-sandbox/paddock/sandbox"
+)
+
+// callsWasm is a handler that calls a function of no arguments, whose instructions are given.
+func callsWasm(code string) string {
+	return `const code = [0, ` + code + `, 11];
+		const head = [0, 97, 115, 109, 1, 0, 0, 0, 1, 4, 1, 96, 0, 0, 3, 2, 1, 0, 5, 3, 1, 0, 0, 7, 5, 1, 1, 102, 0, 0];
+		const binary = new Uint8Array([...head, 10, code.length + 2, 1, code.length, ...code]);
+		export default async () => { try { (await WebAssembly.instantiate(binary)).instance.exports.f() } catch {} }`
+}
+
+func TestWebAssemblyIsHeldToTheLimits(t *testing.T) {
+	for name, c := range map[string]struct{ source, limit string }{
+		"a loop":    {callsWasm("3, 64, 12, 0, 11"), sandbox.LimitWallClock},
+		"recursion": {callsWasm("16, 0"), sandbox.LimitMemory},
+		"growth":    {callsWasm("3, 64, 65, 16, 64, 0, 26, 12, 0, 11"), sandbox.LimitMemory},
+		"memories that add up": {
+			`export default () => { for (const all = []; ; ) all.push(new WebAssembly.Memory({ initial: 64 })) }`, sandbox.LimitMemory,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inv, _ := prepare(t, c.source)
+			inv.Limits.MemoryBytes = 32 << 20
+			if c.limit == sandbox.LimitWallClock {
+				inv.Limits.WallClock = 300 * time.Millisecond
+			}
+			assert.Equal(t, c.limit, fail(t, inv).Limit)
+		})
+	}
+}
+
+func TestAMemoryThatIsDroppedIsGarbage(t *testing.T) {
+	inv, _ := prepare(t, `export default () => { for (let i = 0; i < 64; i++) new WebAssembly.Memory({ initial: 64 }) }`)
+	inv.Limits.MemoryBytes = 32 << 20
+	succeed(t, inv)
+}
+
+func TestWebAssemblyMayBeLeftOut(t *testing.T) {
+	inv, _ := prepare(t, `export default () => WebAssembly.compile(new Uint8Array())`)
+	inv.NoWebAssembly = true
+	f := fail(t, inv)
+	assert.Equal(t, sandbox.CodeEngineUnavailable, f.Code)
+	assert.Contains(t, f.Detail, `"wasm"`)
+
+	inv, _ = prepare(t, `export default () => { try { new WebAssembly.Memory({ initial: 1 }) } catch (error) { return error.code } }`)
+	inv.NoWebAssembly = true
+	assert.Equal(t, "engine_unavailable", string(succeed(t, inv).Body))
+}
