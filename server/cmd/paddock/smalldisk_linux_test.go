@@ -91,3 +91,22 @@ func TestLogsLeaveRoomOnTheDisk(t *testing.T) {
 		s.Deploy("new", "export default () => 1")
 	})
 }
+
+func TestDeletingWorksWhenAnotherProgramHasFilledTheDisk(t *testing.T) {
+	t.Parallel()
+	onSmallDisk(t, smallDiskBytes, func(data string) {
+		s := serve(t, data)
+		flooder := s.PutTenant("acme", "")
+		flooder.Mount("h", `() => { for (let i = 0; i < 30; i++) console.log("x".repeat(8000)) }`, "")
+		for range 40 {
+			flooder.Trace(flooder.Answer("/h", "").TraceId)
+		}
+		require.NoError(t, s.cmd.Process.Signal(syscall.SIGTERM))
+		require.NoError(t, s.cmd.Wait())
+		require.ErrorIs(t, os.WriteFile(filepath.Join(data, "other"), make([]byte, smallDiskBytes), 0o600), syscall.ENOSPC)
+
+		s = serve(t, data)
+		s.In("acme").REST("DELETE", "T", "").OK()
+		require.Eventually(t, func() bool { return freeBytes(t, data) > 8<<20 }, time.Minute, 50*time.Millisecond)
+	})
+}

@@ -23,6 +23,7 @@ type Change struct {
 
 // Change runs work, and commits unless it fails.
 func (s *Store) Change(ctx context.Context, tenant string, work func(*Change) error) error {
+	s.tendBallast()
 	return s.main.write(ctx, func(q session) error {
 		var revision int64
 		if err := q.row(`UPDATE catalog SET revision = revision + 1 RETURNING revision`).Scan(&revision); err != nil {
@@ -57,7 +58,7 @@ func (c *Change) PutTenant(settings *pb.Tenant) error {
 	if c.ID != 0 {
 		return c.q.exec(`UPDATE tenants SET settings = $1 WHERE id = $2`, message{settings}, c.ID)
 	}
-	c.ID = 1 + rand.Int64N(1<<47-1) // six bytes in each of SQLite's log rows
+	c.ID = 1 + rand.Int64N(1<<47-1) // SQLite stores such a number in six bytes, and every log row has one
 	err := c.q.exec(`INSERT INTO tenants (id, name, revision, settings) VALUES ($1, $2, 0, $3)`, c.ID, c.name, message{settings})
 	if err != nil {
 		return err

@@ -2,9 +2,12 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -14,6 +17,8 @@ const (
 	leastReserve, mostReserve = 16 << 20, 256 << 20
 	// Logs leave a tenth of the disk, within those bounds. Code and state leave a quarter of that.
 	logsReserveDivisor, dataReserveDivisor = 10, 4
+
+	ballastBytes = 4 << 20
 )
 
 // errDiskReserved is the cause of a write that was not tried.
@@ -46,6 +51,26 @@ func (s *Store) checkRoomForData(bytes int64) error {
 		return errDiskReserved
 	}
 	return nil
+}
+
+// tendBallast keeps a file that takes a little of the disk, and deletes it when another program has
+// taken all the rest. The room then goes to settings and deletions, since all other writes have stopped.
+func (s *Store) tendBallast() {
+	space, known := s.disk()
+	if !known {
+		return
+	}
+	path := filepath.Join(s.dir, ballastFile)
+	if space.free < ballastBytes/4 {
+		_ = os.Remove(path) // it may be gone already
+		return
+	}
+	if _, err := os.Stat(path); err != nil && space.free > space.reserve+ballastBytes {
+		// Random bytes take their full room also on a file system that compresses.
+		content := make([]byte, ballastBytes)
+		_, _ = rand.Read(content)              // it never fails
+		_ = os.WriteFile(path, content, 0o600) // the store works without it
+	}
 }
 
 // fileUse is how the pages of a SQLite file are used.
@@ -107,6 +132,7 @@ func (d database) checkpoint(ctx context.Context) error {
 
 // spareDisk keeps the write-ahead log of the logs empty while the disk is short. Deleting writes to it too.
 func (s *Store) spareDisk(ctx context.Context) error {
+	s.tendBallast()
 	if room, known := s.LogRoom(); known && room < 0 {
 		return s.logs.checkpoint(ctx)
 	}

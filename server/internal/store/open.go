@@ -22,14 +22,16 @@ var migrations embed.FS
 
 // The files of a data folder.
 const (
-	mainFile = "paddock.db"
-	logsFile = "logs.db"
+	mainFile    = "paddock.db"
+	logsFile    = "logs.db"
+	ballastFile = "ballast"
 )
 
 // OpenSQLite opens or creates the store in a folder, and migrates it.
 func OpenSQLite(ctx context.Context, dir string) (*Store, error) {
 	s := newStore()
 	s.dir = dir
+	s.tendBallast()
 	// An acknowledged write must outlive a power cut. The last logs need only outlive the process.
 	err := s.main.openSQLite(ctx, filepath.Join(dir, mainFile), "_pragma=synchronous(FULL)", "main", "format")
 	if err == nil {
