@@ -22,7 +22,7 @@ import (
 func environment(inv *engine.Input) map[string]string {
 	r, env := inv.Request, map[string]string{}
 	for _, f := range r.Header {
-		// x_user would pass for x-user.
+		// A header named x_user would get the same variable as x-user, and so could pose as it.
 		if strings.Contains(f.Name, "_") {
 			continue
 		}

@@ -29,7 +29,7 @@ func New() engine.Backend { return wasmEngine{} }
 
 type wasmEngine struct{}
 
-// Compile returns two lengths, the file name, the module, and its native code.
+// Compile packs the file name, the module and its native code into one artifact, after the lengths of the first two.
 func (wasmEngine) Compile(filename string, source []byte) ([]byte, error) {
 	if err := checkPreamble(source); err != nil {
 		return nil, err

@@ -80,7 +80,7 @@ func (a *arguments) number() int32 {
 	return n
 }
 
-// choice is a number below count.
+// choice takes a number, and rejects it unless it is from 0 to count-1.
 func (a *arguments) choice(what string, count int) int32 {
 	n := a.number()
 	if n < 0 || int(n) >= count {
@@ -102,7 +102,7 @@ func (a *arguments) span() (view []byte) {
 	return view
 }
 
-// text copies a span. One that is too long for any use is cut, but stays too long.
+// text copies a span. A huge one is cut to a length that every limit still refuses, which spares copying the rest.
 func (a *arguments) text() string {
 	view := a.span()
 	return string(view[:min(len(view), wire.MaxMessageBytes)])

@@ -18,7 +18,7 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
-// An instance is new for each Run, also with reuse: a command cannot be started twice.
+// instance makes a new Wasm instance for each Run, also with reuse, because a command cannot be started twice.
 type instance struct {
 	program     *program
 	interrupted atomic.Bool
@@ -131,7 +131,7 @@ func (g *guest) walltime() (seconds int64, nanos int32) {
 	return now.Unix(), int32(now.Nanosecond())
 }
 
-// nanotime starts above zero, which Go's runtime takes for a broken clock.
+// nanotime starts at one second, because a guest written in Go takes a reading of zero for a broken clock.
 func (g *guest) nanotime() int64 {
 	g.heed()
 	return int64(time.Second + time.Since(g.began) + g.slept)

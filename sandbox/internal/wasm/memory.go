@@ -27,7 +27,7 @@ func (m *linearMemory) Allocate(_, declaredMax uint64) experimental.LinearMemory
 	return m
 }
 
-// Reallocate ends the run at the cap, so that no guest can make something else of the refusal.
+// Reallocate ends the run at the cap, so that a guest cannot turn a failed growth into some other failure.
 func (m *linearMemory) Reallocate(size uint64) []byte {
 	if size > uint64(m.guest.inv.MemoryBytes) {
 		panic(&engine.Fault{Kind: engine.FaultMemory, Observed: int64(size)})
@@ -42,7 +42,7 @@ func (m *linearMemory) Reallocate(size uint64) []byte {
 		const flags = unix.MAP_PRIVATE | unix.MAP_ANON | unix.MAP_NORESERVE
 		m.mapping, err = unix.Mmap(-1, 0, int(m.most), unix.PROT_READ|unix.PROT_WRITE, flags)
 		if err != nil {
-			panic(&engine.Fault{Kind: engine.FaultMemory}) // its tables have taken the address space
+			panic(&engine.Fault{Kind: engine.FaultMemory}) // the guest's tables have used up the address space
 		}
 		copy(m.mapping, m.small)
 		m.small = nil

@@ -43,8 +43,8 @@ type exchange struct {
 	tenant *catalog.Tenant
 
 	problem *pb.Problem
-	// The error that was held back, with the problem at that moment: after its own error the
-	// transcoder goes on to call the procedure with an empty request, which only fails again.
+	// These describe the error that was held back. Its problem is saved at once, because after an error
+	// of its own the transcoder still calls the procedure, whose second failure would replace it.
 	heldProblem *pb.Problem
 	heldStatus  int
 	heldBody    []byte

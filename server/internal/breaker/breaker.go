@@ -49,7 +49,7 @@ type Breaker struct {
 
 	mu    sync.Mutex
 	state State
-	// probation lasts from an opening until the next success.
+	// probation is set from an opening until the next success. One breach in that time opens the breaker again.
 	probation bool
 	inARow    int
 	times     []time.Time
@@ -84,7 +84,7 @@ func (b *Breaker) Succeed() {
 func (b *Breaker) Breach(breach Breach, start time.Time) (State, bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	// An invocation that was in flight at the last opening or reset has been answered for by it.
+	// A breach does not count if its invocation began before the last opening or reset.
 	if b.config.Threshold == 0 || start.Before(b.state.Time) {
 		return State{}, false
 	}

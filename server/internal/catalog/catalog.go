@@ -155,8 +155,8 @@ func (c *Catalog) Sync(ctx context.Context) error {
 	}
 }
 
-// Refresh is for a caller who missed something that another node may just have made. It says
-// whether a second look is worth it.
+// Refresh catches up with other nodes, for a caller who did not find something that one of them may
+// just have made. It says whether it did, and so whether to look again.
 func (c *Catalog) Refresh(ctx context.Context) bool {
 	if !c.config.Store.Shared() || c.down.Load() {
 		return false

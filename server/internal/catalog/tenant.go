@@ -47,7 +47,8 @@ type Token struct {
 	hash     [sha256.Size]byte
 }
 
-// build keeps what it can of the tenant as this node has it, since every tenant's changes wait for it.
+// build works out a stored tenant. It reuses the mounts and secrets that have not changed, because the
+// changes of all tenants wait for it.
 func (c *Catalog) build(stored *store.Tenant) *Tenant {
 	settings, old := stored.Settings, cmp.Or(c.ByID(stored.ID), &Tenant{})
 	own, _ := egress.ParseGuard(settings.EgressAllow) // checked when it was put

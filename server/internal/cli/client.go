@@ -96,7 +96,7 @@ func printJSON(message proto.Message) {
 	fmt.Println(string(encoded))
 }
 
-// say prints an answer, or else the sentence about it.
+// say prints a sentence about an answer, or with --json the answer itself.
 func (c *client) say(answer proto.Message, format string, args ...any) {
 	if c.json {
 		printJSON(answer)
@@ -105,7 +105,7 @@ func (c *client) say(answer proto.Message, format string, args ...any) {
 	}
 }
 
-// show prints an answer for which no sentence would do.
+// show prints a whole answer: indented, or with --json on one line.
 func (c *client) show(answer proto.Message) {
 	c.say(answer, "%s", protojson.MarshalOptions{Multiline: true}.Format(answer))
 }
@@ -142,7 +142,7 @@ func when(t *timestamppb.Timestamp) string {
 
 func isNotFound(err error) bool { return connect.CodeOf(err) == connect.CodeNotFound }
 
-// sayUnless ends a command whose last call gave answer and err.
+// sayUnless returns err if that is set, and otherwise does as say.
 func (c *client) sayUnless(err error, answer proto.Message, format string, args ...any) error {
 	if err == nil {
 		c.say(answer, format, args...)
@@ -150,7 +150,7 @@ func (c *client) sayUnless(err error, answer proto.Message, format string, args 
 	return err
 }
 
-// isOutage is a failure that says nothing against the request.
+// isOutage says whether a failure is the server's or the network's, so that the same request may work later.
 func isOutage(err error) bool {
 	failure, named := errors.AsType[*paddock.Error](err)
 	return !named || failure.Problem.GetRetryable()

@@ -91,7 +91,7 @@ func mountOn(ctx context.Context, c *client, path, name string) (*paddockv1.Moun
 	return &paddockv1.Mount{Name: name, Path: path}, nil
 }
 
-// nameFor makes a valid name of a file's. For src/index.ts and the like it takes the project's.
+// nameFor derives the code's name from its file's. For src/index.ts and the like it uses the project's folder.
 func nameFor(file string) string {
 	path, _ := filepath.Abs(file)
 	path = strings.TrimSuffix(path, filepath.Ext(path))

@@ -36,7 +36,7 @@ func answerCORS(w http.ResponseWriter, r *http.Request, cors *pb.Cors) bool {
 			h["Access-Control-Allow-Headers"] = r.Header["Access-Control-Request-Headers"]
 			h.Set("Access-Control-Max-Age", "600")
 		} else {
-			// With credentials a browser takes the star literally, so Paddock's own are named too.
+			// With credentials a browser takes "*" for a header's name, so Paddock's own headers are listed too.
 			h.Set("Access-Control-Expose-Headers", trace.Header+", "+problem.Header+", Retry-After, *")
 		}
 	}

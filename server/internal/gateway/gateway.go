@@ -126,7 +126,8 @@ func (g *Gateway) tenant(r *http.Request, host string) (*catalog.Tenant, error) 
 		problem.Cut(host, 256), g.Site.Domain)
 }
 
-// admit applies the mount's access. Whatever that is, a token may earn its holder a fuller problem.
+// admit applies the mount's access. It identifies the caller of a public mount too, since one who may
+// read the logs is shown a failure's hint and stack.
 func (g *Gateway) admit(r *http.Request, target dispatch.Target) (auth.Caller, error) {
 	guarded := target.Mount != nil && target.Mount.Settings.Access != catalog.AccessPublic
 	if !guarded && r.Header["Authorization"] == nil {

@@ -23,7 +23,7 @@ import (
 // Set is a mount's grants by name.
 type Set map[string]*Grant
 
-// Grant is one capability: a prefix if base is set, and else httpOut.
+// Grant is one capability. It is a prefix grant if base is set, and otherwise an httpOut grant.
 type Grant struct {
 	name   string
 	base   string

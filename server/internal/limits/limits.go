@@ -19,7 +19,7 @@ const (
 	BundleBytes = "bundle_bytes"
 )
 
-// Inherit returns parent with the fields that own sets in place of its own.
+// Inherit returns a copy of parent, in which each field that own sets has own's value.
 func Inherit[M proto.Message](parent, own M) M {
 	merged := proto.CloneOf(parent)
 	proto.Merge(merged, own)

@@ -50,7 +50,7 @@ func Start(ctx context.Context, config Config, logger *slog.Logger) (*Node, erro
 	n := &Node{config: config, logger: logger, failed: make(chan error, 2)}
 	if err := n.start(ctx); err != nil {
 		if f, ok := errors.AsType[*sandbox.Failure](err); ok && f.Cause != nil {
-			err = f.Cause // the operator is the one reading
+			err = f.Cause // the operator reads this error, and may see its cause
 		}
 		return nil, errors.Join(err, n.release())
 	}

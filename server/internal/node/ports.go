@@ -173,7 +173,7 @@ func (n *Node) closePorts() {
 	defer cancel()
 	for _, p := range n.ports {
 		if p.server.Shutdown(ctx) != nil {
-			_ = p.server.Close() // its error is that of the closed listener
+			_ = p.server.Close() // it can only report that the listener is closed already
 		}
 	}
 }

@@ -74,7 +74,7 @@ func (s session) each(query string, args []any, scan func(*sql.Rows) error) erro
 	if err != nil {
 		return err
 	}
-	defer func() { _ = rows.Close() }() // rows.Err has told all
+	defer func() { _ = rows.Close() }() // rows.Err reports any error
 	for rows.Next() {
 		err := scan(rows)
 		if errors.Is(err, errEnough) {
