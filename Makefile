@@ -3,7 +3,7 @@ NPM := node_modules/.package-lock.json
 BENCH_NPM := bench/$(NPM)
 VERSION ?= $(shell git describe --tags --always --dirty)
 
-.PHONY: build test lint format generate check-generated breaking bench soak fuzz dist system-packages
+.PHONY: build test lint format generate locales check-generated breaking bench soak fuzz dist system-packages
 
 build:
 	go build -o bin/paddock ./server/cmd/paddock
@@ -29,6 +29,10 @@ format: $(GOLANGCI_LINT) $(NPM)
 generate: $(NPM)
 	tools/generate.sh
 	go generate ./...
+
+# Not part of generate: its output depends on the version of Node.
+locales:
+	node tools/locales.mjs
 
 check-generated: generate
 	go mod tidy -diff

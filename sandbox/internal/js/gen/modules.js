@@ -3196,100 +3196,50 @@ return ({
 });
 })
 
-//// intl/date-patterns
-(function (require) {
-var import_locale = require("intl/locale");
-const MONTHS = "January February March April May June July August September October November December".split(
-  " "
-);
-const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
-const NUMERIC = {
-  "en-US": ["month day year", "/", ", "],
-  "en-GB": ["0day 0month year", "/", ", "],
-  "en-CA": ["year 0month 0day", "-", ", "],
-  de: ["day month year", ".", ", "],
-  es: ["day month year", "/", ", "],
-  fr: ["0day 0month year", "/", " "],
-  it: ["0day 0month year", "/", ", "],
-  ja: ["year month day", "/", " "],
-  nl: ["day month year", "-", ", "],
-  pt: ["0day 0month year", "/", ", "],
-  ru: ["0day 0month year", ".", ", "],
-  sv: ["year 0month 0day", "-", " "],
-  zh: ["year month day", "/", " "]
-};
-const inWords = ({ month }) => month !== void 0 && month !== "numeric" && month !== "2-digit";
-function supportedLocale(locale, fields) {
-  const hasWords = inWords(fields) || fields.weekday || fields.era;
-  const known = locale in NUMERIC || (0, import_locale.languageOf)(locale) in NUMERIC;
-  return known && (!hasWords || (0, import_locale.languageOf)(locale) === "en") ? locale : "en-US";
-}
-function usesTwelveHours(locale) {
-  return locale === "en-US" || locale === "en-CA";
-}
-function patternFor(locale, fields, hour12, hasFraction) {
-  const [order, mark, beforeTime] = NUMERIC[locale] ?? NUMERIC[(0, import_locale.languageOf)(locale)];
-  const join = (names, separator) => names.split(" ").filter((name) => fields[name.replace("0", "")]).map((name) => `{${name}}`).join(separator);
-  const list = (separator, ...items) => items.filter(Boolean).join(separator);
-  let date = join(order, mark);
-  if (inWords(fields)) {
-    const american = list(fields.day ? ", " : " ", join("month day", " "), join("year", ""));
-    date = locale === "en-GB" ? join("day month year", " ") : american;
-  }
-  date = list(" ", list(", ", join("weekday", ""), date), join("era", ""));
-  const hour = hour12 || /^(es|ja)/.test(locale) ? "hour" : "0hour";
-  let time = join(fields.hour || fields.second ? `${hour} 0minute 0second` : "minute", ":");
-  if (hasFraction) time = list(".", time, "{fractionalSecond}");
-  time = list(" ", time, hour12 && fields.hour ? "{dayPeriod}" : "", join("timeZoneName", ""));
-  return list(fields.month === "long" ? " at " : beforeTime, date, time);
-}
-return ({
-  MONTHS,
-  WEEKDAYS,
-  patternFor,
-  supportedLocale,
-  usesTwelveHours
-});
-})
-
 //// intl/date
 (function (require) {
-var import_date_patterns = require("intl/date-patterns");
 var import_host = require("host");
 var import_locale = require("intl/locale");
 const DIGITS = ["numeric", "2-digit"];
 const WORDS = ["long", "short", "narrow"];
 const DATE_FIELDS = { weekday: WORDS, era: ["short"], year: DIGITS, month: [...DIGITS, ...WORDS], day: DIGITS };
 const TIME_FIELDS = { hour: DIGITS, minute: DIGITS, second: DIGITS };
-const ZONE_FIELD = { timeZoneName: ["short", "shortOffset", "longOffset"] };
+const OTHER_FIELDS = {
+  timeZoneName: ["short", "shortOffset", "longOffset"],
+  dateStyle: ["full", "long", "medium", "short"],
+  timeStyle: ["long", "medium", "short"]
+};
 const DATE = { year: "numeric", month: "numeric", day: "numeric" };
-const TIME = { hour: "numeric", minute: "2-digit", second: "2-digit" };
-const DATE_STYLES = {
-  full: { ...DATE, weekday: "long", month: "long" },
-  long: { ...DATE, month: "long" },
-  medium: { ...DATE, month: "short" },
-  short: DATE
-};
-const TIME_STYLES = {
-  long: { ...TIME, timeZoneName: "short" },
-  medium: TIME,
-  short: { hour: "numeric", minute: "2-digit" }
-};
+const TIME = { hour: "numeric", minute: "numeric", second: "numeric" };
+const BUDDHIST_YEAR_ZERO = -543;
 function readFields(options, allowed) {
   const given = Object.entries(allowed).map(([name, values]) => [name, (0, import_locale.choice)(options, name, values)]);
   return Object.fromEntries(given.filter(([, value]) => value));
 }
-function fieldsOf(options, locale) {
-  const dateStyle = (0, import_locale.choice)(options, "dateStyle", Object.keys(DATE_STYLES));
-  const timeStyle = (0, import_locale.choice)(options, "timeStyle", Object.keys(TIME_STYLES));
-  if (dateStyle || timeStyle) {
-    const shortYear = dateStyle === "short" && /^(en-US|de)/.test(locale) && { year: "2-digit" };
-    return { ...DATE_STYLES[dateStyle ?? ""], ...shortYear, ...TIME_STYLES[timeStyle ?? ""] };
-  }
+function fieldsOf(options, hasFraction) {
+  const others = readFields(options, OTHER_FIELDS);
+  if (others.dateStyle || others.timeStyle) return others;
   const fields = readFields(options, { ...DATE_FIELDS, ...TIME_FIELDS });
-  return { ...Object.keys(fields).length > 0 ? fields : DATE, ...readFields(options, ZONE_FIELD) };
+  return { ...Object.keys(fields).length > 0 || hasFraction ? fields : DATE, ...others };
+}
+function patternFor(table, fields, hour12, hasFraction) {
+  const valuesOf = (names) => Object.keys(names).map((name) => fields[name]);
+  const clock = [...valuesOf(TIME_FIELDS), hasFraction ? 3 : void 0, fields.timeZoneName && "short"];
+  const zone = fields.timeZoneName && "{timeZoneName}";
+  const time = table.get(`time ${hour12 ? "h12" : "h23"} ${fields.timeStyle ?? clock}`) ?? zone;
+  const [date, joined] = table.get(`date ${fields.dateStyle ?? valuesOf(DATE_FIELDS)}`) ?? [];
+  return date && time ? joined.replace("{time}", time) : date ?? time;
+}
+function zoneNamed(given) {
+  const lower = `${given ?? "utc"}`.toLowerCase();
+  const name = /^(etc\/)?(utc|gmt)$/.test(lower) ? "UTC" : (0, import_locale.read)("zones", lower);
+  const zone = name && (0, import_host.loadZone)(name);
+  if (!zone) throw new RangeError(`Invalid time zone specified: ${given}`);
+  return [name, zone];
 }
 class DateTimeFormat {
+  #table;
+  #conventions;
   #resolved;
   #fields;
   #zone;
@@ -3297,20 +3247,19 @@ class DateTimeFormat {
   #fractionDigits;
   #pattern;
   constructor(locales, options = {}) {
-    const asked = (0, import_locale.localeOf)(locales);
-    this.#fields = fieldsOf(options, asked);
-    const locale = (0, import_date_patterns.supportedLocale)(asked, this.#fields);
-    const timeZone = `${options.timeZone ?? "UTC"}`.replace(/^(etc\/)?(utc|gmt)$/i, "UTC");
-    const zone = (0, import_host.loadZone)(timeZone);
-    if (!zone) throw new RangeError(`Invalid time zone specified: ${timeZone}`);
+    this.#table = new import_locale.Table(locales);
+    this.#conventions = this.#table.get("dates");
+    this.#fractionDigits = (0, import_locale.count)(options, "fractionalSecondDigits", 1, 3) ?? 0;
+    this.#fields = fieldsOf(options, this.#fractionDigits > 0);
+    const [timeZone, zone] = zoneNamed(options.timeZone);
     this.#zone = zone;
-    const cycle = (0, import_locale.choice)(options, "hourCycle", ["h11", "h12", "h23", "h24"]) ?? ((0, import_date_patterns.usesTwelveHours)(locale) ? "h12" : "h23");
+    const { calendar, numberingSystem, hourCycle } = this.#conventions;
+    const cycle = (0, import_locale.choice)(options, "hourCycle", ["h11", "h12", "h23", "h24"]) ?? hourCycle;
     this.#hourCycle = options.hour12 === void 0 ? cycle : options.hour12 ? "h12" : "h23";
     const hour12 = this.#hourCycle < "h2";
-    this.#fractionDigits = (0, import_locale.count)(options, "fractionalSecondDigits", 1, 3) ?? 0;
-    this.#pattern = (0, import_date_patterns.patternFor)(locale, this.#fields, hour12, this.#fractionDigits > 0);
-    const hours = this.#fields.hour && { hourCycle: this.#hourCycle, hour12 };
-    this.#resolved = { locale, calendar: "gregory", numberingSystem: "latn", timeZone, ...hours, ...this.#fields };
+    this.#pattern = patternFor(this.#table, this.#fields, hour12, this.#fractionDigits > 0);
+    const hours = (this.#fields.hour || this.#fields.timeStyle) && { hourCycle: this.#hourCycle, hour12 };
+    this.#resolved = { locale: this.#table.locale, calendar, numberingSystem, timeZone, ...hours, ...this.#fields };
   }
   get format() {
     return (date) => (0, import_locale.joinParts)(this.formatToParts(date));
@@ -3322,45 +3271,54 @@ class DateTimeFormat {
     const local = new Date(time + offset * 1e3);
     const pieces = this.#pattern.split(/[{}]/).map((piece, i) => {
       if (i % 2 === 0) return { type: "literal", value: piece };
-      const type = piece.replace("0", "");
-      const value = type === "timeZoneName" ? this.#zoneName(offset, abbreviation) : this.#field(type, local);
-      const padded = piece !== type || this.#fields[type] === "2-digit";
-      return { type, value: padded ? value.padStart(2, "0").slice(-2) : value };
+      const [type, form] = piece.split(":");
+      return {
+        type,
+        value: type === "timeZoneName" ? this.#zoneName(offset, abbreviation) : this.#field(type, form, local)
+      };
     });
     return pieces.filter((part) => part.value);
   }
   resolvedOptions() {
     return { ...this.#resolved };
   }
-  #field(type, local) {
-    const style = this.#fields[type];
-    const word = (name) => name.slice(0, style === "long" ? void 0 : style === "short" ? 3 : 1);
-    const [year, hours] = [local.getUTCFullYear(), local.getUTCHours()];
+  #field(type, form, local) {
+    const number = this.#numberOf(type, local);
+    if (form !== void 0 && form !== "padded") {
+      return this.#table.get(`words ${form}`)[type === "month" ? number - 1 : number];
+    }
+    let text = form === "padded" ? `${100 + number % 100}`.slice(1) : `${number}`;
+    if (type === "fractionalSecond") text = `${1e3 + number}`.slice(1, 1 + this.#fractionDigits);
+    const { numberingSystem, digits } = this.#conventions;
+    return numberingSystem === "latn" ? text : text.replace(/\d/g, (digit) => digits[Number(digit)]);
+  }
+  #numberOf(type, local) {
+    const year = local.getUTCFullYear() - (this.#conventions.calendar === "buddhist" ? BUDDHIST_YEAR_ZERO : 0);
+    const hours = local.getUTCHours();
     switch (type) {
       case "weekday":
-        return word(import_date_patterns.WEEKDAYS[local.getUTCDay()]);
+        return local.getUTCDay();
       case "era":
-        return year > 0 ? "AD" : "BC";
+        return year > 0 ? 1 : 0;
       case "year":
-        return `${year > 0 ? year : 1 - year}`;
+        return year > 0 ? year : 1 - year;
       case "month":
-        return WORDS.includes(`${style}`) ? word(import_date_patterns.MONTHS[local.getUTCMonth()]) : `${local.getUTCMonth() + 1}`;
+        return local.getUTCMonth() + 1;
       case "day":
-        return `${local.getUTCDate()}`;
+        return local.getUTCDate();
       case "hour":
-        return `${{ h11: hours % 12, h12: hours % 12 || 12, h23: hours, h24: hours || 24 }[this.#hourCycle]}`;
+        return { h11: hours % 12, h12: hours % 12 || 12, h24: hours || 24 }[this.#hourCycle] ?? hours;
       case "minute":
-        return `${local.getUTCMinutes()}`;
+        return local.getUTCMinutes();
       case "second":
-        return `${local.getUTCSeconds()}`;
+        return local.getUTCSeconds();
       case "fractionalSecond":
-        return `${1e3 + local.getUTCMilliseconds()}`.slice(1, 1 + this.#fractionDigits);
+        return local.getUTCMilliseconds();
     }
-    const period = hours < 12 ? "AM" : "PM";
-    return this.#resolved.locale === "en-US" ? period : period.toLowerCase();
+    return hours;
   }
   #zoneName(offset, abbreviation) {
-    const style = this.#fields.timeZoneName;
+    const style = this.#fields.timeZoneName ?? "short";
     const american = /^America|^US|Honolulu/.test(`${this.#resolved.timeZone}`) && /^([ECMPAH]|AK)[SD]T$/.test(abbreviation);
     if (style === "short" && (american || abbreviation === "UTC")) return abbreviation;
     if (offset === 0) return "GMT";
@@ -3391,6 +3349,9 @@ var import_date = require("intl/date");
 var import_host = require("host");
 var import_locale = require("intl/locale");
 var import_number = require("intl/number");
+var import_phrases = require("intl/phrases");
+var import_segmenter = require("intl/segmenter");
+var import_tag = require("intl/tag");
 class PluralRules {
   #locale;
   #type;
@@ -3414,14 +3375,22 @@ function callable(type) {
   }
   return Object.defineProperties(create, { name: { value: type.name }, prototype: { value: type.prototype } });
 }
-const Intl = {
-  Collator: callable(import_collator.Collator),
-  DateTimeFormat: callable(import_date.DateTimeFormat),
-  NumberFormat: callable(import_number.NumberFormat),
-  PluralRules,
-  getCanonicalLocales: import_locale.canonicalLocales,
-  [Symbol.toStringTag]: "Intl"
-};
+const Intl = { getCanonicalLocales: import_locale.canonicalLocales, [Symbol.toStringTag]: "Intl" };
+function offer(name, load) {
+  const set = (value) => Object.defineProperty(Intl, name, { value, writable: true });
+  const get = () => Reflect.get(set(load()), name);
+  Object.defineProperty(Intl, name, { get, set, configurable: true });
+}
+const withTables = (type) => Object.assign(type, { supportedLocalesOf: import_locale.supportedLocalesOf });
+const forAll = (type) => Object.assign(type, { supportedLocalesOf: import_locale.canonicalLocales });
+offer("Collator", () => forAll(callable(import_collator.Collator)));
+offer("DateTimeFormat", () => withTables(callable(import_date.DateTimeFormat)));
+offer("ListFormat", () => withTables(import_phrases.ListFormat));
+offer("Locale", () => import_tag.Locale);
+offer("NumberFormat", () => withTables(callable(import_number.NumberFormat)));
+offer("PluralRules", () => forAll(PluralRules));
+offer("RelativeTimeFormat", () => withTables(import_phrases.RelativeTimeFormat));
+offer("Segmenter", () => forAll(import_segmenter.Segmenter));
 return ({
   Intl
 });
@@ -3429,9 +3398,10 @@ return ({
 
 //// intl/locale
 (function (require) {
+var import_invocation = require("host");
 var import_host = require("host");
 function canonicalLocales(locales) {
-  const tags = typeof locales === "string" ? [locales] : Array.from(locales ?? []);
+  const tags = typeof locales === "string" || Object(locales)[Symbol.toStringTag] === "Intl.Locale" ? [locales] : Array.from(locales ?? []);
   const canonical = tags.map((tag) => {
     const known = (0, import_host.canonicalLocale)(`${tag}`);
     if (known === void 0) throw new RangeError(`Incorrect locale information provided: ${tag}`);
@@ -3441,9 +3411,6 @@ function canonicalLocales(locales) {
 }
 function localeOf(locales) {
   return canonicalLocales(locales)[0] ?? "en-US";
-}
-function languageOf(locale) {
-  return locale.split("-", 1)[0];
 }
 function choice(options, name, allowed) {
   const value = options[name];
@@ -3460,13 +3427,72 @@ function count(options, name, least, most) {
 function joinParts(parts) {
   return parts.map((part) => part.value).join("");
 }
+class Table {
+  /** The first of the locales that has data, or else the default. */
+  locale;
+  #name;
+  constructor(locales) {
+    const asked = canonicalLocales(locales);
+    this.locale = asked.find((locale) => (0, import_host.tableFor)(locale)) ?? "en-US";
+    this.#name = (0, import_host.tableFor)(this.locale);
+    if (asked.length > 0 && !asked.includes(this.locale)) warnOnce(asked[0]);
+  }
+  get(key) {
+    return read(this.#name, key);
+  }
+  /** Picks among plural forms for a number that is written with these digits. */
+  pluralOf(forms, whole, fraction) {
+    return forms[(0, import_host.pluralForm)(this.#name, false, whole, fraction)] ?? forms.other ?? Object.values(forms)[0];
+  }
+}
+const values = /* @__PURE__ */ new Map();
+function read(table, key) {
+  const path = `${table}/${key}`;
+  if (values.has(path)) return values.get(path);
+  const text = (0, import_host.readTable)(table, key);
+  if (text === void 0) return void 0;
+  values.set(path, JSON.parse(text));
+  return values.get(path);
+}
+const warned = /* @__PURE__ */ new Set();
+function warnOnce(locale) {
+  if (!warned.has(locale)) (0, import_invocation.log)("warn", `Intl has no words for the locale "${locale}", and uses English`);
+  warned.add(locale);
+}
+function fill(layout, number) {
+  return layout.flatMap(([type, value = ""]) => type === "number" ? number : [{ type, value }]);
+}
+function supportedLocalesOf(locales) {
+  return canonicalLocales(locales).filter((locale) => (0, import_host.tableFor)(locale));
+}
 return ({
+  Table,
   canonicalLocales,
   choice,
   count,
+  fill,
   joinParts,
-  languageOf,
-  localeOf
+  localeOf,
+  read,
+  supportedLocalesOf
+});
+})
+
+//// intl/number-symbols
+(function (require) {
+var import_host = require("host");
+function symbolsOf(locale, table, style) {
+  if ((0, import_host.tableFor)(locale)) return table.get(`numbers ${style === "currency" ? "symbol" : style}`);
+  const [sample] = (0, import_host.numberSamples)(locale);
+  const runs = sample.match(/\p{Nd}+/gu) ?? [];
+  const gaps = sample.split(/\p{Nd}+/u);
+  const digits = [...runs.join("")].slice(0, 10);
+  digits.unshift(digits.pop() ?? "0");
+  const groupSize = runs.length > 2 ? [...runs[1]].length : 3;
+  return { group: gaps[1], decimal: gaps[gaps.length - 2], digits, groupSize, groupsFrom: 4 };
+}
+return ({
+  symbolsOf
 });
 })
 
@@ -3474,26 +3500,7 @@ return ({
 (function (require) {
 var import_host = require("host");
 var import_locale = require("intl/locale");
-const SYMBOL_AFTER = "bg ca cs da de el es et fi fr hr hu is it lt lv nb no pl pt-PT ro ru sk sl sr sv uk vi";
-const SYMBOL_APART = "de-AT de-CH es-AR es-CO id nl pt";
-const SYMBOL_BEFORE = "es-MX es-US";
-const GROUPS_FROM_FIVE_DIGITS = "bg es es-ES et lv pl pl-PL pt-PT";
-const NO_BREAK_SPACE = "\xA0";
-function symbolsOf(locale) {
-  const [sample, percent] = (0, import_host.numberSamples)(locale);
-  const runs = sample.match(/\p{Nd}+/gu) ?? [];
-  const gaps = sample.split(/\p{Nd}+/u);
-  const digits = [...runs.join("")].slice(0, 10);
-  digits.unshift(digits.pop() ?? "0");
-  return {
-    minus: gaps[0],
-    group: (0, import_locale.languageOf)(locale) === "fr" && locale !== "fr-CA" ? "\u202F" : gaps[1],
-    decimal: gaps[gaps.length - 2],
-    digits,
-    groupSize: runs.length > 2 ? [...runs[1]].length : 3,
-    percent: percent.split(/\p{Nd}+/u)
-  };
-}
+var import_number_symbols = require("intl/number-symbols");
 function toDecimal(magnitude) {
   if (typeof magnitude === "bigint") return { digits: `${magnitude}`, point: `${magnitude}`.length };
   const [mantissa, exponent] = magnitude.toExponential().split("e");
@@ -3509,15 +3516,22 @@ function round(decimal, kept) {
 }
 class NumberFormat {
   #options;
+  #table;
   #symbols;
+  #compact = [];
   #currency = "";
   /** Compact notation shows two significant digits, unless it is told otherwise. */
   #roundsCompactly;
   constructor(locales, options = {}) {
-    const locale = (0, import_locale.localeOf)(locales);
+    const asked = (0, import_locale.canonicalLocales)(locales);
+    const locale = asked.find((it) => (0, import_host.tableFor)(it)) ?? asked[0] ?? "en-US";
     const style = (0, import_locale.choice)(options, "style", ["decimal", "percent", "currency"]) ?? "decimal";
-    const notation = (0, import_locale.choice)(options, "notation", (0, import_locale.languageOf)(locale) === "en" ? ["standard", "compact"] : ["standard"]);
-    (0, import_locale.choice)(options, "compactDisplay", ["short"]);
+    const notation = (0, import_locale.choice)(options, "notation", ["standard", "compact"]);
+    const isPlain = style === "decimal" && notation !== "compact";
+    this.#table = new import_locale.Table(isPlain && !(0, import_host.tableFor)(locale) ? void 0 : asked);
+    const compactDisplay = (0, import_locale.choice)(options, "compactDisplay", ["short", "long"]) ?? "short";
+    if (notation === "compact")
+      this.#compact = this.#table.get(`compact ${style === "decimal" ? compactDisplay : "short"}`);
     (0, import_locale.choice)(options, "roundingMode", ["halfExpand"]);
     let [least, most] = [0, style === "percent" ? 0 : 3];
     let currency = {};
@@ -3527,7 +3541,8 @@ class NumberFormat {
       if (!/^[A-Z]{3}$/.test(code)) throw new RangeError(`Invalid currency code : ${options.currency}`);
       const currencyDisplay = (0, import_locale.choice)(options, "currencyDisplay", ["symbol", "narrowSymbol", "code"]) ?? "symbol";
       const [symbol, digits] = (0, import_host.currencyOf)(locale, code, currencyDisplay === "narrowSymbol");
-      this.#currency = currencyDisplay === "code" ? code : symbol;
+      const usual = this.#table.get(`currency ${code}`) ?? code;
+      this.#currency = currencyDisplay === "symbol" ? usual : currencyDisplay === "code" ? code : symbol;
       [least, most] = [notation === "compact" ? 0 : digits, digits];
       currency = { currency: code, currencyDisplay };
     }
@@ -3535,7 +3550,7 @@ class NumberFormat {
     if ((min ?? 0) > (max ?? 100)) throw new RangeError("maximumFractionDigits value is out of range.");
     const [fewest, mostSignificant] = ["minimum", "maximum"].map((b) => (0, import_locale.count)(options, `${b}SignificantDigits`, 1, 21));
     this.#roundsCompactly = notation === "compact" && (min ?? max ?? fewest ?? mostSignificant) === void 0;
-    this.#symbols = symbolsOf(locale);
+    this.#symbols = (0, import_number_symbols.symbolsOf)(locale, this.#table, style);
     this.#options = {
       locale,
       style,
@@ -3564,16 +3579,9 @@ class NumberFormat {
       [parts, zero] = this.#digitParts(negative ? -value : value);
     const { signDisplay, style } = this.#options;
     const signed = signDisplay === "always" || signDisplay === "auto" || signDisplay !== "never" && !zero;
-    const sign = [];
-    if (signed && negative) sign.push({ type: "minusSign", value: this.#symbols.minus });
-    else if (signed && (signDisplay === "always" || signDisplay === "exceptZero"))
-      sign.push({ type: "plusSign", value: "+" });
-    if (style === "currency") return [...sign, ...this.#withCurrency(parts)];
-    if (style !== "percent") return [...sign, ...parts];
-    const [before, after] = this.#symbols.percent.map(
-      (affix) => [...affix].map((value2) => ({ type: value2.trim() ? "percentSign" : "literal", value: value2 }))
-    );
-    return [...sign, ...before, ...parts, ...after];
+    const hasPlus = signed && (signDisplay === "always" || signDisplay === "exceptZero");
+    const sign = signed && negative ? "minus" : hasPlus ? "plus" : "unsigned";
+    return style === "currency" ? this.#withCurrency(sign, parts) : (0, import_locale.fill)(this.#table.get(`layout ${style}`)[sign], parts);
   }
   resolvedOptions() {
     return { ...this.#options };
@@ -3587,10 +3595,11 @@ class NumberFormat {
     const options = this.#options;
     const exact = toDecimal(magnitude);
     if (options.style === "percent" && magnitude) exact.point += 2;
-    const scaled = (thousands2) => this.#round({ digits: exact.digits, point: exact.point - 3 * thousands2 });
-    let thousands = 0;
-    while (options.notation === "compact" && thousands < 4 && scaled(thousands).point > 3) thousands++;
-    const { digits, point } = scaled(thousands);
+    const scaleOf = (size) => this.#compact[Math.min(size - 4, this.#compact.length - 1)] ?? [0];
+    const scaled = (dropped2) => this.#round({ digits: exact.digits, point: exact.point - dropped2 });
+    const [beforeRounding] = scaleOf(exact.point);
+    const [dropped, forms] = scaleOf(scaled(beforeRounding).point + beforeRounding);
+    const { digits, point } = scaled(dropped);
     const { minimumSignificantDigits: significant, minimumFractionDigits } = options;
     const whole = point > 0 ? digits.slice(0, point).padEnd(point, "0") : "";
     const fraction = ("0".repeat(Math.max(-point, 0)) + digits.slice(Math.max(point, 0))).replace(/0+$/, "").padEnd(significant ? significant - point : minimumFractionDigits, "0");
@@ -3598,18 +3607,18 @@ class NumberFormat {
     if (fraction) {
       parts.push({ type: "decimal", value: this.#symbols.decimal }, { type: "fraction", value: this.#local(fraction) });
     }
-    if (thousands > 0) parts.push({ type: "compact", value: "KMBT"[thousands - 1] });
-    return [parts, !/[1-9]/.test(digits)];
+    return [dropped > 0 ? (0, import_locale.fill)(this.#table.pluralOf(forms, whole, fraction), parts) : parts, !/[1-9]/.test(digits)];
   }
   #local(digits) {
     return [...digits].map((digit) => this.#symbols.digits[Number(digit)]).join("");
   }
   #grouped(whole) {
-    const { useGrouping, locale } = this.#options;
-    const fromFive = useGrouping === "min2" || useGrouping === "auto" && GROUPS_FROM_FIVE_DIGITS.split(" ").includes(locale);
+    const { useGrouping, notation } = this.#options;
+    const usual = notation === "compact" ? 5 : this.#symbols.groupsFrom;
+    const groupsFrom = useGrouping === "min2" ? 5 : useGrouping === "auto" ? usual : 4;
     const parts = [];
     let end = whole.length;
-    if (useGrouping && end >= (fromFive ? 5 : 4)) {
+    if (useGrouping && end >= groupsFrom) {
       for (let size = 3; end > size; end -= size, size = this.#symbols.groupSize) {
         parts.push({ type: "integer", value: this.#local(whole.slice(end - size, end)) });
         parts.push({ type: "group", value: this.#symbols.group });
@@ -3618,15 +3627,12 @@ class NumberFormat {
     parts.push({ type: "integer", value: this.#local(whole.slice(0, end)) });
     return parts.reverse();
   }
-  #withCurrency(parts) {
-    const { locale } = this.#options;
-    const lists = [SYMBOL_BEFORE, SYMBOL_APART, SYMBOL_AFTER];
-    const listOf = (name) => lists.find((list) => list.split(" ").includes(name));
-    const placement = listOf(locale) ?? listOf((0, import_locale.languageOf)(locale));
-    const symbol = { type: "currency", value: this.#currency };
-    const space = { type: "literal", value: NO_BREAK_SPACE };
-    if (placement === SYMBOL_AFTER) return [...parts, space, symbol];
-    return placement === SYMBOL_APART || /\p{L}$/u.test(symbol.value) ? [symbol, space, ...parts] : [symbol, ...parts];
+  #withCurrency(sign, number) {
+    const layoutOf = (kind) => this.#table.get(`layout ${kind}`)[sign];
+    const types = layoutOf("symbol").map(([type]) => type);
+    const nearest = this.#currency.at(types.indexOf("currency") < types.indexOf("number") ? -1 : 0);
+    const parts = (0, import_locale.fill)(layoutOf(/[\p{S}\p{Z}]/u.test(nearest) ? "symbol" : "code"), number);
+    return parts.map((part) => part.type === "currency" ? { ...part, value: this.#currency } : part);
   }
 }
 return ({
@@ -3668,6 +3674,220 @@ Object.assign(BigInt.prototype, numbers);
 Object.assign(String.prototype, strings);
 Object.assign(Date.prototype, dates);
 return ({});
+})
+
+//// intl/phrases
+(function (require) {
+var import_locale = require("intl/locale");
+var import_number = require("intl/number");
+const STYLES = ["long", "short", "narrow"];
+function inSpanish(link, next) {
+  if (/^(i|hi(?![ae]))/i.test(next)) return link.replace(" y ", " e ");
+  return /^(h?o|8|11(?!\d))/i.test(next) ? link.replace(" o ", " u ") : link;
+}
+class ListFormat {
+  #resolved;
+  /** The text before, between and after the items, in lists of these sizes. */
+  #around;
+  constructor(locales, options = {}) {
+    const table = new import_locale.Table(locales);
+    const type = (0, import_locale.choice)(options, "type", ["conjunction", "disjunction", "unit"]) ?? "conjunction";
+    const style = (0, import_locale.choice)(options, "style", STYLES) ?? "long";
+    this.#resolved = { locale: table.locale, type, style };
+    this.#around = table.get(`list ${style} ${type}`);
+  }
+  format(list) {
+    return (0, import_locale.joinParts)(this.formatToParts(list));
+  }
+  formatToParts(list = []) {
+    const items = [...list];
+    if (!items.every((item) => typeof item === "string")) throw new TypeError("A list's items must be strings");
+    const around = items.length < 2 ? [""] : items.length === 2 ? this.#around.two : this.#around.four;
+    const parts = items.flatMap((item, index) => {
+      const link = around.at(index > 0 && index === items.length - 1 ? -2 : Math.min(index, 2));
+      const value = /^es\b/.test(this.#resolved.locale) ? inSpanish(link, item) : link;
+      return [
+        { type: "literal", value },
+        { type: "element", value: item }
+      ];
+    });
+    parts.push({ type: "literal", value: around.at(-1) });
+    return parts.filter((part) => part.type === "element" || part.value);
+  }
+  resolvedOptions() {
+    return { ...this.#resolved };
+  }
+}
+class RelativeTimeFormat {
+  #table;
+  #numbers;
+  #resolved;
+  constructor(locales, options = {}) {
+    this.#table = new import_locale.Table(locales);
+    const { locale } = this.#table;
+    this.#numbers = new import_number.NumberFormat(locale);
+    const numeric = (0, import_locale.choice)(options, "numeric", ["always", "auto"]) ?? "always";
+    this.#resolved = { locale, style: (0, import_locale.choice)(options, "style", STYLES) ?? "long", numeric };
+  }
+  format(value, unit) {
+    return (0, import_locale.joinParts)(this.formatToParts(value, unit));
+  }
+  formatToParts(given, unitOrUnits) {
+    const [value, unit] = [Number(given), `${unitOrUnits}`.replace(/s$/, "")];
+    if (!Number.isFinite(value)) throw new RangeError("A relative time must be finite");
+    const phrases = this.#table.get(`relative ${this.#resolved.style} ${unit}`);
+    if (!phrases) throw new RangeError(`"${unitOrUnits}" is not a unit of time`);
+    const named = this.#resolved.numeric === "auto" && phrases.named[value];
+    if (named) return [{ type: "literal", value: named }];
+    const amount = Math.abs(value);
+    const [whole, fraction = ""] = `${Number(Math.min(amount, 1e20).toFixed(3))}`.split(".");
+    const forms = value < 0 || Object.is(value, -0) ? phrases.past : phrases.future;
+    const number = this.#numbers.formatToParts(amount).map((part) => ({ ...part, unit }));
+    return (0, import_locale.fill)(this.#table.pluralOf(forms, whole, fraction), number);
+  }
+  resolvedOptions() {
+    return { ...this.#resolved };
+  }
+}
+return ({
+  ListFormat,
+  RelativeTimeFormat
+});
+})
+
+//// intl/segmenter
+(function (require) {
+var import_host = require("host");
+var import_locale = require("intl/locale");
+class Segments {
+  #input;
+  #ends;
+  #isWords;
+  constructor(input, granularity) {
+    this.#input = input;
+    this.#ends = (0, import_host.segmentEnds)(input, granularity);
+    this.#isWords = granularity === "word";
+  }
+  #at(position) {
+    const index = this.#ends[position - 1] ?? 0;
+    const segment = this.#input.slice(index, this.#ends[position]);
+    return { segment, index, input: this.#input, ...this.#isWords && { isWordLike: /[\p{L}\p{N}]/u.test(segment) } };
+  }
+  containing(given = 0) {
+    const index = Math.trunc(Number(given)) || 0;
+    if (index < 0 || index >= this.#input.length) return void 0;
+    let [low, high] = [0, this.#ends.length - 1];
+    while (low < high) {
+      const middle = low + high >> 1;
+      if (this.#ends[middle] <= index) low = middle + 1;
+      else high = middle;
+    }
+    return this.#at(low);
+  }
+  *[Symbol.iterator]() {
+    for (let position = 0; position < this.#ends.length; position++) yield this.#at(position);
+  }
+}
+class Segmenter {
+  #locale;
+  #granularity;
+  constructor(locales, options = {}) {
+    this.#locale = (0, import_locale.localeOf)(locales);
+    this.#granularity = (0, import_locale.choice)(options, "granularity", ["grapheme", "word", "sentence"]) ?? "grapheme";
+  }
+  segment(text) {
+    return new Segments(`${text}`, this.#granularity);
+  }
+  resolvedOptions() {
+    return { locale: this.#locale, granularity: this.#granularity };
+  }
+}
+return ({
+  Segmenter
+});
+})
+
+//// intl/tag
+(function (require) {
+var import_host = require("host");
+var import_locale = require("intl/locale");
+const TAG = /^(\w+)(?:-([A-Z][a-z]{3})\b)?(?:-([A-Z]{2}|\d{3})\b)?((?:-\w{4,})*)((?:-[^ux](?:-\w{2,})+)*)(?:-u((?:-\w{2,})+))?(.*)$/;
+const KEYWORDS = {
+  calendar: "ca",
+  collation: "co",
+  hourCycle: "hc",
+  caseFirst: "kf",
+  numeric: "kn",
+  numberingSystem: "nu"
+};
+const join = (...subtags) => subtags.filter(Boolean).join("-");
+class Locale {
+  #tag;
+  #subtags;
+  #baseName;
+  #keywords = /* @__PURE__ */ new Map();
+  static {
+    for (const [name, key] of Object.entries(KEYWORDS)) {
+      const get = function() {
+        const value = this.#keywords.get(key);
+        return name === "numeric" ? value === "" : value;
+      };
+      Object.defineProperty(Locale.prototype, name, { get, configurable: true });
+    }
+  }
+  constructor(tag, options = {}) {
+    if (typeof tag !== "string" && Object(tag) !== tag) throw new TypeError("A locale's tag must be a string");
+    const [, language, script, region, variants, before, unicode = "", after] = TAG.exec((0, import_locale.localeOf)(`${tag}`)) ?? [];
+    if (language === void 0) throw new RangeError(`Incorrect locale information provided: ${tag}`);
+    for (const [, key, value] of unicode.matchAll(/-(\w\w)\b((?:-\w{3,})*)/g)) this.#keywords.set(key, value.slice(1));
+    for (const [name, key] of Object.entries(KEYWORDS)) {
+      if (options[name] !== void 0) this.#keywords.set(key, `${options[name]}`.toLowerCase());
+    }
+    if (this.#keywords.get("kn") === "true") this.#keywords.set("kn", "");
+    const subtags = (0, import_locale.localeOf)(join(options.language ?? language, options.script ?? script, options.region ?? region));
+    this.#subtags = TAG.exec(subtags).slice(1, 4);
+    this.#baseName = subtags + variants;
+    const keywords = [...this.#keywords].sort().flat();
+    this.#tag = join(this.#baseName + before, keywords.length > 0 && "u", ...keywords) + after;
+    (0, import_locale.localeOf)(this.#tag);
+  }
+  get language() {
+    return this.#subtags[0];
+  }
+  get script() {
+    return this.#subtags[1];
+  }
+  get region() {
+    return this.#subtags[2];
+  }
+  get baseName() {
+    return this.#baseName;
+  }
+  #with(subtags) {
+    return new Locale(subtags + this.#tag.slice(join(...this.#subtags).length));
+  }
+  maximize() {
+    return this.#with(maximal(join(...this.#subtags)));
+  }
+  minimize() {
+    const whole = maximal(join(...this.#subtags));
+    const [language, script, region] = (0, import_host.likelySubtags)(whole);
+    const shorter = [language, join(language, region), join(language, script)];
+    return this.#with(shorter.find((subtags) => maximal(subtags) === whole) ?? whole);
+  }
+  toString() {
+    return this.#tag;
+  }
+  get [Symbol.toStringTag]() {
+    return "Intl.Locale";
+  }
+}
+function maximal(subtags) {
+  return join(...(0, import_host.likelySubtags)(subtags).filter((subtag) => subtag !== "Zzzz" && subtag !== "ZZ"));
+}
+return ({
+  Locale
+});
 })
 
 //// logging/console

@@ -188,6 +188,28 @@ export default suite({
     await fails("SyntaxError", () => JSON.parse('"\\ud83d'));
   },
 
+  "dates are read in the spellings that V8 reads"() {
+    const spellings = {
+      "2024-03-05T00:00:00.000Z":
+        "2024-03-05|2024-3-5|2024/03/05|3/5/24|March 5, 2024|5-Mar-2024|Tuesday, 5 March 2024|2024 mar 5|03.05.2024",
+      "2024-03-05T22:20:00.000Z":
+        "2024-03-05t22:20z|2024-03-05 22:20|Mar 5 2024 10:20 PM|5 Mar 2024 17:20 EST|2024-03-05 23:20:00 +01:00",
+      "2024-03-05T10:20:30.000Z":
+        "Tue, 05 Mar 2024 10:20:30 GMT|Tue Mar 05 2024 15:50:30 GMT+0530 (India (IST))|Tue Mar  5 10:20:30 2024",
+      "2024-03-05T00:20:30.120Z": "2024-03-05 00:20:30.1209Z|3/5/2024, 12:20:30.12 am|2024-03-05T01:20:30.12+0100",
+      "2001-03-05T00:00:00.000Z": "March 5|3/5",
+      null: "|soon|March|13/13/2024|5th March 2024|2024-03-05 25:00|Mar 5 2024 13:00 pm|1 2 3 4|2024-03-05T10|2024-03-05 10:20 Paris",
+    };
+    for (const [want, texts] of Object.entries(spellings)) {
+      for (const text of texts.split("|")) {
+        equal([text, `${new Date(text).toJSON()}`, `${new Date(Date.parse(text)).toJSON()}`], [text, want, want]);
+      }
+    }
+    for (const date of [new Date(0), new Date(-3e13), new Date(8e15)]) {
+      equal([date.toString(), date.toUTCString(), date.toISOString()].map(Date.parse), [+date, +date, +date]);
+    }
+  },
+
   "RegExp has the last match"() {
     /(\d+)-(x)?/.test("a12-b");
     /none/.test("");

@@ -24,6 +24,7 @@ func Part() realm.Part {
 			{Install: mendInstanceOf, Words: []string{"Proxy"}},
 			{Install: mendJSON, Words: []string{"JSON.parse", "= JSON"}},
 			{Install: mendDescriptors, Words: []string{"getOwnPropertyDescriptors"}},
+			{Install: mendDates, Words: []string{"Date.parse", "new Date("}},
 			{Install: mendShift, Words: []string{"shift"}},
 			{Install: mendExec, Words: append([]string{"exec", "test", "matchAll"}, regExpStatics...)},
 			{Module: "ecmascript/patch-regexp-statics", Words: regExpStatics},

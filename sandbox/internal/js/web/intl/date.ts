@@ -1,48 +1,65 @@
-// https://tc39.es/ecma402/#datetimeformat-objects, in every time zone, for the locales of intl-date-patterns.
+// https://tc39.es/ecma402/#datetimeformat-objects. In a pattern, {day:padded} has two digits, and
+// {month:3} is a word from the locale's list number 3.
 import type { Handle } from "../base/host";
-import { type Fields, MONTHS, patternFor, supportedLocale, usesTwelveHours, WEEKDAYS } from "./date-patterns";
 import { loadZone, zoneAt } from "./host";
-import { choice, count, joinParts, localeOf, type Options, type Part } from "./locale";
+import { choice, count, joinParts, type Options, type Part, read, Table } from "./locale";
 
 type Defaults = "date" | "time" | "both";
+type Fields = Record<string, string | undefined>;
+
+interface Conventions {
+  hourCycle: string;
+  calendar: string;
+  numberingSystem: string;
+  digits: string[];
+}
 
 const DIGITS = ["numeric", "2-digit"];
 const WORDS = ["long", "short", "narrow"];
+// The keys of patterns have the fields in this order.
 const DATE_FIELDS = { weekday: WORDS, era: ["short"], year: DIGITS, month: [...DIGITS, ...WORDS], day: DIGITS };
 const TIME_FIELDS = { hour: DIGITS, minute: DIGITS, second: DIGITS };
-const ZONE_FIELD = { timeZoneName: ["short", "shortOffset", "longOffset"] };
+const OTHER_FIELDS = {
+  timeZoneName: ["short", "shortOffset", "longOffset"],
+  dateStyle: ["full", "long", "medium", "short"],
+  timeStyle: ["long", "medium", "short"],
+};
 const DATE: Fields = { year: "numeric", month: "numeric", day: "numeric" };
-const TIME: Fields = { hour: "numeric", minute: "2-digit", second: "2-digit" };
-
-const DATE_STYLES: Record<string, Fields> = {
-  full: { ...DATE, weekday: "long", month: "long" },
-  long: { ...DATE, month: "long" },
-  medium: { ...DATE, month: "short" },
-  short: DATE,
-};
-const TIME_STYLES: Record<string, Fields> = {
-  long: { ...TIME, timeZoneName: "short" },
-  medium: TIME,
-  short: { hour: "numeric", minute: "2-digit" },
-};
+const TIME: Fields = { hour: "numeric", minute: "numeric", second: "numeric" };
+const BUDDHIST_YEAR_ZERO = -543;
 
 function readFields(options: Options, allowed: Record<string, string[]>): Fields {
   const given = Object.entries(allowed).map(([name, values]) => [name, choice(options, name, values)]);
   return Object.fromEntries(given.filter(([, value]) => value));
 }
 
-function fieldsOf(options: Options, locale: string): Fields {
-  const dateStyle = choice(options, "dateStyle", Object.keys(DATE_STYLES));
-  const timeStyle = choice(options, "timeStyle", Object.keys(TIME_STYLES));
-  if (dateStyle || timeStyle) {
-    const shortYear = dateStyle === "short" && /^(en-US|de)/.test(locale) && { year: "2-digit" };
-    return { ...DATE_STYLES[dateStyle ?? ""], ...shortYear, ...TIME_STYLES[timeStyle ?? ""] };
-  }
+function fieldsOf(options: Options, hasFraction: boolean): Fields {
+  const others = readFields(options, OTHER_FIELDS);
+  if (others.dateStyle || others.timeStyle) return others;
   const fields = readFields(options, { ...DATE_FIELDS, ...TIME_FIELDS });
-  return { ...(Object.keys(fields).length > 0 ? fields : DATE), ...readFields(options, ZONE_FIELD) };
+  return { ...(Object.keys(fields).length > 0 || hasFraction ? fields : DATE), ...others };
+}
+
+function patternFor(table: Table, fields: Fields, hour12: boolean, hasFraction: boolean): string {
+  const valuesOf = (names: object) => Object.keys(names).map((name) => fields[name]);
+  const clock = [...valuesOf(TIME_FIELDS), hasFraction ? 3 : undefined, fields.timeZoneName && "short"];
+  const zone = fields.timeZoneName && "{timeZoneName}";
+  const time = table.get<string | undefined>(`time ${hour12 ? "h12" : "h23"} ${fields.timeStyle ?? clock}`) ?? zone;
+  const [date, joined] = table.get<string[] | undefined>(`date ${fields.dateStyle ?? valuesOf(DATE_FIELDS)}`) ?? [];
+  return date && time ? joined.replace("{time}", time) : (date ?? time);
+}
+
+function zoneNamed(given: unknown): [name: string, zone: Handle] {
+  const lower = `${given ?? "utc"}`.toLowerCase();
+  const name = /^(etc\/)?(utc|gmt)$/.test(lower) ? "UTC" : (read("zones", lower) as string | undefined);
+  const zone = name && loadZone(name);
+  if (!zone) throw new RangeError(`Invalid time zone specified: ${given}`);
+  return [name, zone];
 }
 
 export class DateTimeFormat {
+  #table: Table;
+  #conventions: Conventions;
   #resolved: Options;
   #fields: Fields;
   #zone: Handle;
@@ -51,21 +68,19 @@ export class DateTimeFormat {
   #pattern: string;
 
   constructor(locales?: unknown, options: Options = {}) {
-    const asked = localeOf(locales);
-    this.#fields = fieldsOf(options, asked);
-    const locale = supportedLocale(asked, this.#fields);
-    const timeZone = `${options.timeZone ?? "UTC"}`.replace(/^(etc\/)?(utc|gmt)$/i, "UTC");
-    const zone = loadZone(timeZone);
-    if (!zone) throw new RangeError(`Invalid time zone specified: ${timeZone}`);
+    this.#table = new Table(locales);
+    this.#conventions = this.#table.get("dates");
+    this.#fractionDigits = count(options, "fractionalSecondDigits", 1, 3) ?? 0;
+    this.#fields = fieldsOf(options, this.#fractionDigits > 0);
+    const [timeZone, zone] = zoneNamed(options.timeZone);
     this.#zone = zone;
-    const cycle =
-      choice(options, "hourCycle", ["h11", "h12", "h23", "h24"]) ?? (usesTwelveHours(locale) ? "h12" : "h23");
+    const { calendar, numberingSystem, hourCycle } = this.#conventions;
+    const cycle = choice(options, "hourCycle", ["h11", "h12", "h23", "h24"]) ?? hourCycle;
     this.#hourCycle = options.hour12 === undefined ? cycle : options.hour12 ? "h12" : "h23";
     const hour12 = this.#hourCycle < "h2";
-    this.#fractionDigits = count(options, "fractionalSecondDigits", 1, 3) ?? 0;
-    this.#pattern = patternFor(locale, this.#fields, hour12, this.#fractionDigits > 0);
-    const hours = this.#fields.hour && { hourCycle: this.#hourCycle, hour12 };
-    this.#resolved = { locale, calendar: "gregory", numberingSystem: "latn", timeZone, ...hours, ...this.#fields };
+    this.#pattern = patternFor(this.#table, this.#fields, hour12, this.#fractionDigits > 0);
+    const hours = (this.#fields.hour || this.#fields.timeStyle) && { hourCycle: this.#hourCycle, hour12 };
+    this.#resolved = { locale: this.#table.locale, calendar, numberingSystem, timeZone, ...hours, ...this.#fields };
   }
 
   get format(): (date?: unknown) => string {
@@ -79,10 +94,11 @@ export class DateTimeFormat {
     const local = new Date(time + offset * 1000);
     const pieces = this.#pattern.split(/[{}]/).map((piece, i) => {
       if (i % 2 === 0) return { type: "literal", value: piece };
-      const type = piece.replace("0", "");
-      const value = type === "timeZoneName" ? this.#zoneName(offset, abbreviation) : this.#field(type, local);
-      const padded = piece !== type || this.#fields[type] === "2-digit";
-      return { type, value: padded ? value.padStart(2, "0").slice(-2) : value };
+      const [type, form] = piece.split(":");
+      return {
+        type,
+        value: type === "timeZoneName" ? this.#zoneName(offset, abbreviation) : this.#field(type, form, local),
+      };
     });
     return pieces.filter((part) => part.value);
   }
@@ -91,36 +107,45 @@ export class DateTimeFormat {
     return { ...this.#resolved };
   }
 
-  #field(type: string, local: Date): string {
-    const style = this.#fields[type];
-    const word = (name: string) => name.slice(0, style === "long" ? undefined : style === "short" ? 3 : 1);
-    const [year, hours] = [local.getUTCFullYear(), local.getUTCHours()];
+  #field(type: string, form: string | undefined, local: Date): string {
+    const number = this.#numberOf(type, local);
+    if (form !== undefined && form !== "padded") {
+      return this.#table.get<string[]>(`words ${form}`)[type === "month" ? number - 1 : number];
+    }
+    let text = form === "padded" ? `${100 + (number % 100)}`.slice(1) : `${number}`;
+    if (type === "fractionalSecond") text = `${1000 + number}`.slice(1, 1 + this.#fractionDigits);
+    const { numberingSystem, digits } = this.#conventions;
+    return numberingSystem === "latn" ? text : text.replace(/\d/g, (digit) => digits[Number(digit)]);
+  }
+
+  #numberOf(type: string, local: Date): number {
+    const year = local.getUTCFullYear() - (this.#conventions.calendar === "buddhist" ? BUDDHIST_YEAR_ZERO : 0);
+    const hours = local.getUTCHours();
     switch (type) {
       case "weekday":
-        return word(WEEKDAYS[local.getUTCDay()]);
+        return local.getUTCDay();
       case "era":
-        return year > 0 ? "AD" : "BC";
+        return year > 0 ? 1 : 0;
       case "year":
-        return `${year > 0 ? year : 1 - year}`;
+        return year > 0 ? year : 1 - year;
       case "month":
-        return WORDS.includes(`${style}`) ? word(MONTHS[local.getUTCMonth()]) : `${local.getUTCMonth() + 1}`;
+        return local.getUTCMonth() + 1;
       case "day":
-        return `${local.getUTCDate()}`;
+        return local.getUTCDate();
       case "hour":
-        return `${{ h11: hours % 12, h12: hours % 12 || 12, h23: hours, h24: hours || 24 }[this.#hourCycle]}`;
+        return { h11: hours % 12, h12: hours % 12 || 12, h24: hours || 24 }[this.#hourCycle] ?? hours;
       case "minute":
-        return `${local.getUTCMinutes()}`;
+        return local.getUTCMinutes();
       case "second":
-        return `${local.getUTCSeconds()}`;
+        return local.getUTCSeconds();
       case "fractionalSecond":
-        return `${1000 + local.getUTCMilliseconds()}`.slice(1, 1 + this.#fractionDigits);
+        return local.getUTCMilliseconds();
     }
-    const period = hours < 12 ? "AM" : "PM";
-    return this.#resolved.locale === "en-US" ? period : period.toLowerCase();
+    return hours; // the period of the day, which has a word for each
   }
 
   #zoneName(offset: number, abbreviation: string): string {
-    const style = this.#fields.timeZoneName;
+    const style = this.#fields.timeZoneName ?? "short";
     const american =
       /^America|^US|Honolulu/.test(`${this.#resolved.timeZone}`) && /^([ECMPAH]|AK)[SD]T$/.test(abbreviation);
     if (style === "short" && (american || abbreviation === "UTC")) return abbreviation;

@@ -10,3 +10,9 @@ export function collate(collator: Handle, a: string, b: string): number;
 export function pluralForm(locale: string, ordinal: boolean, whole: string, fraction: string): string;
 export function loadZone(name: string): Handle | undefined;
 export function zoneAt(zone: Handle, time: number): [offsetSeconds: number, abbreviation: string];
+/** Gives the name of the table that serves a locale best. */
+export function tableFor(locale: string): string | undefined;
+/** Gives one value of a table, as JSON. */
+export function readTable(table: string, key: string): string | undefined;
+export function likelySubtags(locale: string): [language: string, script: string, region: string];
+export function segmentEnds(text: string, granularity: string): number[];

@@ -96,6 +96,57 @@ export default suite({
       "month,literal,day,literal,year",
     );
   },
+  "time zones in any case, and locales without data of their own"() {
+    equal(
+      new Intl.DateTimeFormat("en", { timeZone: "america/port-AU-prince" }).resolvedOptions().timeZone,
+      "America/Port-au-Prince",
+    );
+    const dates = ["de-LU", "es-UY", "zh-Hant", ["tlh", "fr"]].map((l) =>
+      moment.toLocaleDateString(l, { dateStyle: "long" }),
+    );
+    equal(dates, ["5. März 2024", "5 de marzo de 2024", "2024年3月5日", "5 mars 2024"]);
+  },
+  "words of other languages"() {
+    equal(moment.toLocaleDateString("pl", { dateStyle: "full" }), "wtorek, 5 marca 2024");
+    equal(moment.toLocaleDateString("th"), "5/3/2567");
+    equal(
+      [
+        (2e6).toLocaleString("de", { notation: "compact", compactDisplay: "long" }),
+        (12345).toLocaleString("ja", { notation: "compact" }),
+      ],
+      ["2 Millionen", "1.2万"],
+    );
+    const relative = new Intl.RelativeTimeFormat("ru", { numeric: "auto" });
+    equal(
+      [-1, 3, -21].map((days) => relative.format(days, "day")),
+      ["вчера", "через 3 дня", "21 день назад"],
+    );
+    equal(new Intl.ListFormat("es").format(["a", "b", "c", "iris"]), "a, b, c e iris");
+  },
+  "a locale's parts"() {
+    const locale = new Intl.Locale("SR-latn-u-nu-latn", { region: "me", hourCycle: "h23", numeric: true });
+    equal(
+      [`${locale}`, locale.baseName, locale.script, locale.numeric],
+      ["sr-Latn-ME-u-hc-h23-kn-nu-latn", "sr-Latn-ME", "Latn", true],
+    );
+    equal(
+      [`${new Intl.Locale("zh-TW").maximize()}`, `${new Intl.Locale("en-Latn-US").minimize()}`],
+      ["zh-Hant-TW", "en"],
+    );
+    equal((1.5).toLocaleString(new Intl.Locale("de")), "1,5");
+  },
+  segments() {
+    const split = (granularity, text) => new Intl.Segmenter("en", { granularity }).segment(text);
+    const texts = (segments) => Array.from(segments, (it) => it.segment);
+    equal(texts(split("grapheme", "a\u0308🇩🇪\r\n")), ["a\u0308", "🇩🇪", "\r\n"]);
+    equal(texts(split("sentence", "One. Two?")), ["One. ", "Two?"]);
+    equal(split("word", "😀 can't go").containing(4), {
+      segment: "can't",
+      index: 3,
+      input: "😀 can't go",
+      isWordLike: true,
+    });
+  },
   async "bad arguments"() {
     await fails(
       "RangeError",

@@ -3,8 +3,11 @@
 import { Collator } from "./collator";
 import { DateTimeFormat } from "./date";
 import { pluralForm } from "./host";
-import { canonicalLocales, choice, localeOf, type Options } from "./locale";
+import { canonicalLocales, choice, localeOf, type Options, supportedLocalesOf } from "./locale";
 import { NumberFormat } from "./number";
+import { ListFormat, RelativeTimeFormat } from "./phrases";
+import { Segmenter } from "./segmenter";
+import { Locale } from "./tag";
 
 class PluralRules {
   #locale: string;
@@ -36,11 +39,24 @@ function callable(type: new (locales?: unknown, options?: Options) => object): u
 }
 
 // biome-ignore lint/suspicious/noShadowRestrictedNames: this is that global
-export const Intl = {
-  Collator: callable(Collator),
-  DateTimeFormat: callable(DateTimeFormat),
-  NumberFormat: callable(NumberFormat),
-  PluralRules,
-  getCanonicalLocales: canonicalLocales,
-  [Symbol.toStringTag]: "Intl",
-};
+export const Intl = { getCanonicalLocales: canonicalLocales, [Symbol.toStringTag]: "Intl" };
+
+/** Has a class loaded when it is first read, so that using one costs nothing for the others. */
+function offer(name: string, load: () => unknown): void {
+  const set = (value: unknown) => Object.defineProperty(Intl, name, { value, writable: true });
+  const get = () => Reflect.get(set(load()), name);
+  Object.defineProperty(Intl, name, { get, set, configurable: true });
+}
+
+/** These need a locale's table. The others serve every locale. */
+const withTables = (type: unknown) => Object.assign(type as object, { supportedLocalesOf });
+const forAll = (type: unknown) => Object.assign(type as object, { supportedLocalesOf: canonicalLocales });
+
+offer("Collator", () => forAll(callable(Collator)));
+offer("DateTimeFormat", () => withTables(callable(DateTimeFormat)));
+offer("ListFormat", () => withTables(ListFormat));
+offer("Locale", () => Locale);
+offer("NumberFormat", () => withTables(callable(NumberFormat)));
+offer("PluralRules", () => forAll(PluralRules));
+offer("RelativeTimeFormat", () => withTables(RelativeTimeFormat));
+offer("Segmenter", () => forAll(Segmenter));

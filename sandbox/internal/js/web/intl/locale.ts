@@ -1,5 +1,6 @@
 // Locales and options, as every class of Intl reads them.
-import { canonicalLocale } from "./host";
+import { log } from "../base/invocation";
+import { canonicalLocale, pluralForm, readTable, tableFor } from "./host";
 
 export type Options = Record<string, unknown>;
 
@@ -9,7 +10,10 @@ export interface Part {
 }
 
 export function canonicalLocales(locales?: unknown): string[] {
-  const tags = typeof locales === "string" ? [locales] : Array.from((locales ?? []) as ArrayLike<unknown>);
+  const tags =
+    typeof locales === "string" || Object(locales)[Symbol.toStringTag] === "Intl.Locale"
+      ? [locales]
+      : Array.from((locales ?? []) as ArrayLike<unknown>);
   const canonical = tags.map((tag) => {
     const known = canonicalLocale(`${tag}`);
     if (known === undefined) throw new RangeError(`Incorrect locale information provided: ${tag}`);
@@ -20,10 +24,6 @@ export function canonicalLocales(locales?: unknown): string[] {
 
 export function localeOf(locales: unknown): string {
   return canonicalLocales(locales)[0] ?? "en-US";
-}
-
-export function languageOf(locale: string): string {
-  return locale.split("-", 1)[0];
 }
 
 export function choice(options: Options, name: string, allowed: string[]): string | undefined {
@@ -42,4 +42,56 @@ export function count(options: Options, name: string, least: number, most: numbe
 
 export function joinParts(parts: Part[]): string {
   return parts.map((part) => part.value).join("");
+}
+
+/** A locale's data, of which tools/locales.mjs has the keys. */
+export class Table {
+  /** The first of the locales that has data, or else the default. */
+  readonly locale: string;
+  #name: string;
+
+  constructor(locales: unknown) {
+    const asked = canonicalLocales(locales);
+    this.locale = asked.find((locale) => tableFor(locale)) ?? "en-US";
+    this.#name = tableFor(this.locale) as string;
+    if (asked.length > 0 && !asked.includes(this.locale)) warnOnce(asked[0]);
+  }
+
+  get<T>(key: string): T {
+    return read(this.#name, key) as T;
+  }
+
+  /** Picks among plural forms for a number that is written with these digits. */
+  pluralOf<T>(forms: Record<string, T>, whole: string, fraction: string): T {
+    return forms[pluralForm(this.#name, false, whole, fraction)] ?? forms.other ?? Object.values(forms)[0];
+  }
+}
+
+const values = new Map<string, unknown>();
+
+export function read(table: string, key: string): unknown {
+  const path = `${table}/${key}`;
+  if (values.has(path)) return values.get(path);
+  const text = readTable(table, key);
+  if (text === undefined) return undefined;
+  values.set(path, JSON.parse(text));
+  return values.get(path);
+}
+
+const warned = new Set<string>();
+
+function warnOnce(locale: string): void {
+  if (!warned.has(locale)) log("warn", `Intl has no words for the locale "${locale}", and uses English`);
+  warned.add(locale);
+}
+
+/** The parts around a number, as [type, text]. The number's own place is ["number"]. */
+export type Layout = [type: string, text?: string][];
+
+export function fill(layout: Layout, number: Part[]): Part[] {
+  return layout.flatMap(([type, value = ""]) => (type === "number" ? number : [{ type, value }]));
+}
+
+export function supportedLocalesOf(locales?: unknown): string[] {
+  return canonicalLocales(locales).filter((locale) => tableFor(locale));
 }

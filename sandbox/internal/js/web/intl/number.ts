@@ -1,40 +1,7 @@
-// https://tc39.es/ecma402/#numberformat-objects. The host has each locale's symbols and digits.
-import { currencyOf, numberSamples } from "./host";
-import { choice, count, joinParts, languageOf, localeOf, type Options, type Part } from "./locale";
-
-// Where the host's tables are silent. Each list has languages, and locales that differ from their language.
-const SYMBOL_AFTER = "bg ca cs da de el es et fi fr hr hu is it lt lv nb no pl pt-PT ro ru sk sl sr sv uk vi";
-const SYMBOL_APART = "de-AT de-CH es-AR es-CO id nl pt";
-const SYMBOL_BEFORE = "es-MX es-US";
-const GROUPS_FROM_FIVE_DIGITS = "bg es es-ES et lv pl pl-PL pt-PT";
-
-const NO_BREAK_SPACE = "\u00a0";
-
-interface Symbols {
-  minus: string;
-  group: string;
-  decimal: string;
-  digits: string[];
-  /** The size of the groups before the last, which is 2 in India. */
-  groupSize: number;
-  percent: string[];
-}
-
-function symbolsOf(locale: string): Symbols {
-  const [sample, percent] = numberSamples(locale);
-  const runs = sample.match(/\p{Nd}+/gu) ?? [];
-  const gaps = sample.split(/\p{Nd}+/u);
-  const digits = [...runs.join("")].slice(0, 10);
-  digits.unshift(digits.pop() ?? "0");
-  return {
-    minus: gaps[0],
-    group: languageOf(locale) === "fr" && locale !== "fr-CA" ? "\u202f" : gaps[1],
-    decimal: gaps[gaps.length - 2],
-    digits,
-    groupSize: runs.length > 2 ? [...runs[1]].length : 3,
-    percent: percent.split(/\p{Nd}+/u),
-  };
-}
+// https://tc39.es/ecma402/#numberformat-objects.
+import { currencyOf, tableFor } from "./host";
+import { canonicalLocales, choice, count, fill, joinParts, type Options, type Part, Table } from "./locale";
+import { type CompactForms, type Layouts, type Symbols, symbolsOf } from "./number-symbols";
 
 /** A positive number, as 0.DIGITS times ten to the power of point. */
 interface Decimal {
@@ -72,16 +39,24 @@ interface Resolved extends Options {
 
 export class NumberFormat {
   #options: Resolved;
+  #table: Table;
   #symbols: Symbols;
+  #compact: CompactForms = [];
   #currency = "";
   /** Compact notation shows two significant digits, unless it is told otherwise. */
   #roundsCompactly: boolean;
 
   constructor(locales?: unknown, options: Options = {}) {
-    const locale = localeOf(locales);
+    const asked = canonicalLocales(locales);
+    const locale = asked.find((it) => tableFor(it)) ?? asked[0] ?? "en-US";
     const style = choice(options, "style", ["decimal", "percent", "currency"]) ?? "decimal";
-    const notation = choice(options, "notation", languageOf(locale) === "en" ? ["standard", "compact"] : ["standard"]);
-    choice(options, "compactDisplay", ["short"]);
+    const notation = choice(options, "notation", ["standard", "compact"]);
+    // Plain digits need no words, so they are no reason to warn of a locale that has none.
+    const isPlain = style === "decimal" && notation !== "compact";
+    this.#table = new Table(isPlain && !tableFor(locale) ? undefined : asked);
+    const compactDisplay = choice(options, "compactDisplay", ["short", "long"]) ?? "short";
+    if (notation === "compact")
+      this.#compact = this.#table.get(`compact ${style === "decimal" ? compactDisplay : "short"}`);
     choice(options, "roundingMode", ["halfExpand"]);
     let [least, most] = [0, style === "percent" ? 0 : 3];
     let currency: Options = {};
@@ -91,7 +66,8 @@ export class NumberFormat {
       if (!/^[A-Z]{3}$/.test(code)) throw new RangeError(`Invalid currency code : ${options.currency}`);
       const currencyDisplay = choice(options, "currencyDisplay", ["symbol", "narrowSymbol", "code"]) ?? "symbol";
       const [symbol, digits] = currencyOf(locale, code, currencyDisplay === "narrowSymbol");
-      this.#currency = currencyDisplay === "code" ? code : symbol;
+      const usual = this.#table.get<string | undefined>(`currency ${code}`) ?? code;
+      this.#currency = currencyDisplay === "symbol" ? usual : currencyDisplay === "code" ? code : symbol;
       [least, most] = [notation === "compact" ? 0 : digits, digits];
       currency = { currency: code, currencyDisplay };
     }
@@ -99,7 +75,7 @@ export class NumberFormat {
     if ((min ?? 0) > (max ?? 100)) throw new RangeError("maximumFractionDigits value is out of range.");
     const [fewest, mostSignificant] = ["minimum", "maximum"].map((b) => count(options, `${b}SignificantDigits`, 1, 21));
     this.#roundsCompactly = notation === "compact" && (min ?? max ?? fewest ?? mostSignificant) === undefined;
-    this.#symbols = symbolsOf(locale);
+    this.#symbols = symbolsOf(locale, this.#table, style);
     this.#options = {
       locale,
       style,
@@ -131,16 +107,11 @@ export class NumberFormat {
 
     const { signDisplay, style } = this.#options;
     const signed = signDisplay === "always" || signDisplay === "auto" || (signDisplay !== "never" && !zero);
-    const sign: Part[] = [];
-    if (signed && negative) sign.push({ type: "minusSign", value: this.#symbols.minus });
-    else if (signed && (signDisplay === "always" || signDisplay === "exceptZero"))
-      sign.push({ type: "plusSign", value: "+" });
-    if (style === "currency") return [...sign, ...this.#withCurrency(parts)];
-    if (style !== "percent") return [...sign, ...parts];
-    const [before, after] = this.#symbols.percent.map((affix) =>
-      [...affix].map((value) => ({ type: value.trim() ? "percentSign" : "literal", value })),
-    );
-    return [...sign, ...before, ...parts, ...after];
+    const hasPlus = signed && (signDisplay === "always" || signDisplay === "exceptZero");
+    const sign = signed && negative ? "minus" : hasPlus ? "plus" : "unsigned";
+    return style === "currency"
+      ? this.#withCurrency(sign, parts)
+      : fill(this.#table.get<Layouts>(`layout ${style}`)[sign], parts);
   }
 
   resolvedOptions(): Options {
@@ -157,10 +128,12 @@ export class NumberFormat {
     const options = this.#options;
     const exact = toDecimal(magnitude);
     if (options.style === "percent" && magnitude) exact.point += 2;
-    const scaled = (thousands: number) => this.#round({ digits: exact.digits, point: exact.point - 3 * thousands });
-    let thousands = 0;
-    while (options.notation === "compact" && thousands < 4 && scaled(thousands).point > 3) thousands++;
-    const { digits, point } = scaled(thousands);
+    const scaleOf = (size: number) => this.#compact[Math.min(size - 4, this.#compact.length - 1)] ?? [0];
+    const scaled = (dropped: number) => this.#round({ digits: exact.digits, point: exact.point - dropped });
+    // Rounding may carry a number over to the next word, as from 999,999 to 1M.
+    const [beforeRounding] = scaleOf(exact.point);
+    const [dropped, forms] = scaleOf(scaled(beforeRounding).point + beforeRounding);
+    const { digits, point } = scaled(dropped);
 
     const { minimumSignificantDigits: significant, minimumFractionDigits } = options;
     const whole = point > 0 ? digits.slice(0, point).padEnd(point, "0") : "";
@@ -171,8 +144,7 @@ export class NumberFormat {
     if (fraction) {
       parts.push({ type: "decimal", value: this.#symbols.decimal }, { type: "fraction", value: this.#local(fraction) });
     }
-    if (thousands > 0) parts.push({ type: "compact", value: "KMBT"[thousands - 1] });
-    return [parts, !/[1-9]/.test(digits)];
+    return [dropped > 0 ? fill(this.#table.pluralOf(forms, whole, fraction), parts) : parts, !/[1-9]/.test(digits)];
   }
 
   #local(digits: string): string {
@@ -180,12 +152,12 @@ export class NumberFormat {
   }
 
   #grouped(whole: string): Part[] {
-    const { useGrouping, locale } = this.#options;
-    const fromFive =
-      useGrouping === "min2" || (useGrouping === "auto" && GROUPS_FROM_FIVE_DIGITS.split(" ").includes(locale));
+    const { useGrouping, notation } = this.#options;
+    const usual = notation === "compact" ? 5 : this.#symbols.groupsFrom;
+    const groupsFrom = useGrouping === "min2" ? 5 : useGrouping === "auto" ? usual : 4;
     const parts: Part[] = [];
     let end = whole.length;
-    if (useGrouping && end >= (fromFive ? 5 : 4)) {
+    if (useGrouping && end >= groupsFrom) {
       for (let size = 3; end > size; end -= size, size = this.#symbols.groupSize) {
         parts.push({ type: "integer", value: this.#local(whole.slice(end - size, end)) });
         parts.push({ type: "group", value: this.#symbols.group });
@@ -195,14 +167,12 @@ export class NumberFormat {
     return parts.reverse();
   }
 
-  #withCurrency(parts: Part[]): Part[] {
-    const { locale } = this.#options;
-    const lists = [SYMBOL_BEFORE, SYMBOL_APART, SYMBOL_AFTER];
-    const listOf = (name: string) => lists.find((list) => list.split(" ").includes(name));
-    const placement = listOf(locale) ?? listOf(languageOf(locale));
-    const symbol = { type: "currency", value: this.#currency };
-    const space = { type: "literal", value: NO_BREAK_SPACE };
-    if (placement === SYMBOL_AFTER) return [...parts, space, symbol];
-    return placement === SYMBOL_APART || /\p{L}$/u.test(symbol.value) ? [symbol, space, ...parts] : [symbol, ...parts];
+  #withCurrency(sign: keyof Layouts, number: Part[]): Part[] {
+    const layoutOf = (kind: string) => this.#table.get<Layouts>(`layout ${kind}`)[sign];
+    const types = layoutOf("symbol").map(([type]) => type);
+    // A space keeps a letter of the currency away from the digits.
+    const nearest = this.#currency.at(types.indexOf("currency") < types.indexOf("number") ? -1 : 0) as string;
+    const parts = fill(layoutOf(/[\p{S}\p{Z}]/u.test(nearest) ? "symbol" : "code"), number);
+    return parts.map((part) => (part.type === "currency" ? { ...part, value: this.#currency } : part));
   }
 }
