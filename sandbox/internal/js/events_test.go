@@ -9,7 +9,10 @@ import (
 func TestTheScopeHearsOfRejections(t *testing.T) {
 	inv, host := prepare(t, `
 		const seen = [], pause = () => new Promise((resolve) => setTimeout(resolve));
-		addEventListener("unhandledrejection", (e) => { seen.push("unhandled " + e.reason); if (e.reason === "hushed") e.preventDefault() });
+		addEventListener("unhandledrejection", (e) => {
+			seen.push("unhandled " + e.reason);
+			if (e.reason === "hushed") e.preventDefault();
+		});
 		globalThis.onrejectionhandled = (e) => { seen.push("handled " + e.reason) };
 		export default async () => {
 			const soon = Promise.reject("soon"), late = Promise.reject("late");

@@ -33,9 +33,9 @@ func textLoaders() map[string]api.Loader {
 func refuseOtherFiles(build api.PluginBuild) {
 	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		extension := filepath.Ext(args.Path)
-		isScript := extension == "" || loaders[strings.ToLower(extension)] != api.LoaderNone
+		isCode := extension == "" || extension == ".wasm" || loaders[strings.ToLower(extension)] != api.LoaderNone
 		// esbuild reads any file that is imported `with { type }`, and packages import style sheets that go unused.
-		if isScript || extension == ".wasm" || slices.Contains(textExtensions, extension) || args.With["type"] != "" || extension == ".css" {
+		if isCode || slices.Contains(textExtensions, extension) || args.With["type"] != "" || extension == ".css" {
 			return api.OnLoadResult{}, nil
 		}
 		return api.OnLoadResult{Errors: []api.Message{{

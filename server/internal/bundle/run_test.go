@@ -125,7 +125,8 @@ func TestAPackageMayAskForNodeInABranch(t *testing.T) {
 func TestWasmIsImportedAsAModule(t *testing.T) {
 	body, err := run(t, bundleOf(t, "app.js", map[string]string{
 		"empty.wasm": "\x00asm\x01\x00\x00\x00" + "\x00\x03\x01n\xff",
-		"app.js":     `import m from "./empty.wasm"; export default () => [...new Uint8Array(WebAssembly.Module.customSections(m, "n")[0])]`,
+		"app.js": `import m from "./empty.wasm";
+			export default () => [...new Uint8Array(WebAssembly.Module.customSections(m, "n")[0])]`,
 	}))
 	require.NoError(t, err)
 	assert.Equal(t, "[255]", body)

@@ -30,7 +30,8 @@ func TestLongTextsMatchAsGojaMatchesThem(t *testing.T) {
 		"a", "é", "😀", ".", `\w+`, `\b`, "^", "$", "(a)?", "(b|(é))+", "(?:(a)|(b))*", "(?<=a)", "(?!b)", `(.)\1`, "|", "",
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		pattern := strings.Join(rapid.SliceOfN(atom, 1, 3).Draw(t, "atoms"), "") + rapid.SampledFrom([]string{"", "(?<n>b)?"}).Draw(t, "name")
+		pattern := strings.Join(rapid.SliceOfN(atom, 1, 3).Draw(t, "atoms"), "")
+		pattern += rapid.SampledFrom([]string{"", "(?<n>b)?"}).Draw(t, "name")
 		flags := rapid.StringMatching(`(g|y|gy)i?m?u?`).Draw(t, "flags")
 		piece := rapid.StringMatching(`(a|b|A|é|😀| |\n){1,8}`).Draw(t, "piece")
 		agree(t, mendExec, `([source, flags, piece, from]) => {

@@ -149,7 +149,7 @@ func (d *looseDate) readOffset(negative bool) bool {
 
 // calendarDay puts the numbers in order. The year is first only if it cannot be a day, and a missing number is 1.
 func (d *looseDate) calendarDay() (year, month, day int) {
-	n := append(d.day, 1, 1, 1)
+	n := slices.Concat(d.day, []int{1, 1, 1})
 	yearFirst := n[0] < 1 || n[0] > 31
 	switch {
 	case d.namedMonth > 0 && yearFirst:
@@ -171,7 +171,7 @@ func (d *looseDate) calendarDay() (year, month, day int) {
 
 func (d *looseDate) moment() (time.Time, bool) {
 	year, month, day := d.calendarDay()
-	clock := append(d.clock, 0, 0, 0, 0)
+	clock := slices.Concat(d.clock, []int{0, 0, 0, 0})
 	hour, minute, second, millisecond := clock[0], clock[1], clock[2], clock[3]
 	if d.meridiem != "" {
 		if hour > 12 {
