@@ -209,3 +209,7 @@ func TestNothingLeftOverActsInTheNextRun(t *testing.T) {
 	assert.Empty(t, host.logs)
 	assert.Len(t, host.calls, 1)
 }
+
+func TestCodeIsMendedUnderAFrozenGlobalObject(t *testing.T) {
+	assert.Equal(t, "undefined", answer(t, `Object.freeze(globalThis); export default () => new Function("return typeof new.target")()`))
+}

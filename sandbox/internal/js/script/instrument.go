@@ -12,6 +12,7 @@ import (
 // instrument makes a few changes to a script's syntax tree, which keep its text and its places as they are.
 // It returns the places of the calls of super.
 func instrument(tree *ast.Program, text string) map[file.Position]bool {
+	mendTree(tree, text)
 	superCalls := map[file.Position]bool{}
 	walk(reflect.ValueOf(tree.Body), func(node any) ast.Expression {
 		if call, ok := node.(*ast.CallExpression); ok {
@@ -23,7 +24,6 @@ func instrument(tree *ast.Program, text string) map[file.Position]bool {
 		hideDeadCode(node)
 		return replacement
 	})
-	mendTree(tree, text)
 	return superCalls
 }
 
@@ -67,6 +67,10 @@ func rewrite(node any) ast.Expression {
 	case *ast.AwaitExpression:
 		// A suspended function is on no stack.
 		node.Argument = callLink("awaits", node.Await, node.Argument, &ast.NumberLiteral{Idx: node.Await, Value: int64(node.Await) - 1})
+	case *ast.FieldDefinition:
+		allowSuper(node)
+	case *ast.ParameterList:
+		allowForwardReferences(node)
 	case *ast.ForStatement:
 		node.Body = placeLoop(node.For, node.Test, node.Body)
 	case *ast.WhileStatement:
@@ -99,5 +103,14 @@ func callLink(method unistring.String, at file.Idx, args ...ast.Expression) ast.
 		LeftParenthesis:  at,
 		ArgumentList:     args,
 		RightParenthesis: at,
+	}
+}
+
+// arrowOf makes `() => result`.
+func arrowOf(at file.Idx, result ast.Expression) ast.Expression {
+	return &ast.ArrowFunctionLiteral{
+		Start:         at,
+		ParameterList: &ast.ParameterList{Opening: at, Closing: at},
+		Body:          &ast.ExpressionBody{Expression: result},
 	}
 }

@@ -27,7 +27,7 @@ func mendTree(tree *ast.Program, text string) {
 			return callLink("enter", at, &ast.BooleanLiteral{Idx: at, Value: canConstruct(function)})
 		}
 		for _, parameter := range function.ParameterList.List {
-			if parameter.Initializer != nil && readsNewTarget(parameter.Initializer) {
+			if contains(parameter.Initializer, isNewTarget) {
 				parameter.Initializer = &ast.SequenceExpression{Sequence: []ast.Expression{enter(), parameter.Initializer}}
 			}
 		}
@@ -40,6 +40,11 @@ func mendTree(tree *ast.Program, text string) {
 	for _, call := range directEvals(tree, text) {
 		call.ArgumentList[0] = callLink("evalSource", call.LeftParenthesis, call.ArgumentList[0])
 	}
+}
+
+func isNewTarget(node any) bool {
+	_, ok := node.(*ast.MetaProperty)
+	return ok
 }
 
 func canConstruct(function *ast.FunctionLiteral) bool { return !function.Async && !function.Generator }
@@ -66,15 +71,6 @@ func readersOfNewTarget(tree *ast.Program, text string) []*ast.FunctionLiteral {
 		return nil
 	})
 	return readers
-}
-
-func readsNewTarget(expression ast.Expression) (found bool) {
-	walk(reflect.ValueOf(expression), func(node any) ast.Expression {
-		_, isUse := node.(*ast.MetaProperty)
-		found = found || isUse
-		return nil
-	})
-	return found
 }
 
 // directEvals lists the calls of eval whose first argument is one plain expression.

@@ -67,12 +67,7 @@ func deferNamespaces(tree *ast.Program, text string) {
 			continue
 		}
 		at := n.fill.Idx0()
-		later := &ast.ArrowFunctionLiteral{
-			Start:         at,
-			ParameterList: &ast.ParameterList{Opening: at, Closing: at},
-			Body:          &ast.ExpressionBody{Expression: n.fill.Expression},
-		}
-		n.fill.Expression = callLink("defer", at, &ast.Identifier{Name: name, Idx: at}, later)
+		n.fill.Expression = callLink("defer", at, &ast.Identifier{Name: name, Idx: at}, arrowOf(at, n.fill.Expression))
 		for _, getter := range n.getters {
 			getter.Expression = callLink("filled", getter.Idx0(), getter.Expression)
 		}

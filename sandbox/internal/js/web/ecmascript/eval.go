@@ -42,12 +42,21 @@ func mendSource(r *realm.Realm, source goja.Value, global bool) goja.Value {
 	if mended == text {
 		return source
 	}
-	if scope := r.VM.GlobalObject(); scope.Get(script.Link) == nil {
+	if link := vm.State[globalLink](r.VM); !link.declared {
+		link.declared = true
 		support := r.VM.NewLazy(supportMethods, func(method string) any { return Support(r, method) })
-		vm.Check(scope.DefineDataProperty(script.Link, support, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
+		r.VM.Call(vm.Must(r.VM.RunProgram(declareLink())), nil, support)
 	}
 	return r.VM.ToValue(mended)
 }
+
+// globalLink says whether a VM's global scope has [script.Link]. It is a lexical name, which is on no
+// object, and so can be added after the guest has frozen the global one.
+type globalLink struct{ declared bool }
+
+var declareLink = sync.OnceValue(func() *goja.Program {
+	return goja.MustCompile("paddock:eval", "let "+script.Link+"; (link) => { "+script.Link+" = link }", true)
+})
 
 // mendIndirectEval does not touch a direct eval, which goja runs without calling the builtin.
 func mendIndirectEval(r *realm.Realm) {

@@ -138,6 +138,32 @@ export default suite({
       [4, 5],
     ),
 
+  "a default value may name a later parameter"() {
+    function f(first, a = () => b, { c = typeof a } = {}, b = 3, last) {
+      return [first, typeof a === "function" ? a() : a, c, b, last, arguments.length];
+    }
+    equal(
+      [f.length, f(0), f(0, 1, undefined, 2, 4)],
+      [1, [0, 3, "function", 3, undefined, 1], [0, 1, "number", 2, 4, 5]],
+    );
+    equal(((x = x) => x)(1), 1);
+  },
+
+  "a field's initializer has super"() {
+    class A {
+      static kind = "a";
+      f() {
+        return this.n;
+      }
+    }
+    class B extends A {
+      static parent = super.kind;
+      n = 1;
+      next = super.f() + 1;
+    }
+    equal([B.parent, new B().next], ["a", 2]);
+  },
+
   "an array's length has a descriptor": () => equal(Object.getOwnPropertyDescriptors([1, 2]).length.value, 2),
 
   async "a for await loop forgets how it last ended"() {
