@@ -454,6 +454,200 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/InvokeResponse'
+    /v1/tenants/{tenant}/jobs:
+        get:
+            tags:
+                - JobService
+            description: 'ListJobs lists jobs, newest first and without results. Role: read.'
+            operationId: JobService_ListJobs
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: state
+                  in: query
+                  description: Only jobs in this state.
+                  schema:
+                    type: string
+                - name: mount
+                  in: query
+                  description: Only this mount's jobs.
+                  schema:
+                    type: string
+                - name: pageSize
+                  in: query
+                  description: 'The most entries to return: 100 unless set. A page also ends at 3 MiB.'
+                  schema:
+                    type: integer
+                    format: uint32
+                - name: pageToken
+                  in: query
+                  description: The `next_page_token` of the page before.
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListJobsResponse'
+        post:
+            tags:
+                - JobService
+            description: 'AddJob stores a request for the mount that answers its path, and answers once that is on disk. Role: invoke.'
+            operationId: JobService_AddJob
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/AddJobRequest'
+                required: true
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                allOf:
+                                    - $ref: '#/components/schemas/Job'
+                                description: The job.
+    /v1/tenants/{tenant}/jobs/{id}:
+        get:
+            tags:
+                - JobService
+            description: 'GetJob gives a job with its result. Role: read, or invoke for the job''s mount.'
+            operationId: JobService_GetJob
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: id
+                  in: path
+                  description: The job's id.
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                allOf:
+                                    - $ref: '#/components/schemas/Job'
+                                description: The job.
+    /v1/tenants/{tenant}/jobs/{id}:cancel:
+        post:
+            tags:
+                - JobService
+            description: 'CancelJob ends an unfinished job, and stops its attempt if one is running. Role: admin.'
+            operationId: JobService_CancelJob
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: id
+                  in: path
+                  description: The job's id.
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/CancelJobRequest'
+                required: true
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                allOf:
+                                    - $ref: '#/components/schemas/Job'
+                                description: The job.
+    /v1/tenants/{tenant}/jobs/{id}:retry:
+        post:
+            tags:
+                - JobService
+            description: 'RetryJob gives a failed or cancelled job a new round of attempts, and makes a waiting one due now. Role: admin.'
+            operationId: JobService_RetryJob
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: id
+                  in: path
+                  description: The job's id.
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/RetryJobRequest'
+                required: true
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                allOf:
+                                    - $ref: '#/components/schemas/Job'
+                                description: The job.
     /v1/tenants/{tenant}/logs:
         get:
             tags:
@@ -1009,6 +1203,54 @@ paths:
                                 $ref: '#/components/schemas/WhoAmIResponse'
 components:
     schemas:
+        AddJobRequest:
+            type: object
+            properties:
+                tenant:
+                    type: string
+                    description: The tenant.
+                url:
+                    type: string
+                    description: The path and query, `/` unless set. The mount with the longest matching path gets the job.
+                method:
+                    type: string
+                    description: POST unless set.
+                headers:
+                    type: object
+                    additionalProperties:
+                        type: string
+                    description: The request's headers, at most 64 KiB with the URL.
+                json:
+                    allOf:
+                        - $ref: '#/components/schemas/GoogleProtobufValue'
+                    description: 'Implies `application/json`. At most 1 MiB: send a larger one as `text` or `data`.'
+                text:
+                    type: string
+                    description: Implies `text/plain`.
+                data:
+                    type: string
+                    description: Bytes.
+                    format: bytes
+                delayMs:
+                    type: number
+                    description: After so many milliseconds.
+                    format: double
+                runTime:
+                    type: string
+                    description: At this time.
+                    format: date-time
+                key:
+                    type: string
+                    description: While the mount has a job with this key, that one is returned and nothing is added.
+            description: AddJobRequest is an HTTP request for a handler, and when to run it.
+        AddJobResponse:
+            type: object
+            properties:
+                job:
+                    allOf:
+                        - $ref: '#/components/schemas/Job'
+                    description: The job.
+            description: AddJobResponse describes the job.
         Breach:
             type: object
             properties:
@@ -1038,6 +1280,24 @@ components:
                         $ref: '#/components/schemas/Breach'
                     description: If open, the latest of the breaches that opened it, oldest first.
             description: Breaker refuses a tenant's invocations for a while after repeated breaches.
+        CancelJobRequest:
+            type: object
+            properties:
+                tenant:
+                    type: string
+                    description: The tenant.
+                id:
+                    type: string
+                    description: The job's id.
+            description: CancelJobRequest names a job.
+        CancelJobResponse:
+            type: object
+            properties:
+                job:
+                    allOf:
+                        - $ref: '#/components/schemas/Job'
+                    description: The job.
+            description: CancelJobResponse describes the job.
         Code:
             type: object
             properties:
@@ -1199,6 +1459,14 @@ components:
                     description: A WebAssembly module.
                     format: bytes
             description: GetCodeResponse is a version with its bytes.
+        GetJobResponse:
+            type: object
+            properties:
+                job:
+                    allOf:
+                        - $ref: '#/components/schemas/Job'
+                    description: The job.
+            description: GetJobResponse describes the job.
         GetLogsResponse:
             type: object
             properties:
@@ -1356,6 +1624,67 @@ components:
                         - $ref: '#/components/schemas/Usage'
                     description: What it used. Only for callers who may read the logs.
             description: InvokeResponse is a handler's answer.
+        Job:
+            type: object
+            properties:
+                id:
+                    type: string
+                    description: Its id, which the handler sees too.
+                mount:
+                    type: string
+                    description: The name of the mount that runs it.
+                state:
+                    type: string
+                    description: '`waiting`, `running`, `succeeded`, `failed` or `cancelled`.'
+                runTime:
+                    type: string
+                    description: When its next attempt is due, or its last one was.
+                    format: date-time
+                attempts:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/JobAttempt'
+                    description: Its latest 20 attempts, oldest first.
+                result:
+                    allOf:
+                        - $ref: '#/components/schemas/InvokeResponse'
+                    description: |-
+                        The last attempt's answer, with up to 1 MiB of its body. Only GetJob gives it, and without the body to
+                         a token of the role `read`.
+                key:
+                    type: string
+                    description: The key that it was added with.
+                createTime:
+                    type: string
+                    description: When it was added.
+                    format: date-time
+                traceId:
+                    type: string
+                    description: The trace of the request that added it.
+            description: Job is a stored request to a mount. It runs at least once, under the mount's current code, grants and limits.
+        JobAttempt:
+            type: object
+            properties:
+                traceId:
+                    type: string
+                    description: Its own trace, which leads to its logs.
+                startTime:
+                    type: string
+                    description: When it began.
+                    format: date-time
+                status:
+                    type: integer
+                    description: The handler's status, or the failure's. 0 while it runs, and if it was cancelled.
+                    format: uint32
+                problem:
+                    allOf:
+                        - $ref: '#/components/schemas/Problem'
+                    description: Why it failed, if the handler gave no answer.
+                number:
+                    type: integer
+                    description: 1 for the job's first attempt.
+                    format: uint32
+            description: JobAttempt is one run of a job.
         Limits:
             type: object
             properties:
@@ -1391,6 +1720,10 @@ components:
                     type: number
                     description: Log lines of one invocation. Later lines are dropped, and the invocation goes on.
                     format: double
+                jobConcurrency:
+                    type: integer
+                    description: Attempts of jobs in flight on one node. They do not count against `concurrency`.
+                    format: uint32
             description: |-
                 Limits bound a tenant's invocations. An absent field inherits: a mount's from its tenant, a
                  tenant's from the server's flags.
@@ -1409,6 +1742,18 @@ components:
                     type: string
                     description: Set if there are more.
             description: ListCodeResponse is a page of versions.
+        ListJobsResponse:
+            type: object
+            properties:
+                jobs:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Job'
+                    description: Newest first.
+                nextPageToken:
+                    type: string
+                    description: Set if there are more.
+            description: ListJobsResponse is a page of jobs.
         ListMountsResponse:
             type: object
             properties:
@@ -1578,6 +1923,10 @@ components:
                     type: string
                     description: When it was last put.
                     format: date-time
+                retry:
+                    allOf:
+                        - $ref: '#/components/schemas/Retry'
+                    description: How its jobs are retried.
             description: |-
                 Mount puts a ref on a URL path, with config, grants and limits. Output-only fields are ignored
                  in a write, so a mount that was read can be changed and put back. It is at most 256 KiB.
@@ -1762,6 +2111,14 @@ components:
                     type: integer
                     description: The number of tokens.
                     format: uint32
+                jobs:
+                    type: integer
+                    description: The number of unfinished jobs.
+                    format: uint32
+                storedJobBytes:
+                    type: number
+                    description: Jobs with their requests and results. The oldest finished ones are deleted to stay within it.
+                    format: double
             description: |-
                 Quotas bound what a tenant stores. An absent field inherits from the server's flags. A write
                  past a quota fails as `limit_exceeded`, with the field's name as `limit`.
@@ -1780,6 +2137,40 @@ components:
                         - $ref: '#/components/schemas/Tenant'
                     description: The tenant.
             description: ResetBreakerResponse is the tenant afterwards.
+        Retry:
+            type: object
+            properties:
+                attempts:
+                    type: integer
+                    description: 'Attempts in all: 5 unless set.'
+                    format: uint32
+                backoffMs:
+                    type: integer
+                    description: 'The first wait: 1,000 unless set.'
+                    format: uint32
+                maxBackoffMs:
+                    type: integer
+                    description: 'The longest wait: 3,600,000 unless set.'
+                    format: uint32
+            description: Retry says how often a job is tried, and how long it waits in between. The wait doubles.
+        RetryJobRequest:
+            type: object
+            properties:
+                tenant:
+                    type: string
+                    description: The tenant.
+                id:
+                    type: string
+                    description: The job's id.
+            description: RetryJobRequest names a job.
+        RetryJobResponse:
+            type: object
+            properties:
+                job:
+                    allOf:
+                        - $ref: '#/components/schemas/Job'
+                    description: The job.
+            description: RetryJobResponse describes the job.
         RollbackMountRequest:
             type: object
             properties:
@@ -2003,6 +2394,8 @@ security:
 tags:
     - name: CodeService
       description: CodeService keeps what SandboxService.Deploy stored.
+    - name: JobService
+      description: JobService keeps requests that run later, and again if they fail.
     - name: MountService
       description: MountService points paths at code.
     - name: SandboxService

@@ -35,6 +35,7 @@ type Config struct {
 // them has the token and the tenant too, is retried in the same way, and fails with an [*Error].
 type Client struct {
 	Sandbox paddockv1connect.SandboxServiceClient
+	Jobs    paddockv1connect.JobServiceClient
 	Code    paddockv1connect.CodeServiceClient
 	Mounts  paddockv1connect.MountServiceClient
 	Secrets paddockv1connect.SecretServiceClient
@@ -52,6 +53,7 @@ func New(config Config) *Client {
 	}, config.Options...)
 	return &Client{
 		Sandbox: paddockv1connect.NewSandboxServiceClient(transport, url, options...),
+		Jobs:    paddockv1connect.NewJobServiceClient(transport, url, options...),
 		Code:    paddockv1connect.NewCodeServiceClient(transport, url, options...),
 		Mounts:  paddockv1connect.NewMountServiceClient(transport, url, options...),
 		Secrets: paddockv1connect.NewSecretServiceClient(transport, url, options...),

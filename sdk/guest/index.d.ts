@@ -36,6 +36,8 @@ export interface Message<Body = unknown> {
   bodySize: number;
   /** The content type in lower case, without parameters. */
   mediaType: string | null;
+  /** Set when this is an attempt of a job. Attempts count from 1. */
+  job?: { id: string; attempt: number };
 }
 
 /** A string is text, bytes are sent as they are, undefined is a 204, and what is no Response or envelope is JSON. */

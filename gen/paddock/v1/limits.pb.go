@@ -44,9 +44,11 @@ type Limits struct {
 	// The length of a chain of nested invocations.
 	CallDepth *uint32 `protobuf:"varint,7,opt,name=call_depth,json=callDepth,proto3,oneof" json:"call_depth,omitempty"`
 	// Log lines of one invocation. Later lines are dropped, and the invocation goes on.
-	LogBytes      *float64 `protobuf:"fixed64,8,opt,name=log_bytes,json=logBytes,proto3,oneof" json:"log_bytes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	LogBytes *float64 `protobuf:"fixed64,8,opt,name=log_bytes,json=logBytes,proto3,oneof" json:"log_bytes,omitempty"`
+	// Attempts of jobs in flight on one node. They do not count against `concurrency`.
+	JobConcurrency *uint32 `protobuf:"varint,9,opt,name=job_concurrency,json=jobConcurrency,proto3,oneof" json:"job_concurrency,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Limits) Reset() {
@@ -131,6 +133,13 @@ func (x *Limits) GetCallDepth() uint32 {
 func (x *Limits) GetLogBytes() float64 {
 	if x != nil && x.LogBytes != nil {
 		return *x.LogBytes
+	}
+	return 0
+}
+
+func (x *Limits) GetJobConcurrency() uint32 {
+	if x != nil && x.JobConcurrency != nil {
+		return *x.JobConcurrency
 	}
 	return 0
 }
@@ -243,9 +252,13 @@ type Quotas struct {
 	// The number of secrets.
 	Secrets *uint32 `protobuf:"varint,6,opt,name=secrets,proto3,oneof" json:"secrets,omitempty"`
 	// The number of tokens.
-	Tokens        *uint32 `protobuf:"varint,7,opt,name=tokens,proto3,oneof" json:"tokens,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Tokens *uint32 `protobuf:"varint,7,opt,name=tokens,proto3,oneof" json:"tokens,omitempty"`
+	// The number of unfinished jobs.
+	Jobs *uint32 `protobuf:"varint,8,opt,name=jobs,proto3,oneof" json:"jobs,omitempty"`
+	// Jobs with their requests and results. The oldest finished ones are deleted to stay within it.
+	StoredJobBytes *float64 `protobuf:"fixed64,9,opt,name=stored_job_bytes,json=storedJobBytes,proto3,oneof" json:"stored_job_bytes,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Quotas) Reset() {
@@ -327,12 +340,26 @@ func (x *Quotas) GetTokens() uint32 {
 	return 0
 }
 
+func (x *Quotas) GetJobs() uint32 {
+	if x != nil && x.Jobs != nil {
+		return *x.Jobs
+	}
+	return 0
+}
+
+func (x *Quotas) GetStoredJobBytes() float64 {
+	if x != nil && x.StoredJobBytes != nil {
+		return *x.StoredJobBytes
+	}
+	return 0
+}
+
 var File_paddock_v1_limits_proto protoreflect.FileDescriptor
 
 const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\n" +
 	"\x17paddock/v1/limits.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\"\xdc\x04\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\"\xab\x05\n" +
 	"\x06Limits\x125\n" +
 	"\rwall_clock_ms\x18\x01 \x01(\rB\f\xbaH\t*\a\x18\x80\xb8\x99)(\x01H\x00R\vwallClockMs\x88\x01\x01\x12?\n" +
 	"\fmemory_bytes\x18\x02 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00pB)\x00\x00\x00\x00\x00\x000AH\x01R\vmemoryBytes\x88\x01\x01\x125\n" +
@@ -343,7 +370,8 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\vconcurrency\x18\x06 \x01(\rB\v\xbaH\b*\x06\x18\xc0\x84=(\x01H\x05R\vconcurrency\x88\x01\x01\x12,\n" +
 	"\n" +
 	"call_depth\x18\a \x01(\rB\b\xbaH\x05*\x03\x18\xe8\aH\x06R\tcallDepth\x88\x01\x01\x129\n" +
-	"\tlog_bytes\x18\b \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xd0A)\x00\x00\x00\x00\x00\x00\x00\x00H\aR\blogBytes\x88\x01\x01B\x10\n" +
+	"\tlog_bytes\x18\b \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xd0A)\x00\x00\x00\x00\x00\x00\x00\x00H\aR\blogBytes\x88\x01\x01\x129\n" +
+	"\x0fjob_concurrency\x18\t \x01(\rB\v\xbaH\b*\x06\x18\xc0\x84=(\x01H\bR\x0ejobConcurrency\x88\x01\x01B\x10\n" +
 	"\x0e_wall_clock_msB\x0f\n" +
 	"\r_memory_bytesB\x11\n" +
 	"\x0f_outbound_callsB\x1a\n" +
@@ -352,14 +380,15 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\f_concurrencyB\r\n" +
 	"\v_call_depthB\f\n" +
 	"\n" +
-	"_log_bytes\"\xe1\x01\n" +
+	"_log_bytesB\x12\n" +
+	"\x10_job_concurrency\"\xe1\x01\n" +
 	"\x05Usage\x12\"\n" +
 	"\rwall_clock_ms\x18\x01 \x01(\x01R\vwallClockMs\x12\x15\n" +
 	"\x06cpu_ms\x18\x02 \x01(\x01R\x05cpuMs\x12!\n" +
 	"\fmemory_bytes\x18\x03 \x01(\x01R\vmemoryBytes\x12%\n" +
 	"\x0eoutbound_calls\x18\x04 \x01(\rR\routboundCalls\x126\n" +
 	"\x17materialized_body_bytes\x18\x05 \x01(\x01R\x15materializedBodyBytes\x12\x1b\n" +
-	"\tlog_bytes\x18\x06 \x01(\x01R\blogBytes\"\xdf\x03\n" +
+	"\tlog_bytes\x18\x06 \x01(\x01R\blogBytes\"\xde\x04\n" +
 	"\x06Quotas\x12H\n" +
 	"\x11stored_code_bytes\x18\x01 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\x00R\x0fstoredCodeBytes\x88\x01\x01\x12J\n" +
 	"\x12stored_state_bytes\x18\x02 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\x01R\x10storedStateBytes\x88\x01\x01\x12F\n" +
@@ -367,7 +396,9 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\rcode_versions\x18\x04 \x01(\rH\x03R\fcodeVersions\x88\x01\x01\x12\x1b\n" +
 	"\x06mounts\x18\x05 \x01(\rH\x04R\x06mounts\x88\x01\x01\x12\x1d\n" +
 	"\asecrets\x18\x06 \x01(\rH\x05R\asecrets\x88\x01\x01\x12\x1b\n" +
-	"\x06tokens\x18\a \x01(\rH\x06R\x06tokens\x88\x01\x01B\x14\n" +
+	"\x06tokens\x18\a \x01(\rH\x06R\x06tokens\x88\x01\x01\x12\x17\n" +
+	"\x04jobs\x18\b \x01(\rH\aR\x04jobs\x88\x01\x01\x12F\n" +
+	"\x10stored_job_bytes\x18\t \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\bR\x0estoredJobBytes\x88\x01\x01B\x14\n" +
 	"\x12_stored_code_bytesB\x15\n" +
 	"\x13_stored_state_bytesB\x13\n" +
 	"\x11_stored_log_bytesB\x10\n" +
@@ -375,7 +406,9 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\a_mountsB\n" +
 	"\n" +
 	"\b_secretsB\t\n" +
-	"\a_tokensB\xa3\x01\n" +
+	"\a_tokensB\a\n" +
+	"\x05_jobsB\x13\n" +
+	"\x11_stored_job_bytesB\xa3\x01\n" +
 	"\x0ecom.paddock.v1B\vLimitsProtoP\x01Z;github.com/paddock-sandbox/paddock/gen/paddock/v1;paddockv1\xa2\x02\x03PXX\xaa\x02\n" +
 	"Paddock.V1\xca\x02\n" +
 	"Paddock\\V1\xe2\x02\x16Paddock\\V1\\GPBMetadata\xea\x02\vPaddock::V1b\x06proto3"

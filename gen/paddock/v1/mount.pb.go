@@ -60,7 +60,9 @@ type Mount struct {
 	// When it was first put.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When it was last put.
-	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	// How its jobs are retried.
+	Retry         *Retry `protobuf:"bytes,17,opt,name=retry,proto3" json:"retry,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -207,6 +209,77 @@ func (x *Mount) GetUpdateTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Mount) GetRetry() *Retry {
+	if x != nil {
+		return x.Retry
+	}
+	return nil
+}
+
+// Retry says how often a job is tried, and how long it waits in between. The wait doubles.
+type Retry struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Attempts in all: 5 unless set.
+	Attempts *uint32 `protobuf:"varint,1,opt,name=attempts,proto3,oneof" json:"attempts,omitempty"`
+	// The first wait: 1,000 unless set.
+	BackoffMs *uint32 `protobuf:"varint,2,opt,name=backoff_ms,json=backoffMs,proto3,oneof" json:"backoff_ms,omitempty"`
+	// The longest wait: 3,600,000 unless set.
+	MaxBackoffMs  *uint32 `protobuf:"varint,3,opt,name=max_backoff_ms,json=maxBackoffMs,proto3,oneof" json:"max_backoff_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Retry) Reset() {
+	*x = Retry{}
+	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Retry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Retry) ProtoMessage() {}
+
+func (x *Retry) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Retry.ProtoReflect.Descriptor instead.
+func (*Retry) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Retry) GetAttempts() uint32 {
+	if x != nil && x.Attempts != nil {
+		return *x.Attempts
+	}
+	return 0
+}
+
+func (x *Retry) GetBackoffMs() uint32 {
+	if x != nil && x.BackoffMs != nil {
+		return *x.BackoffMs
+	}
+	return 0
+}
+
+func (x *Retry) GetMaxBackoffMs() uint32 {
+	if x != nil && x.MaxBackoffMs != nil {
+		return *x.MaxBackoffMs
+	}
+	return 0
+}
+
 // Cors is answered by the gateway, for preflights and problems too.
 type Cors struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -220,7 +293,7 @@ type Cors struct {
 
 func (x *Cors) Reset() {
 	*x = Cors{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	mi := &file_paddock_v1_mount_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -232,7 +305,7 @@ func (x *Cors) String() string {
 func (*Cors) ProtoMessage() {}
 
 func (x *Cors) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	mi := &file_paddock_v1_mount_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -245,7 +318,7 @@ func (x *Cors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cors.ProtoReflect.Descriptor instead.
 func (*Cors) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{1}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Cors) GetOrigins() []string {
@@ -278,7 +351,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[2]
+	mi := &file_paddock_v1_mount_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -290,7 +363,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[2]
+	mi := &file_paddock_v1_mount_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -303,7 +376,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{2}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Grant) GetKind() isGrant_Kind {
@@ -363,7 +436,7 @@ type HttpOutGrant struct {
 
 func (x *HttpOutGrant) Reset() {
 	*x = HttpOutGrant{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[3]
+	mi := &file_paddock_v1_mount_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -375,7 +448,7 @@ func (x *HttpOutGrant) String() string {
 func (*HttpOutGrant) ProtoMessage() {}
 
 func (x *HttpOutGrant) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[3]
+	mi := &file_paddock_v1_mount_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -388,7 +461,7 @@ func (x *HttpOutGrant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HttpOutGrant.ProtoReflect.Descriptor instead.
 func (*HttpOutGrant) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{3}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *HttpOutGrant) GetHosts() []string {
@@ -420,7 +493,7 @@ type Inject struct {
 
 func (x *Inject) Reset() {
 	*x = Inject{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[4]
+	mi := &file_paddock_v1_mount_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -432,7 +505,7 @@ func (x *Inject) String() string {
 func (*Inject) ProtoMessage() {}
 
 func (x *Inject) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[4]
+	mi := &file_paddock_v1_mount_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -445,7 +518,7 @@ func (x *Inject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Inject.ProtoReflect.Descriptor instead.
 func (*Inject) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{4}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Inject) GetHeader() string {
@@ -480,7 +553,7 @@ type PrefixGrant struct {
 
 func (x *PrefixGrant) Reset() {
 	*x = PrefixGrant{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[5]
+	mi := &file_paddock_v1_mount_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -492,7 +565,7 @@ func (x *PrefixGrant) String() string {
 func (*PrefixGrant) ProtoMessage() {}
 
 func (x *PrefixGrant) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[5]
+	mi := &file_paddock_v1_mount_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -505,7 +578,7 @@ func (x *PrefixGrant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PrefixGrant.ProtoReflect.Descriptor instead.
 func (*PrefixGrant) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{5}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PrefixGrant) GetPath() string {
@@ -520,7 +593,7 @@ var File_paddock_v1_mount_proto protoreflect.FileDescriptor
 const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\n" +
 	"\x16paddock/v1/mount.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xf8\x06\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xa1\a\n" +
 	"\x05Mount\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04name\x12\x1f\n" +
 	"\x04path\x18\x02 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x04path\x12\x1d\n" +
@@ -540,13 +613,23 @@ const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\vcreate_time\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"createTime\x12A\n" +
 	"\vupdate_time\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
-	"updateTime\x1a:\n" +
+	"updateTime\x12'\n" +
+	"\x05retry\x18\x11 \x01(\v2\x11.paddock.v1.RetryR\x05retry\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aL\n" +
 	"\vGrantsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
-	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.GrantR\x05value:\x028\x01\"M\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.GrantR\x05value:\x028\x01\"\xb2\x01\n" +
+	"\x05Retry\x12+\n" +
+	"\battempts\x18\x01 \x01(\rB\n" +
+	"\xbaH\a*\x05\x18\xe8\a(\x01H\x00R\battempts\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"backoff_ms\x18\x02 \x01(\rH\x01R\tbackoffMs\x88\x01\x01\x12)\n" +
+	"\x0emax_backoff_ms\x18\x03 \x01(\rH\x02R\fmaxBackoffMs\x88\x01\x01B\v\n" +
+	"\t_attemptsB\r\n" +
+	"\v_backoff_msB\x11\n" +
+	"\x0f_max_backoff_ms\"M\n" +
 	"\x04Cors\x12#\n" +
 	"\aorigins\x18\x01 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\x80\x02R\aorigins\x12 \n" +
 	"\vcredentials\x18\x02 \x01(\bR\vcredentials\"\x80\x01\n" +
@@ -580,38 +663,40 @@ func file_paddock_v1_mount_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_mount_proto_rawDescData
 }
 
-var file_paddock_v1_mount_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_paddock_v1_mount_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_paddock_v1_mount_proto_goTypes = []any{
 	(*Mount)(nil),                 // 0: paddock.v1.Mount
-	(*Cors)(nil),                  // 1: paddock.v1.Cors
-	(*Grant)(nil),                 // 2: paddock.v1.Grant
-	(*HttpOutGrant)(nil),          // 3: paddock.v1.HttpOutGrant
-	(*Inject)(nil),                // 4: paddock.v1.Inject
-	(*PrefixGrant)(nil),           // 5: paddock.v1.PrefixGrant
-	nil,                           // 6: paddock.v1.Mount.SecretsEntry
-	nil,                           // 7: paddock.v1.Mount.GrantsEntry
-	(*structpb.Struct)(nil),       // 8: google.protobuf.Struct
-	(*Limits)(nil),                // 9: paddock.v1.Limits
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*Retry)(nil),                 // 1: paddock.v1.Retry
+	(*Cors)(nil),                  // 2: paddock.v1.Cors
+	(*Grant)(nil),                 // 3: paddock.v1.Grant
+	(*HttpOutGrant)(nil),          // 4: paddock.v1.HttpOutGrant
+	(*Inject)(nil),                // 5: paddock.v1.Inject
+	(*PrefixGrant)(nil),           // 6: paddock.v1.PrefixGrant
+	nil,                           // 7: paddock.v1.Mount.SecretsEntry
+	nil,                           // 8: paddock.v1.Mount.GrantsEntry
+	(*structpb.Struct)(nil),       // 9: google.protobuf.Struct
+	(*Limits)(nil),                // 10: paddock.v1.Limits
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
 }
 var file_paddock_v1_mount_proto_depIdxs = []int32{
-	8,  // 0: paddock.v1.Mount.config:type_name -> google.protobuf.Struct
-	6,  // 1: paddock.v1.Mount.secrets:type_name -> paddock.v1.Mount.SecretsEntry
-	1,  // 2: paddock.v1.Mount.cors:type_name -> paddock.v1.Cors
-	9,  // 3: paddock.v1.Mount.limits:type_name -> paddock.v1.Limits
-	7,  // 4: paddock.v1.Mount.grants:type_name -> paddock.v1.Mount.GrantsEntry
-	9,  // 5: paddock.v1.Mount.effective_limits:type_name -> paddock.v1.Limits
-	10, // 6: paddock.v1.Mount.create_time:type_name -> google.protobuf.Timestamp
-	10, // 7: paddock.v1.Mount.update_time:type_name -> google.protobuf.Timestamp
-	3,  // 8: paddock.v1.Grant.http_out:type_name -> paddock.v1.HttpOutGrant
-	5,  // 9: paddock.v1.Grant.prefix:type_name -> paddock.v1.PrefixGrant
-	4,  // 10: paddock.v1.HttpOutGrant.inject:type_name -> paddock.v1.Inject
-	2,  // 11: paddock.v1.Mount.GrantsEntry.value:type_name -> paddock.v1.Grant
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	9,  // 0: paddock.v1.Mount.config:type_name -> google.protobuf.Struct
+	7,  // 1: paddock.v1.Mount.secrets:type_name -> paddock.v1.Mount.SecretsEntry
+	2,  // 2: paddock.v1.Mount.cors:type_name -> paddock.v1.Cors
+	10, // 3: paddock.v1.Mount.limits:type_name -> paddock.v1.Limits
+	8,  // 4: paddock.v1.Mount.grants:type_name -> paddock.v1.Mount.GrantsEntry
+	10, // 5: paddock.v1.Mount.effective_limits:type_name -> paddock.v1.Limits
+	11, // 6: paddock.v1.Mount.create_time:type_name -> google.protobuf.Timestamp
+	11, // 7: paddock.v1.Mount.update_time:type_name -> google.protobuf.Timestamp
+	1,  // 8: paddock.v1.Mount.retry:type_name -> paddock.v1.Retry
+	4,  // 9: paddock.v1.Grant.http_out:type_name -> paddock.v1.HttpOutGrant
+	6,  // 10: paddock.v1.Grant.prefix:type_name -> paddock.v1.PrefixGrant
+	5,  // 11: paddock.v1.HttpOutGrant.inject:type_name -> paddock.v1.Inject
+	3,  // 12: paddock.v1.Mount.GrantsEntry.value:type_name -> paddock.v1.Grant
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_mount_proto_init() }
@@ -620,7 +705,8 @@ func file_paddock_v1_mount_proto_init() {
 		return
 	}
 	file_paddock_v1_limits_proto_init()
-	file_paddock_v1_mount_proto_msgTypes[2].OneofWrappers = []any{
+	file_paddock_v1_mount_proto_msgTypes[1].OneofWrappers = []any{}
+	file_paddock_v1_mount_proto_msgTypes[3].OneofWrappers = []any{
 		(*Grant_HttpOut)(nil),
 		(*Grant_Prefix)(nil),
 	}
@@ -630,7 +716,7 @@ func file_paddock_v1_mount_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_mount_proto_rawDesc), len(file_paddock_v1_mount_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

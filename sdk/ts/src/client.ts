@@ -2,6 +2,8 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type CallOptions, type Client, createClient, type Transport } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { CodeService } from "../../../gen/ts/paddock/v1/code_service_pb.js";
+import type { Job } from "../../../gen/ts/paddock/v1/job_pb.js";
+import { JobService } from "../../../gen/ts/paddock/v1/job_service_pb.js";
 import type { LogRecord } from "../../../gen/ts/paddock/v1/log_pb.js";
 import { MountService } from "../../../gen/ts/paddock/v1/mount_service_pb.js";
 import {
@@ -15,7 +17,7 @@ import { TenantService } from "../../../gen/ts/paddock/v1/tenant_service_pb.js";
 import { TokenService } from "../../../gen/ts/paddock/v1/token_service_pb.js";
 import { Answer, type Invocation, toRequest } from "./invocation.js";
 import { all } from "./paging.js";
-import { withDefaults } from "./transport.js";
+import { pause, withDefaults } from "./transport.js";
 
 export interface PaddockOptions {
   /** The API's address, such as `http://127.0.0.1:7420`. */
@@ -43,6 +45,7 @@ export type Bundle = ({ source: string } | { wasm: Uint8Array }) & {
  */
 export class Paddock {
   readonly sandbox: Client<typeof SandboxService>;
+  readonly jobs: Client<typeof JobService>;
   readonly code: Client<typeof CodeService>;
   readonly mounts: Client<typeof MountService>;
   readonly secrets: Client<typeof SecretService>;
@@ -53,6 +56,7 @@ export class Paddock {
     const inner = transport ?? createConnectTransport({ baseUrl: url, useBinaryFormat: true });
     const ours = withDefaults(inner, { token, tenant, attempts });
     this.sandbox = createClient(SandboxService, ours);
+    this.jobs = createClient(JobService, ours);
     this.code = createClient(CodeService, ours);
     this.mounts = createClient(MountService, ours);
     this.secrets = createClient(SecretService, ours);
@@ -71,6 +75,15 @@ export class Paddock {
   /** Runs a handler. Bodies travel byte for byte, both ways. */
   async invoke(invocation: Invocation = {}, options?: CallOptions): Promise<Answer> {
     return new Answer(await this.sandbox.invoke(toRequest(invocation), options));
+  }
+
+  /** Gives a job once it has succeeded, failed or been cancelled. It asks at growing intervals, of up to 2 s. */
+  async waitForJob(id: string, options?: CallOptions): Promise<Job> {
+    for (let ms = 25; ; ms = Math.min(2 * ms, 2000)) {
+      const { job } = await this.jobs.getJob({ id }, options);
+      if (job && job.state !== "waiting" && job.state !== "running") return job;
+      await pause(ms, options?.signal);
+    }
   }
 
   /** Yields the records that match, the newest first, across pages. */

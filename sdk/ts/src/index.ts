@@ -1,5 +1,7 @@
 export * from "../../../gen/ts/paddock/v1/code_pb.js";
 export * from "../../../gen/ts/paddock/v1/code_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/job_pb.js";
+export * from "../../../gen/ts/paddock/v1/job_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/limits_pb.js";
 export * from "../../../gen/ts/paddock/v1/log_pb.js";
 export * from "../../../gen/ts/paddock/v1/mount_pb.js";

@@ -56,7 +56,7 @@ function rethrow(error: unknown): never {
 }
 
 /** Ends early on abort, which the next attempt then reports. */
-function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
+export function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
       clearTimeout(timer);

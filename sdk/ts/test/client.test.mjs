@@ -24,6 +24,13 @@ async function mount(client, name, handler, settings = {}) {
   return ref;
 }
 
+test("a job can be waited for", async () => {
+  await mount(paddock, "later", (msg) => `attempt ${msg.job.attempt}`);
+  const { job } = await paddock.jobs.addJob({ url: "/later", due: { case: "delayMs", value: 50 } });
+  const { state, result } = await paddock.waitForJob(job.id);
+  assert.deepEqual([state, result.body.value], ["succeeded", "attempt 1"]);
+});
+
 test("the generated client deploys, invokes, reads logs and decodes a Problem", async () => {
   const client = createClient(SandboxService, createGrpcWebTransport({ baseUrl: url }));
   const options = { headers: { authorization: `Bearer ${token}` } };

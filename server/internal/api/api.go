@@ -19,6 +19,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/console"
 	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
+	"github.com/paddock-sandbox/paddock/server/internal/jobs"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
@@ -31,6 +32,7 @@ type Config struct {
 	Catalog    *catalog.Catalog
 	Auth       *auth.Authenticator
 	Dispatcher *dispatch.Dispatcher
+	Jobs       *jobs.Jobs
 	Log        *logs.Log
 	Store      *store.Store
 	Metrics    *telemetry.Metrics

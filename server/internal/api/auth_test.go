@@ -24,13 +24,15 @@ import (
 var allowed = func() map[string][]string {
 	read := []string{
 		"GetLogs", "TailLogs", "GetStats", "ListCode", "GetCode", "GetMount", "ListMounts", "GetTenant", "ListSecrets", "WhoAmI",
+		"GetJob", "ListJobs",
 	}
 	write := []string{
 		"Deploy", "DeleteCode", "PutMount", "RollbackMount", "DeleteMount",
-		"CreateToken", "ListTokens", "DeleteToken", "PutSecret", "DeleteSecret",
+		"CreateToken", "ListTokens", "DeleteToken", "PutSecret", "DeleteSecret", "RetryJob", "CancelJob",
 	}
 	return map[string][]string{
-		"invoke": {"Invoke", "WhoAmI"}, "read": read, "admin": slices.Concat(read, write, []string{"Invoke"}), "other": {"WhoAmI"},
+		"invoke": {"Invoke", "AddJob", "GetJob", "WhoAmI"}, "read": read,
+		"admin": slices.Concat(read, write, []string{"Invoke", "AddJob"}), "other": {"WhoAmI"},
 	}
 }()
 

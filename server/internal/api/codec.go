@@ -13,6 +13,8 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
@@ -33,7 +35,7 @@ const (
 // bulkFields are those that cost no more memory decoded than encoded.
 func bulkFields(message proto.Message) []string {
 	switch message.(type) {
-	case *pb.InvokeRequest:
+	case *pb.InvokeRequest, *pb.AddJobRequest:
 		return []string{"text", "data"}
 	case *pb.DeployRequest:
 		return []string{"source", "wasm", "file"}
@@ -147,7 +149,7 @@ func decodeJSON(data []byte, message proto.Message) error {
 		}
 		return errMalformed(problem.ExplainJSON(data, err))
 	}
-	if request, ok := message.(*pb.InvokeRequest); ok && request.GetJson() != nil {
+	if request, ok := message.(httpRequest); ok && request.GetJson() != nil {
 		return keepJSONText(data, request)
 	}
 	return nil
@@ -161,9 +163,16 @@ func (n *jsonLength) UnmarshalJSON(member []byte) error {
 	return nil
 }
 
+// httpRequest is a message that describes a request for a handler.
+type httpRequest interface {
+	proto.Message
+	GetJson() *structpb.Value
+	GetHeaders() map[string]string
+}
+
 // keepJSONText gives the handler a caller's JSON as it was written, since a Value would round large
 // integers and lose the order of keys.
-func keepJSONText(data []byte, request *pb.InvokeRequest) error {
+func keepJSONText(data []byte, request httpRequest) error {
 	var sent struct{ JSON json.RawMessage }
 	if err := json.Unmarshal(data, &sent); err != nil {
 		return errMalformed(problem.ExplainJSON(data, err))
@@ -171,13 +180,16 @@ func keepJSONText(data []byte, request *pb.InvokeRequest) error {
 	if len(sent.JSON) > maxJSONBytes {
 		return errTooComplex(len(sent.JSON))
 	}
-	request.Body = &pb.InvokeRequest_Data{Data: sent.JSON}
-	for name := range request.Headers {
+	message := request.ProtoReflect()
+	fields := message.Descriptor().Fields()
+	message.Set(fields.ByName("data"), protoreflect.ValueOfBytes(sent.JSON))
+	for name := range request.GetHeaders() {
 		if strings.EqualFold(name, "content-type") {
 			return nil
 		}
 	}
-	proto.Merge(request, &pb.InvokeRequest{Headers: map[string]string{"content-type": "application/json"}})
+	headers := message.Mutable(fields.ByName("headers")).Map()
+	headers.Set(protoreflect.ValueOfString("content-type").MapKey(), protoreflect.ValueOfString("application/json"))
 	return nil
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/body"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
+	"github.com/paddock-sandbox/paddock/server/internal/jobs"
 	"github.com/paddock-sandbox/paddock/server/internal/limits"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/trace"
@@ -112,6 +113,8 @@ func (e *exchange) bodyCap(r *http.Request) body.Cap {
 			}
 		}
 		return around(sandbox.LimitBody, most)
+	case r.URL.Path == rpc.JobServiceAddJobProcedure || r.Pattern == addJobRoute:
+		return around(jobs.LimitBody, jobs.MaxBodyBytes)
 	case r.URL.Path == rpc.SandboxServiceDeployProcedure || r.Pattern == deployRoute:
 		return around(limits.BundleBytes, sandbox.MaxSourceBytes)
 	}

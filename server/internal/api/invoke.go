@@ -40,7 +40,10 @@ func (s service) Invoke(ctx context.Context, in *pb.InvokeRequest) (*pb.InvokeRe
 	if err := outcome.Err(); err != nil {
 		return nil, err
 	}
-	response := responseOf(&outcome, in.Raw)
+	response := outcome.Response()
+	if !in.Raw {
+		typeBody(response)
+	}
 	response.TraceId = e.trace.ID
 	if e.caller.May(auth.Read, e.named) {
 		response.Usage = outcome.Usage
@@ -110,29 +113,16 @@ func requestOf(in *pb.InvokeRequest) (*dispatch.Inbound, error) {
 	return request, nil
 }
 
-func responseOf(outcome *dispatch.Outcome, raw bool) *pb.InvokeResponse {
-	response := &pb.InvokeResponse{
-		Status: uint32(outcome.Status), SpanId: outcome.SpanID, Headers: make(map[string]string, len(outcome.Header)),
+// typeBody gives a body of bytes as JSON or as text, if it is that.
+func typeBody(response *pb.InvokeResponse) {
+	body := response.GetData()
+	if len(body) == 0 || !utf8.Valid(body) {
+		return
 	}
-	for name, values := range outcome.Header {
-		if name != "Set-Cookie" {
-			response.Headers[strings.ToLower(name)] = strings.ToValidUTF8(strings.Join(values, ", "), "\uFFFD")
-			continue
-		}
-		for _, cookie := range values {
-			response.SetCookies = append(response.SetCookies, strings.ToValidUTF8(cookie, "\uFFFD"))
-		}
+	mediaType, _, _ := strings.Cut(response.Headers["content-type"], ", ")
+	if value := losslessValue(mediaType, body); value != nil {
+		response.Body = &pb.InvokeResponse_Json{Json: value}
+	} else {
+		response.Body = &pb.InvokeResponse_Text{Text: string(body)}
 	}
-	switch body := outcome.Body; {
-	case len(body) == 0:
-	case raw || !utf8.Valid(body):
-		response.Body = &pb.InvokeResponse_Data{Data: body}
-	default:
-		if value := losslessValue(outcome.Header.Get("Content-Type"), body); value != nil {
-			response.Body = &pb.InvokeResponse_Json{Json: value}
-		} else {
-			response.Body = &pb.InvokeResponse_Text{Text: string(body)}
-		}
-	}
-	return response
 }

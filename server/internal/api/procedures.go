@@ -31,6 +31,12 @@ func (a *API) addProcedures() {
 	streaming(a, rpc.SandboxServiceTailLogsProcedure, auth.Read, s.TailLogs)
 	unary(a, rpc.SandboxServiceGetStatsProcedure, auth.Read, s.GetStats)
 
+	unary(a, rpc.JobServiceAddJobProcedure, auth.Invoke, s.AddJob)
+	unary(a, rpc.JobServiceGetJobProcedure, auth.Follow, s.GetJob)
+	unary(a, rpc.JobServiceListJobsProcedure, auth.Read, s.ListJobs)
+	unary(a, rpc.JobServiceRetryJobProcedure, auth.Manage, s.RetryJob)
+	unary(a, rpc.JobServiceCancelJobProcedure, auth.Manage, s.CancelJob)
+
 	unary(a, rpc.CodeServiceListCodeProcedure, auth.Read, s.ListCode)
 	unary(a, rpc.CodeServiceGetCodeProcedure, auth.Read, s.GetCode)
 	unary(a, rpc.CodeServiceDeleteCodeProcedure, auth.Manage, s.DeleteCode)

@@ -15,7 +15,11 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox"
 )
 
-const deployRoute = "/v1/tenants/{tenant}/code/{name}"
+// The routes that take large bodies.
+const (
+	deployRoute = "/v1/tenants/{tenant}/code/{name}"
+	addJobRoute = "POST /v1/tenants/{tenant}/jobs"
+)
 
 // newTranscoder returns the handler that turns a REST request into a call of its procedure.
 func (a *API) newTranscoder() (http.Handler, error) {
@@ -57,7 +61,9 @@ func (a *API) routeREST(mux *http.ServeMux, transcoder http.Handler) {
 		}
 		transcoder.ServeHTTP(w, r)
 	}))
-	for _, pattern := range []string{"/v1/", "/v1/tenants", "/v1/tenants/{tenant}", "/v1/tenants/{tenant}/{rest...}", deployRoute} {
+	for _, pattern := range []string{
+		"/v1/", "/v1/tenants", "/v1/tenants/{tenant}", "/v1/tenants/{tenant}/{rest...}", deployRoute, addJobRoute,
+	} {
 		mux.Handle(pattern, transcode)
 	}
 

@@ -67,12 +67,17 @@ func (s service) describeTenant(ctx context.Context, t *catalog.Tenant) (*pb.Ten
 	if err != nil {
 		return nil, err
 	}
+	jobs, err := s.config.Store.JobUsage(ctx, t.ID)
+	if err != nil {
+		return nil, err
+	}
 	tenant := proto.CloneOf(t.Settings)
 	tenant.EffectiveLimits, tenant.EffectiveQuotas, tenant.GatewayUrl = t.Limits, t.Quotas, s.config.GatewayOrigin(t.Name)
 	tenant.QuotaUsage = &pb.Quotas{
 		StoredCodeBytes: new(float64(t.CodeBytes())), StoredStateBytes: new(float64(stateBytes)), StoredLogBytes: new(float64(logBytes)),
 		CodeVersions: new(uint32(len(t.Code))), Mounts: new(uint32(len(t.Mounts))),
 		Secrets: new(uint32(len(t.Secrets))), Tokens: new(uint32(len(t.Tokens))),
+		Jobs: new(uint32(jobs.Unfinished)), StoredJobBytes: new(float64(jobs.Bytes)),
 	}
 	state, open := s.config.Dispatcher.Breaker(t)
 	tenant.Breaker = &pb.Breaker{Open: &open}

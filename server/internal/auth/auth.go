@@ -37,14 +37,17 @@ const (
 	Identify Action = "identify"
 	Invoke   Action = "invoke"
 	Read     Action = "read"
-	Manage   Action = "manage"
-	Operate  Action = "operate"
+	// Follow asks about one job, as those who may add or read it do.
+	Follow  Action = "follow"
+	Manage  Action = "manage"
+	Operate Action = "operate"
 )
 
 var rolesFor = map[Action][]string{
 	Identify: {RoleInvoke, RoleRead, RoleAdmin, RoleOperator},
 	Invoke:   {RoleInvoke, RoleAdmin, RoleOperator},
 	Read:     {RoleRead, RoleAdmin, RoleOperator},
+	Follow:   {RoleInvoke, RoleRead, RoleAdmin, RoleOperator},
 	Manage:   {RoleAdmin, RoleOperator},
 	Operate:  {RoleOperator},
 }

@@ -28,6 +28,7 @@ type root struct {
 	Dev        devCommand        `cmd:"" help:"Serve one file on throw-away data, again on each save, and explain its failures."`
 	Deploy     deployCommand     `cmd:"" help:"Bundle a handler and store it as a version."`
 	Invoke     invokeCommand     `cmd:"" help:"Run a handler."`
+	Job        jobCommand        `cmd:"" help:"Manage requests that run later."`
 	Logs       logsCommand       `cmd:"" help:"Print or follow the log."`
 	Explain    explainCommand    `cmd:"" help:"Show a trace: its failure, the lines around it, its usage and its timeline."`
 	Mount      mountCommand      `cmd:"" help:"Put code on URL paths."`

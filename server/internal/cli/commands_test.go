@@ -246,3 +246,18 @@ func TestErrorsAreInPlainWords(t *testing.T) {
 	require.Error(t, command.Wait())
 	assert.Equal(t, "paddock: interrupted\n", output.String())
 }
+
+func TestJobs(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.node.Mount("h", `() => ({status: 400})`, "")
+	id := strings.TrimSpace(s.ok("job", "add", "/h", "-d", `{"n": 21}`, "--key", "k"))
+	assert.Regexp(t, `"state":\s+"failed"`, s.ok("job", "get", id, "--wait"))
+	assert.Regexp(t, id+` +h +failed .* 1 +k`, s.ok("job", "list", "--state", "failed"))
+
+	s.node.Mount("h", `(msg) => "doubled " + 2 * msg.body.n`, "")
+	assert.Contains(t, s.ok("job", "retry", "--failed", "h"), id)
+	assert.Contains(t, s.ok("job", "get", id, "--wait"), "doubled 42")
+	later := strings.TrimSpace(s.ok("job", "add", "/h", "--delay", "1h"))
+	assert.Contains(t, s.ok("job", "cancel", later), "cancelled")
+}

@@ -66,7 +66,7 @@ func (d *Dispatcher) Deploy(ctx context.Context, t *catalog.Tenant, within trace
 // Trial returns the function that evaluates a mount's module with its config and secrets.
 func (d *Dispatcher) Trial(within trace.Context) func(context.Context, *catalog.Tenant, *catalog.Mount) error {
 	return func(ctx context.Context, t *catalog.Tenant, mount *catalog.Mount) error {
-		target := d.resolve(ctx, t, mount)
+		target := d.ByMount(ctx, t, mount)
 		trial := d.newTrial(target, within, "mount", mount.Settings.Path)
 		return trial.state.deploying(ctx, func() error {
 			program, err := d.program(ctx, target)

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/netip"
+	"strings"
 	"time"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
@@ -30,13 +31,16 @@ type Inbound struct {
 	Stream func(status int, header http.Header, deadline time.Time) (io.Writer, error)
 }
 
-// Caller is who sent a request: a client on the network, or another of the tenant's handlers.
+// Caller is who sent a request: a client on the network, another of the tenant's handlers, or a job.
 type Caller struct {
 	// address is the IP address of the client that began the chain of calls, if that is known.
 	address string
 	// handler is the run that made a nested call, and budget is what the two share.
 	handler *run
 	budget  *sandbox.Budget
+	// job is the id of the job that this is an attempt of, and attempt counts from 1.
+	job     string
+	attempt uint32
 }
 
 // CallerAt is the client at the other end of a connection, given as [http.Request.RemoteAddr] has it.
@@ -48,7 +52,14 @@ func CallerAt(remoteAddr string) Caller {
 	return Caller{address: peer.Addr().Unmap().String()}
 }
 
+// JobCaller is an attempt of a job.
+func JobCaller(id string, attempt uint32) Caller { return Caller{job: id, attempt: attempt} }
+
 func (c Caller) isHandler() bool { return c.handler != nil }
+
+// isCounted says whether the request counts against concurrency. A nested call runs on its caller's
+// count, so that a chain cannot refuse itself. Jobs have a limit of their own.
+func (c Caller) isCounted() bool { return !c.isHandler() && c.job == "" }
 
 // Outcome is how a request ended: with an answer, or with a failure and its problem.
 type Outcome struct {
@@ -62,6 +73,26 @@ type Outcome struct {
 	Usage   *pb.Usage
 	Failure *sandbox.Failure
 	Problem *pb.Problem
+}
+
+// Response is an answer as the API gives it, with its body as bytes.
+func (o Outcome) Response() *pb.InvokeResponse {
+	response := &pb.InvokeResponse{
+		Status: uint32(o.Status), SpanId: o.SpanID, Headers: make(map[string]string, len(o.Header)),
+	}
+	for name, values := range o.Header {
+		if name != "Set-Cookie" {
+			response.Headers[strings.ToLower(name)] = strings.ToValidUTF8(strings.Join(values, ", "), "\uFFFD")
+			continue
+		}
+		for _, cookie := range values {
+			response.SetCookies = append(response.SetCookies, strings.ToValidUTF8(cookie, "\uFFFD"))
+		}
+	}
+	if len(o.Body) > 0 {
+		response.Body = &pb.InvokeResponse_Data{Data: o.Body}
+	}
+	return response
 }
 
 // Err is nil for an answer, and a [*LoggedError] for a failure.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -87,15 +88,14 @@ func (r *run) admit() error {
 		}
 		r.in.Body = whole
 	}
-	// A nested call runs on its caller's count, so that a chain cannot refuse itself.
-	if r.in.Caller.isHandler() {
+	if !r.in.Caller.isCounted() {
 		return nil
 	}
 	return r.state.enter(r.tenant, r.mount)
 }
 
 func (r *run) leave() {
-	if !r.in.Caller.isHandler() {
+	if r.in.Caller.isCounted() {
 		r.state.leave(r.mount)
 	}
 }
@@ -109,6 +109,10 @@ func (r *run) execute(ctx context.Context) (sandbox.Result, error) {
 	}
 	dropReserved(in.Header)
 	in.Header["X-Paddock-Base-Path"] = []string{r.mount.Settings.Path}
+	if caller := in.Caller; caller.job != "" {
+		in.Header["X-Paddock-Job"] = []string{caller.job}
+		in.Header["X-Paddock-Job-Attempt"] = []string{strconv.Itoa(int(caller.attempt))}
+	}
 
 	invocation := r.forSandbox(program)
 	invocation.ReuseKey, invocation.Caller, invocation.Hold = r.mount.ReuseKey, in.Caller.budget, in.Hold

@@ -38,20 +38,21 @@ func (d *Dispatcher) routeInside(ctx context.Context, t *catalog.Tenant, path st
 	if mount == nil {
 		return Target{Tenant: t}, t.NoRoute(path)
 	}
-	return d.resolve(ctx, t, mount), nil
+	return d.ByMount(ctx, t, mount), nil
 }
 
 // ByRef is Route for code that is run without a mount.
 func (d *Dispatcher) ByRef(ctx context.Context, t *catalog.Tenant, ref string) (Target, error) {
-	target := d.resolve(ctx, t, t.Bare(ref))
+	target := d.ByMount(ctx, t, t.Bare(ref))
 	if target.code == nil {
 		return Target{Tenant: target.Tenant}, target.Tenant.NoVersion(ref)
 	}
 	return target, nil
 }
 
-// resolve finds a mount's code, which another node may have only just been given.
-func (d *Dispatcher) resolve(ctx context.Context, t *catalog.Tenant, mount *catalog.Mount) Target {
+// ByMount is the target for a mount that is known already. It finds the mount's code, which
+// another node may have only just been given.
+func (d *Dispatcher) ByMount(ctx context.Context, t *catalog.Tenant, mount *catalog.Mount) Target {
 	ref := mount.Settings.Ref
 	if t.Code[ref] == nil {
 		t = d.config.Catalog.Refreshed(ctx, t)

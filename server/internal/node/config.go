@@ -44,14 +44,15 @@ type Config struct {
 
 // Limits are the defaults for tenants, and the node's own.
 type Limits struct {
-	WallClock     time.Duration `default:"30s" help:"Real time for one invocation."`
-	CPU           time.Duration `default:"0" help:"Processor time for one invocation. 0 is off."`
-	Memory        Size          `default:"128MiB" help:"Memory that a handler may keep alive."`
-	Body          Size          `default:"100MiB" help:"Each body that is held whole."`
-	OutboundCalls uint32        `default:"64" help:"Calls that one invocation may make."`
-	CallDepth     uint32        `default:"16" help:"Nested invocations in a chain."`
-	LogBytes      Size          `default:"256KiB" help:"Log lines of one invocation."`
-	Concurrency   uint32        `default:"64" help:"A tenant's invocations in flight on this node."`
+	WallClock      time.Duration `default:"30s" help:"Real time for one invocation."`
+	CPU            time.Duration `default:"0" help:"Processor time for one invocation. 0 is off."`
+	Memory         Size          `default:"128MiB" help:"Memory that a handler may keep alive."`
+	Body           Size          `default:"100MiB" help:"Each body that is held whole."`
+	OutboundCalls  uint32        `default:"64" help:"Calls that one invocation may make."`
+	CallDepth      uint32        `default:"16" help:"Nested invocations in a chain."`
+	LogBytes       Size          `default:"256KiB" help:"Log lines of one invocation."`
+	Concurrency    uint32        `default:"64" help:"A tenant's invocations in flight on this node."`
+	JobConcurrency uint32        `default:"8" help:"A tenant's jobs in flight on this node."`
 
 	NodeMemory  Size   `placeholder:"SIZE" help:"Memory for the server and its workers together. Unless set, what is available."`
 	MaxWorkers  uint32 `placeholder:"N" help:"Worker processes. Unless set, what the node's memory allows."`
@@ -72,6 +73,9 @@ type Quotas struct {
 	QuotaMounts   uint32        `default:"1000" help:"Mounts."`
 	QuotaSecrets  uint32        `default:"1000" help:"Secrets."`
 	QuotaTokens   uint32        `default:"1000" help:"Tokens."`
+	QuotaJobs     uint32        `default:"100000" help:"Unfinished jobs."`
+	QuotaJobBytes Size          `default:"1GiB" help:"Jobs with their requests and results."`
+	JobRetention  time.Duration `default:"168h" help:"How long a finished job is kept."`
 	LogRetention  time.Duration `default:"168h" help:"Age at which log records are deleted."`
 }
 
@@ -107,6 +111,7 @@ func logQueueBytes(nodeMemory int64) int64 { return min(64<<20, nodeMemory/32) }
 var flagOf = map[string]string{
 	"wall_clock_ms": "--wall-clock, in ms,", "cpu_ms": "--cpu, in ms,", "memory_bytes": "--memory", "materialized_body_bytes": "--body",
 	"outbound_calls": "--outbound-calls", "call_depth": "--call-depth", "log_bytes": "--log-bytes", "concurrency": "--concurrency",
+	"job_concurrency": "--job-concurrency",
 }
 
 // defaults checks the flags by the same rules as a tenant's limits.
@@ -121,7 +126,7 @@ func (l Limits) defaults() (*pb.Limits, error) {
 	limits := &pb.Limits{
 		WallClockMs: milliseconds(l.WallClock), CpuMs: milliseconds(l.CPU),
 		MemoryBytes: new(float64(l.Memory)), MaterializedBodyBytes: new(float64(l.Body)), LogBytes: new(float64(l.LogBytes)),
-		OutboundCalls: &l.OutboundCalls, CallDepth: &l.CallDepth, Concurrency: &l.Concurrency,
+		OutboundCalls: &l.OutboundCalls, CallDepth: &l.CallDepth, Concurrency: &l.Concurrency, JobConcurrency: &l.JobConcurrency,
 	}
 	err := protovalidate.Validate(limits)
 	if invalid, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
@@ -133,11 +138,12 @@ func (l Limits) defaults() (*pb.Limits, error) {
 }
 
 func (q Quotas) defaults() (*pb.Quotas, error) {
-	if q.LogRetention <= 0 {
-		return nil, errors.New("--log-retention must be positive")
+	if q.LogRetention <= 0 || q.JobRetention <= 0 {
+		return nil, errors.New("--log-retention and --job-retention must be positive")
 	}
 	return &pb.Quotas{
 		StoredCodeBytes: new(float64(q.QuotaCode)), StoredStateBytes: new(float64(q.QuotaState)), StoredLogBytes: new(float64(q.QuotaLogs)),
 		CodeVersions: &q.QuotaVersions, Mounts: &q.QuotaMounts, Secrets: &q.QuotaSecrets, Tokens: &q.QuotaTokens,
+		Jobs: &q.QuotaJobs, StoredJobBytes: new(float64(q.QuotaJobBytes)),
 	}, nil
 }

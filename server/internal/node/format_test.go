@@ -50,6 +50,8 @@ func checkFormat1(t *testing.T, where, token string) {
 	assert.Equal(t, []string{"warn", "stored", "orders.js"},
 		[]string{records[0].Severity, records[0].Body, records[1].Problem.Stack[0].File})
 
+	acme.REST("POST", "T/jobs", `{"url": "/orders", "delayMs": 3600000}`).OK()
+
 	tenant, mount := &pb.Tenant{}, &pb.Mount{}
 	acme.REST("GET", "T", "").Into(tenant)
 	assert.Equal(t, []any{uint32(20000), float64(8 << 30), []string{"10.0.0.0/8"}},

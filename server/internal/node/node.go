@@ -20,6 +20,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
 	"github.com/paddock-sandbox/paddock/server/internal/egress"
 	"github.com/paddock-sandbox/paddock/server/internal/gateway"
+	"github.com/paddock-sandbox/paddock/server/internal/jobs"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/telemetry"
@@ -37,6 +38,7 @@ type Node struct {
 	config Config
 	logger *slog.Logger
 	api    *api.API
+	jobs   *jobs.Jobs
 	ports  []*port
 	failed chan error
 	// closers undo the start, last first.
@@ -125,14 +127,14 @@ func (n *Node) start(ctx context.Context) error {
 	if n.OperatorToken, err = n.config.operatorToken(); err != nil {
 		return err
 	}
-	behind, err := n.assemble(ctx, s, settings)
+	behind, err := n.assemble(ctx, s, settings, site)
 	if err != nil {
 		return err
 	}
 	parts, dispatcher := behind.parts, behind.dispatcher
 	authenticator := auth.New(parts.Catalog, n.OperatorToken)
 	n.api, err = api.New(api.Config{
-		Catalog: parts.Catalog, Auth: authenticator, Dispatcher: dispatcher, Log: parts.Log, Store: s,
+		Catalog: parts.Catalog, Auth: authenticator, Dispatcher: dispatcher, Jobs: n.jobs, Log: parts.Log, Store: s,
 		Metrics: parts.Metrics, Logger: n.logger, GatewayOrigin: site.Origin, Origins: settings.origins,
 	})
 	if err != nil {
@@ -149,7 +151,7 @@ type core struct {
 	dispatcher *dispatch.Dispatcher
 }
 
-func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (*core, error) {
+func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, site gateway.Site) (*core, error) {
 	flags, memory := &n.config, n.config.MemoryForNode()
 	c := dispatch.Config{
 		Store: s, Metrics: telemetry.NewMetrics(), Logger: n.logger, Features: settings.features,
@@ -180,18 +182,28 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (
 		Store: s, Catalog: c.Catalog, Retention: flags.LogRetention, QueueBytes: logQueueBytes(memory), Logger: n.logger,
 	})
 	dispatcher := dispatch.New(c)
+	n.jobs = jobs.New(jobs.Config{
+		Store: s, Catalog: c.Catalog, Dispatcher: dispatcher, Origin: site.Origin, Retention: flags.JobRetention, Logger: n.logger,
+	})
 	c.Metrics.Watch(telemetry.Sources{
-		Sandbox:    c.Sandbox.Stats,
-		Resources:  func() []sandbox.Resource { return append(c.Sandbox.Resources(), c.Log.Resources()...) },
+		Sandbox: c.Sandbox.Stats,
+		Resources: func() []sandbox.Resource {
+			return slices.Concat(c.Sandbox.Resources(), c.Log.Resources(), []sandbox.Resource{n.jobs.Resource()})
+		},
+		Backlogs:   s.JobBacklogs,
 		CacheBytes: dispatcher.CacheBytes, LostLogs: c.Log.Lost, LogRoom: s.LogRoom, DatabaseUp: c.Catalog.Up,
 	})
 
 	n.background(func(ctx context.Context) {
 		c.Catalog.Run(ctx, catalog.Watcher{
-			Changed: func(t *catalog.Tenant) { c.Log.Review(t.ID) },
+			Changed: func(t *catalog.Tenant) {
+				c.Log.Review(t.ID)
+				n.jobs.Review(t.ID)
+			},
 			Deleted: func(t *catalog.Tenant) {
 				dispatcher.Forget(t)
 				c.Log.Review(t.ID)
+				n.jobs.Review(t.ID)
 				c.Metrics.Forget(t.Name)
 			},
 		})
@@ -204,6 +216,7 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked) (
 		dispatcher.Close()
 		return nil
 	})
+	n.background(n.jobs.Run)
 	return &core{parts: c, dispatcher: dispatcher}, nil
 }
 

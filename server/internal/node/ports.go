@@ -151,9 +151,10 @@ func (n *Node) drain(ctx context.Context) {
 
 	ctx, cancel := context.WithTimeout(ctx, n.config.DrainTimeout)
 	defer cancel()
-	var ports sync.WaitGroup
+	var draining sync.WaitGroup
+	draining.Go(func() { n.jobs.Drain(ctx) })
 	for _, p := range n.ports {
-		ports.Go(func() {
+		draining.Go(func() {
 			if n.config.DrainDelay > 0 && holdOffConnections(p.listener) == nil {
 				pause(ctx, 100*time.Millisecond)
 			}
@@ -165,7 +166,7 @@ func (n *Node) drain(ctx context.Context) {
 			_ = p.server.Shutdown(ctx) // closePorts ends what is left
 		})
 	}
-	ports.Wait()
+	draining.Wait()
 }
 
 func (n *Node) closePorts() {

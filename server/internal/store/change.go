@@ -71,6 +71,10 @@ func (c *Change) DeleteTenant() error {
 	if _, err := lockState(c.q, c.ID); err != nil {
 		return err
 	}
+	// This takes the lock of its jobs, in the same order as their writers do.
+	if err := c.store.changeJobs(c.q, c.ID, func(*JobChange) error { return nil }); err != nil {
+		return err
+	}
 	return c.q.exec(`DELETE FROM tenants WHERE id = $1`, c.ID)
 }
 
@@ -102,7 +106,7 @@ func (c *Change) PutMount(mount *pb.Mount) error {
 		ON CONFLICT (tenant, name) DO UPDATE SET settings = excluded.settings`, c.ID, mount.Name, message{mount})
 }
 
-// DeleteMount deletes a mount and its state.
+// DeleteMount deletes a mount and its state, and cancels its jobs.
 func (c *Change) DeleteMount(name string) error {
 	if _, err := lockState(c.q, c.ID); err != nil {
 		return err
@@ -111,6 +115,9 @@ func (c *Change) DeleteMount(name string) error {
 		SET bytes = bytes - (SELECT coalesce(sum(size), 0) FROM state WHERE tenant = $1 AND mount = $2)
 		WHERE tenant = $1`, c.ID, name)
 	if err != nil {
+		return err
+	}
+	if err := c.store.changeJobs(c.q, c.ID, func(jobs *JobChange) error { return jobs.cancelMount(name) }); err != nil {
 		return err
 	}
 	return c.q.exec(`DELETE FROM mounts WHERE tenant = $1 AND name = $2`, c.ID, name)

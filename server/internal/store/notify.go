@@ -13,6 +13,7 @@ import (
 const (
 	catalogChannel = "paddock_catalog"
 	logsChannel    = "paddock_logs"
+	jobsChannel    = "paddock_jobs"
 )
 
 // Listen calls changed whenever any node changes the catalog, and once as soon as it is listening.
@@ -30,6 +31,18 @@ func (s *Store) ListenForLogs(ctx context.Context, listening func(), stored func
 				stored(tenant)
 			}
 		}
+	})
+}
+
+// ListenForJobs calls waiting whenever a job begins to wait on any node, and once as soon as it is
+// listening. It calls cancelled with the tenant of a job that is cancelled. It returns when its connection
+// is lost. The store must be shared.
+func (s *Store) ListenForJobs(ctx context.Context, waiting func(), cancelled func(tenant int64)) error {
+	return s.listen(ctx, jobsChannel, waiting, func(payload string) {
+		if tenant, err := strconv.ParseInt(payload, 10, 64); err == nil {
+			cancelled(tenant)
+		}
+		waiting()
 	})
 }
 

@@ -23,11 +23,13 @@ type Store struct {
 	postgres *pgx.ConnConfig
 	dir      string
 
-	stateWrites, logSearches *turns
+	stateWrites, jobWrites, logSearches *turns
 }
 
-// A tenant's writes of state take one lock, so a second at once would only hold a connection.
-func newStore() *Store { return &Store{stateWrites: newTurns(1), logSearches: newTurns(2)} }
+// A tenant's writes of state take one lock, as do those of jobs, so a second at once would only hold a connection.
+func newStore() *Store {
+	return &Store{stateWrites: newTurns(1), jobWrites: newTurns(1), logSearches: newTurns(2)}
+}
 
 // Shared says whether other nodes may write to the store too.
 func (s *Store) Shared() bool { return s.postgres != nil }

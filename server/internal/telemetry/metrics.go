@@ -4,6 +4,7 @@ package telemetry
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,6 +14,7 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/store"
 )
 
 // Metrics is a node's Prometheus metrics.
@@ -52,6 +54,7 @@ func NewMetrics() *Metrics {
 type Sources struct {
 	Sandbox    func() sandbox.Stats
 	Resources  func() []sandbox.Resource
+	Backlogs   func(context.Context) ([]store.JobBacklog, error)
 	CacheBytes func() int64
 	LostLogs   func() int64
 	// LogRoom is the disk that is left for logs, if that is known.
@@ -64,7 +67,7 @@ func (m *Metrics) Watch(s Sources) {
 	gauge := func(name, help string, read func() int64) {
 		m.factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
 	}
-	m.registry.MustRegister(newResourceCollector(s.Resources))
+	m.registry.MustRegister(newResourceCollector(s.Resources), newBacklogCollector(s.Backlogs))
 	gauge("workers", "Worker processes.", func() int64 { return int64(s.Sandbox().Workers) })
 	gauge("workers_busy", "Workers that are running an invocation.", func() int64 { return int64(s.Sandbox().BusyWorkers) })
 	gauge("workers_max", "The cap on workers.", func() int64 { return int64(s.Sandbox().MaxWorkers) })

@@ -16,7 +16,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/mount.proto.
  */
 export const file_paddock_v1_mount: GenFile = /*@__PURE__*/
-  fileDesc("ChZwYWRkb2NrL3YxL21vdW50LnByb3RvEgpwYWRkb2NrLnYxItgFCgVNb3VudBISCgRuYW1lGAEgASgJQgTiQQEDEhkKBHBhdGgYAiABKAlCC7pICMgBAXIDGIAEEhgKA3JlZhgDIAEoCUILukgIyAEBcgMYgAISMQoGYWNjZXNzGAQgASgJQiG6SB7YAQFyGVIFdG9rZW5SBnB1YmxpY1IIaW50ZXJuYWwSDQoFcmV1c2UYBSABKAgSJwoGY29uZmlnGAYgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBJDCgdzZWNyZXRzGAcgAygLMh4ucGFkZG9jay52MS5Nb3VudC5TZWNyZXRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIeCgRjb3JzGAggASgLMhAucGFkZG9jay52MS5Db3JzEiIKBmxpbWl0cxgJIAEoCzISLnBhZGRvY2sudjEuTGltaXRzEkEKBmdyYW50cxgKIAMoCzIdLnBhZGRvY2sudjEuTW91bnQuR3JhbnRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIMCgRldGFnGAsgASgJEjIKEGVmZmVjdGl2ZV9saW1pdHMYDCABKAsyEi5wYWRkb2NrLnYxLkxpbWl0c0IE4kEBAxIaCgxwcmV2aW91c19yZWYYDSABKAlCBOJBAQMSEQoDdXJsGA4gASgJQgTiQQEDEjUKC2NyZWF0ZV90aW1lGA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEIE4kEBAxI1Cgt1cGRhdGVfdGltZRgQIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMaLgoMU2VjcmV0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaQAoLR3JhbnRzRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEucGFkZG9jay52MS5HcmFudDoCOAEiNwoEQ29ycxIaCgdvcmlnaW5zGAEgAygJQgm6SAaSAQMQgAISEwoLY3JlZGVudGlhbHMYAiABKAgibwoFR3JhbnQSLAoIaHR0cF9vdXQYASABKAsyGC5wYWRkb2NrLnYxLkh0dHBPdXRHcmFudEgAEikKBnByZWZpeBgCIAEoCzIXLnBhZGRvY2sudjEuUHJlZml4R3JhbnRIAEINCgRraW5kEgW6SAIIASJOCgxIdHRwT3V0R3JhbnQSGgoFaG9zdHMYASADKAlCC7pICJIBBQgBEOgHEiIKBmluamVjdBgCIAEoCzISLnBhZGRvY2sudjEuSW5qZWN0InwKBkluamVjdBIbCgZoZWFkZXIYASABKAlCC7pICMgBAXIDGIABEhgKBnByZWZpeBgCIAEoCUIIukgFcgMYgAISOwoGc2VjcmV0GAMgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIigKC1ByZWZpeEdyYW50EhkKBHBhdGgYASABKAlCC7pICMgBAXIDGIAEQqIBCg5jb20ucGFkZG9jay52MUIKTW91bnRQcm90b1ABWjtnaXRodWIuY29tL3BhZGRvY2stc2FuZGJveC9wYWRkb2NrL2dlbi9wYWRkb2NrL3YxO3BhZGRvY2t2MaICA1BYWKoCClBhZGRvY2suVjHKAgpQYWRkb2NrXFYx4gIWUGFkZG9ja1xWMVxHUEJNZXRhZGF0YeoCC1BhZGRvY2s6OlYxYgZwcm90bzM", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_struct, file_google_protobuf_timestamp, file_paddock_v1_limits]);
+  fileDesc("ChZwYWRkb2NrL3YxL21vdW50LnByb3RvEgpwYWRkb2NrLnYxIvoFCgVNb3VudBISCgRuYW1lGAEgASgJQgTiQQEDEhkKBHBhdGgYAiABKAlCC7pICMgBAXIDGIAEEhgKA3JlZhgDIAEoCUILukgIyAEBcgMYgAISMQoGYWNjZXNzGAQgASgJQiG6SB7YAQFyGVIFdG9rZW5SBnB1YmxpY1IIaW50ZXJuYWwSDQoFcmV1c2UYBSABKAgSJwoGY29uZmlnGAYgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBJDCgdzZWNyZXRzGAcgAygLMh4ucGFkZG9jay52MS5Nb3VudC5TZWNyZXRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIeCgRjb3JzGAggASgLMhAucGFkZG9jay52MS5Db3JzEiIKBmxpbWl0cxgJIAEoCzISLnBhZGRvY2sudjEuTGltaXRzEkEKBmdyYW50cxgKIAMoCzIdLnBhZGRvY2sudjEuTW91bnQuR3JhbnRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIMCgRldGFnGAsgASgJEjIKEGVmZmVjdGl2ZV9saW1pdHMYDCABKAsyEi5wYWRkb2NrLnYxLkxpbWl0c0IE4kEBAxIaCgxwcmV2aW91c19yZWYYDSABKAlCBOJBAQMSEQoDdXJsGA4gASgJQgTiQQEDEjUKC2NyZWF0ZV90aW1lGA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEIE4kEBAxI1Cgt1cGRhdGVfdGltZRgQIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSIAoFcmV0cnkYESABKAsyES5wYWRkb2NrLnYxLlJldHJ5Gi4KDFNlY3JldHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGkAKC0dyYW50c0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnBhZGRvY2sudjEuR3JhbnQ6AjgBIo8BCgVSZXRyeRIhCghhdHRlbXB0cxgBIAEoDUIKukgHKgUY6AcoAUgAiAEBEhcKCmJhY2tvZmZfbXMYAiABKA1IAYgBARIbCg5tYXhfYmFja29mZl9tcxgDIAEoDUgCiAEBQgsKCV9hdHRlbXB0c0INCgtfYmFja29mZl9tc0IRCg9fbWF4X2JhY2tvZmZfbXMiNwoEQ29ycxIaCgdvcmlnaW5zGAEgAygJQgm6SAaSAQMQgAISEwoLY3JlZGVudGlhbHMYAiABKAgibwoFR3JhbnQSLAoIaHR0cF9vdXQYASABKAsyGC5wYWRkb2NrLnYxLkh0dHBPdXRHcmFudEgAEikKBnByZWZpeBgCIAEoCzIXLnBhZGRvY2sudjEuUHJlZml4R3JhbnRIAEINCgRraW5kEgW6SAIIASJOCgxIdHRwT3V0R3JhbnQSGgoFaG9zdHMYASADKAlCC7pICJIBBQgBEOgHEiIKBmluamVjdBgCIAEoCzISLnBhZGRvY2sudjEuSW5qZWN0InwKBkluamVjdBIbCgZoZWFkZXIYASABKAlCC7pICMgBAXIDGIABEhgKBnByZWZpeBgCIAEoCUIIukgFcgMYgAISOwoGc2VjcmV0GAMgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIigKC1ByZWZpeEdyYW50EhkKBHBhdGgYASABKAlCC7pICMgBAXIDGIAEQqIBCg5jb20ucGFkZG9jay52MUIKTW91bnRQcm90b1ABWjtnaXRodWIuY29tL3BhZGRvY2stc2FuZGJveC9wYWRkb2NrL2dlbi9wYWRkb2NrL3YxO3BhZGRvY2t2MaICA1BYWKoCClBhZGRvY2suVjHKAgpQYWRkb2NrXFYx4gIWUGFkZG9ja1xWMVxHUEJNZXRhZGF0YeoCC1BhZGRvY2s6OlYxYgZwcm90bzM", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_struct, file_google_protobuf_timestamp, file_paddock_v1_limits]);
 
 /**
  * Mount puts a ref on a URL path, with config, grants and limits. Output-only fields are ignored
@@ -136,6 +136,13 @@ export type Mount = Message<"paddock.v1.Mount"> & {
    * @generated from field: google.protobuf.Timestamp update_time = 16;
    */
   updateTime?: Timestamp | undefined;
+
+  /**
+   * How its jobs are retried.
+   *
+   * @generated from field: paddock.v1.Retry retry = 17;
+   */
+  retry?: Retry | undefined;
 };
 
 /**
@@ -144,6 +151,41 @@ export type Mount = Message<"paddock.v1.Mount"> & {
  */
 export const MountSchema: GenMessage<Mount> = /*@__PURE__*/
   messageDesc(file_paddock_v1_mount, 0);
+
+/**
+ * Retry says how often a job is tried, and how long it waits in between. The wait doubles.
+ *
+ * @generated from message paddock.v1.Retry
+ */
+export type Retry = Message<"paddock.v1.Retry"> & {
+  /**
+   * Attempts in all: 5 unless set.
+   *
+   * @generated from field: optional uint32 attempts = 1;
+   */
+  attempts?: number | undefined;
+
+  /**
+   * The first wait: 1,000 unless set.
+   *
+   * @generated from field: optional uint32 backoff_ms = 2;
+   */
+  backoffMs?: number | undefined;
+
+  /**
+   * The longest wait: 3,600,000 unless set.
+   *
+   * @generated from field: optional uint32 max_backoff_ms = 3;
+   */
+  maxBackoffMs?: number | undefined;
+};
+
+/**
+ * Describes the message paddock.v1.Retry.
+ * Use `create(RetrySchema)` to create a new message.
+ */
+export const RetrySchema: GenMessage<Retry> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_mount, 1);
 
 /**
  * Cors is answered by the gateway, for preflights and problems too.
@@ -171,7 +213,7 @@ export type Cors = Message<"paddock.v1.Cors"> & {
  * Use `create(CorsSchema)` to create a new message.
  */
 export const CorsSchema: GenMessage<Cors> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 1);
+  messageDesc(file_paddock_v1_mount, 2);
 
 /**
  * Grant is one capability.
@@ -208,7 +250,7 @@ export type Grant = Message<"paddock.v1.Grant"> & {
  * Use `create(GrantSchema)` to create a new message.
  */
 export const GrantSchema: GenMessage<Grant> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 2);
+  messageDesc(file_paddock_v1_mount, 3);
 
 /**
  * HttpOutGrant allows HTTP and HTTPS calls to listed hosts. Each redirect hop is checked again.
@@ -237,7 +279,7 @@ export type HttpOutGrant = Message<"paddock.v1.HttpOutGrant"> & {
  * Use `create(HttpOutGrantSchema)` to create a new message.
  */
 export const HttpOutGrantSchema: GenMessage<HttpOutGrant> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 3);
+  messageDesc(file_paddock_v1_mount, 4);
 
 /**
  * Inject sets a header to a secret, over HTTPS or to an address that the operator listed.
@@ -272,7 +314,7 @@ export type Inject = Message<"paddock.v1.Inject"> & {
  * Use `create(InjectSchema)` to create a new message.
  */
 export const InjectSchema: GenMessage<Inject> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 4);
+  messageDesc(file_paddock_v1_mount, 5);
 
 /**
  * PrefixGrant allows calls to the tenant's own mounts.
@@ -293,5 +335,5 @@ export type PrefixGrant = Message<"paddock.v1.PrefixGrant"> & {
  * Use `create(PrefixGrantSchema)` to create a new message.
  */
 export const PrefixGrantSchema: GenMessage<PrefixGrant> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 5);
+  messageDesc(file_paddock_v1_mount, 6);
 

@@ -2,6 +2,8 @@ package handler
 
 import (
 	"bytes"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -19,8 +21,14 @@ var messageKeys = []string{"method", "url", "headers", "body", "bytes", "bodySiz
 func (inv *invocation) newMessage() goja.Value {
 	in, request := inv.instance, inv.input.Request
 	body := &wholeBody{data: request.Body, mediaType: mediaTypeOf(request.Header)}
-	return in.vm.NewLazy(messageKeys, func(key string) any {
+	keys, job := messageKeys, jobOf(request.Header)
+	if job.id != "" {
+		keys = append(slices.Clip(keys), "job")
+	}
+	return in.vm.NewLazy(keys, func(key string) any {
 		switch key {
+		case "job":
+			return in.vm.NewLazy([]string{"id", "attempt"}, job.field)
 		case "method":
 			return request.Method
 		case "url":
@@ -36,6 +44,31 @@ func (inv *invocation) newMessage() goja.Value {
 		}
 		return orNull(body.mediaType)
 	})
+}
+
+// jobAttempt is msg.job. It comes in two headers, which the server lets no caller set.
+type jobAttempt struct {
+	id     string
+	number int
+}
+
+func jobOf(header []engine.Field) (job jobAttempt) {
+	for _, f := range header {
+		switch f.Name {
+		case "x-paddock-job":
+			job.id = f.Value
+		case "x-paddock-job-attempt":
+			job.number, _ = strconv.Atoi(f.Value)
+		}
+	}
+	return job
+}
+
+func (j jobAttempt) field(key string) any {
+	if key == "id" {
+		return j.id
+	}
+	return j.number
 }
 
 func (in *instance) malformedRequest(reason string) *goja.Object {

@@ -1,0 +1,106 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/auth"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
+)
+
+func (s service) AddJob(ctx context.Context, in *pb.AddJobRequest) (*pb.AddJobResponse, error) {
+	e := exchangeOf(ctx)
+	request, err := requestOf(asInvocation(in))
+	if err != nil {
+		return nil, err
+	}
+	due := time.Now().Add(time.Duration(in.GetDelayMs() * float64(time.Millisecond)))
+	if at := in.GetRunTime(); at != nil {
+		due = at.AsTime()
+	}
+	request.Trace = e.trace
+	s.config.Auth.Scrub(request.Header)
+	request.Target, err = s.target(ctx, "", request.Path)
+	if err != nil {
+		return nil, err
+	}
+	job, err := s.config.Jobs.Add(ctx, request, due, in.Key)
+	if err != nil {
+		return nil, err
+	}
+	return &pb.AddJobResponse{Job: e.describeJob(job)}, nil
+}
+
+func asInvocation(in *pb.AddJobRequest) *pb.InvokeRequest {
+	request := &pb.InvokeRequest{Url: in.Url, Method: cmp.Or(in.Method, http.MethodPost), Headers: in.Headers}
+	switch body := in.Body.(type) {
+	case *pb.AddJobRequest_Json:
+		request.Body = &pb.InvokeRequest_Json{Json: body.Json}
+	case *pb.AddJobRequest_Text:
+		request.Body = &pb.InvokeRequest_Text{Text: body.Text}
+	case *pb.AddJobRequest_Data:
+		request.Body = &pb.InvokeRequest_Data{Data: body.Data}
+	}
+	return request
+}
+
+func (s service) GetJob(ctx context.Context, in *pb.GetJobRequest) (*pb.GetJobResponse, error) {
+	e := exchangeOf(ctx)
+	job, err := s.config.Jobs.Get(ctx, e.tenant, in.Id)
+	if err != nil {
+		return nil, err
+	}
+	mayRead, mayNotInvoke := e.caller.May(auth.Read, e.named), e.caller.CheckMount(e.named, job.Mount)
+	if !mayRead && mayNotInvoke != nil {
+		return nil, mayNotInvoke
+	}
+	job.Result, err = s.config.Jobs.Result(ctx, e.tenant, in.Id)
+	if err != nil {
+		return nil, err
+	}
+	if result := job.Result; result != nil {
+		if mayNotInvoke != nil {
+			// Cookies and headers can be as private as the body.
+			job.Result = &pb.InvokeResponse{Status: result.Status, TraceId: result.TraceId, SpanId: result.SpanId, Usage: result.Usage}
+		}
+		if !mayRead {
+			result.Usage = nil
+		}
+		typeBody(job.Result)
+	}
+	return &pb.GetJobResponse{Job: e.describeJob(job)}, e.hold.Grow(int64(proto.Size(job)))
+}
+
+func (s service) ListJobs(ctx context.Context, in *pb.ListJobsRequest) (*pb.ListJobsResponse, error) {
+	e := exchangeOf(ctx)
+	page, err := s.config.Jobs.List(ctx, e.tenant, in)
+	if err != nil {
+		return nil, err
+	}
+	return page, e.hold.Grow(int64(proto.Size(page)))
+}
+
+func (s service) RetryJob(ctx context.Context, in *pb.RetryJobRequest) (*pb.RetryJobResponse, error) {
+	job, err := s.config.Jobs.Retry(ctx, exchangeOf(ctx).tenant, in.Id)
+	return &pb.RetryJobResponse{Job: job}, err
+}
+
+func (s service) CancelJob(ctx context.Context, in *pb.CancelJobRequest) (*pb.CancelJobResponse, error) {
+	job, err := s.config.Jobs.Cancel(ctx, exchangeOf(ctx).tenant, in.Id)
+	return &pb.CancelJobResponse{Job: job}, err
+}
+
+// describeJob strips a job's problems as Invoke's are.
+func (e *exchange) describeJob(job *pb.Job) *pb.Job {
+	for _, attempt := range job.Attempts {
+		if attempt.Problem != nil {
+			attempt.Problem = problem.ForCaller(attempt.Problem, e.caller.May(auth.Read, e.named))
+		}
+	}
+	return job
+}

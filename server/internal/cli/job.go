@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	paddock "github.com/paddock-sandbox/paddock/sdk/go"
+)
+
+type jobCommand struct {
+	List   jobList   `cmd:"" default:"withargs" help:"List the jobs, newest first."`
+	Add    jobAdd    `cmd:"" help:"Store a request that runs later, and again if it fails."`
+	Get    jobGet    `cmd:"" help:"Print a job with its attempts and its result."`
+	Retry  jobRetry  `cmd:"" help:"Run a job again, or all of a mount's failed ones."`
+	Cancel jobCancel `cmd:"" help:"End a job, and stop its attempt."`
+}
+
+type jobList struct {
+	State string `env:"-" help:"Only those that are waiting, running, succeeded, failed or cancelled."`
+	Mount string `env:"-" help:"Only this mount's."`
+	clientFlags
+}
+
+func (j *jobList) Run(ctx context.Context) error {
+	return j.call(ctx, func(c *client) error {
+		filter := &paddockv1.ListJobsRequest{State: j.State, Mount: j.Mount}
+		jobs := paddock.All(ctx, c.Jobs.ListJobs, filter, (*paddockv1.ListJobsResponse).GetJobs)
+		return table(c, jobs, "ID MOUNT STATE DUE ATTEMPTS KEY", func(job *paddockv1.Job) []string {
+			attempts := strconv.Itoa(int(lastAttempt(job).GetNumber()))
+			return []string{job.GetId(), job.GetMount(), job.GetState(), when(job.GetRunTime()), attempts, job.GetKey()}
+		})
+	})
+}
+
+func lastAttempt(job *paddockv1.Job) *paddockv1.JobAttempt {
+	attempts := job.GetAttempts()
+	if len(attempts) == 0 {
+		return nil
+	}
+	return attempts[len(attempts)-1]
+}
+
+type jobAdd struct {
+	Path   string        `arg:"" help:"The path and query, which choose the mount."`
+	Method string        `short:"X" help:"The default is POST."`
+	Header []string      `short:"H" sep:"none" help:"Send a header." placeholder:"'NAME: VALUE'"`
+	Body   *string       `short:"d" help:"The body, or @FILE, or @- for stdin."`
+	Delay  time.Duration `env:"-" help:"How long it waits first."`
+	Key    string        `env:"-" help:"If the mount has a job with this key, add nothing."`
+	clientFlags
+}
+
+func (j *jobAdd) Run(ctx context.Context) error {
+	sent, err := (&invokeCommand{Path: j.Path, Method: j.Method, Header: j.Header, Body: j.Body}).request()
+	if err != nil {
+		return err
+	}
+	if sent.GetRef() != "" {
+		return errors.New("a job belongs to a mount: give its path, not a ref")
+	}
+	return j.call(ctx, func(c *client) error {
+		added, err := c.Jobs.AddJob(ctx, &paddockv1.AddJobRequest{
+			Url: sent.GetUrl(), Method: sent.GetMethod(), Headers: sent.GetHeaders(), Key: j.Key,
+			Body: &paddockv1.AddJobRequest_Data{Data: sent.GetData()},
+			Due:  &paddockv1.AddJobRequest_DelayMs{DelayMs: float64(j.Delay.Milliseconds())},
+		})
+		return c.sayUnless(err, added.GetJob(), "%s", added.GetJob().GetId())
+	})
+}
+
+type jobGet struct {
+	ID   string `arg:""`
+	Wait bool   `env:"-" help:"Wait until it has finished."`
+	clientFlags
+}
+
+func (j *jobGet) Run(ctx context.Context) error {
+	return j.call(ctx, func(c *client) error {
+		got, err := c.Jobs.GetJob(ctx, &paddockv1.GetJobRequest{Id: j.ID})
+		job := got.GetJob()
+		if err == nil && j.Wait {
+			job, err = c.WaitForJob(ctx, j.ID)
+		}
+		if err == nil {
+			c.show(job)
+		}
+		return err
+	})
+}
+
+type jobRetry struct {
+	ID     string `arg:"" optional:""`
+	Failed string `env:"-" placeholder:"MOUNT" help:"Retry all of this mount's failed jobs."`
+	clientFlags
+}
+
+func (j *jobRetry) Run(ctx context.Context) error {
+	if (j.ID == "") == (j.Failed == "") {
+		return errors.New("give a job's id, or --failed MOUNT")
+	}
+	return j.call(ctx, func(c *client) error {
+		retry := func(id string) error {
+			retried, err := c.Jobs.RetryJob(ctx, &paddockv1.RetryJobRequest{Id: id})
+			return c.sayUnless(err, retried.GetJob(), "retrying job %s", id)
+		}
+		if j.ID != "" {
+			return retry(j.ID)
+		}
+		failed := &paddockv1.ListJobsRequest{State: "failed", Mount: j.Failed}
+		for job, err := range paddock.All(ctx, c.Jobs.ListJobs, failed, (*paddockv1.ListJobsResponse).GetJobs) {
+			if err != nil {
+				return err
+			}
+			if err := retry(job.GetId()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+type jobCancel struct {
+	ID string `arg:""`
+	clientFlags
+}
+
+func (j *jobCancel) Run(ctx context.Context) error {
+	return j.call(ctx, func(c *client) error {
+		cancelled, err := c.Jobs.CancelJob(ctx, &paddockv1.CancelJobRequest{Id: j.ID})
+		return c.sayUnless(err, cancelled.GetJob(), "cancelled job %s", j.ID)
+	})
+}

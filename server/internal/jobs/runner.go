@@ -1,0 +1,228 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/internal/share"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/store"
+	"github.com/paddock-sandbox/paddock/server/internal/trace"
+)
+
+const (
+	maxNodeAttempts = 256
+	// leaseMargin is the time beyond its wall clock that an attempt gets for loading its code and storing its result.
+	leaseMargin = 30 * time.Second
+	// pollInterval covers what no node announces: a lost notification, and a lease that another node took.
+	pollInterval = 5 * time.Second
+)
+
+// runner claims the jobs that are due, and starts an attempt for each.
+type runner struct {
+	config Config
+	// woken says that there may be something to do.
+	woken    chan struct{}
+	draining atomic.Bool
+	// drained is closed once the runner is draining and no attempt runs.
+	drained chan struct{}
+
+	mu      sync.Mutex
+	running map[*attempt]bool
+	// pausedUntil has the tenants whose last attempt was refused, since their next one would be too.
+	pausedUntil map[int64]time.Time
+	toReview    map[int64]bool
+}
+
+func newRunner(config Config) *runner {
+	return &runner{
+		config: config, woken: make(chan struct{}, 1), drained: make(chan struct{}),
+		running: map[*attempt]bool{}, pausedUntil: map[int64]time.Time{}, toReview: map[int64]bool{},
+	}
+}
+
+func (r *runner) wake() {
+	select {
+	case r.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (r *runner) review(tenant int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.toReview[tenant] = true
+	r.wake()
+}
+
+func (r *runner) run(ctx context.Context) {
+	var attempts sync.WaitGroup
+	defer attempts.Wait()
+	markDrained := sync.OnceFunc(func() { close(r.drained) })
+	for ctx.Err() == nil {
+		r.stopCancelled(ctx)
+		next := time.Now().Add(pollInterval)
+		if !r.draining.Load() {
+			next = r.startDue(ctx, &attempts, next)
+		} else if r.isIdle() {
+			markDrained()
+		}
+		select {
+		case <-ctx.Done():
+		case <-r.woken:
+		case <-time.After(time.Until(next)):
+		}
+	}
+}
+
+// startDue gives each queue that is due one turn, those of the tenants that run least first. It
+// returns when to look again, which is no later than latest.
+func (r *runner) startDue(ctx context.Context, attempts *sync.WaitGroup, latest time.Time) time.Time {
+	next := latest
+	notAfter := func(t time.Time) {
+		if !t.IsZero() && t.Before(next) {
+			next = t
+		}
+	}
+	queues, nextDue, err := r.config.Store.DueJobQueues(ctx, time.Now())
+	if err != nil {
+		return time.Now().Add(retryInterval) // the catalog tells the operator of an outage
+	}
+	notAfter(nextDue)
+	r.mu.Lock()
+	held := map[int64]int{}
+	for a := range r.running {
+		held[a.tenant.ID]++
+	}
+	maps.DeleteFunc(r.pausedUntil, func(_ int64, until time.Time) bool { return !until.After(time.Now()) })
+	for _, until := range r.pausedUntil {
+		notAfter(until)
+	}
+	r.mu.Unlock()
+	slices.SortStableFunc(queues, func(a, b store.JobQueue) int { return cmp.Compare(held[a.Tenant], held[b.Tenant]) })
+
+	for _, queue := range queues {
+		claimed, err := r.claim(ctx, queue)
+		if err != nil {
+			notAfter(time.Now().Add(retryInterval))
+			continue
+		}
+		for _, a := range claimed {
+			r.start(ctx, attempts, a)
+			notAfter(time.Now()) // the queue has a new first job
+		}
+	}
+	return next
+}
+
+// claim leases as many of a queue's jobs as there is room for.
+func (r *runner) claim(ctx context.Context, queue store.JobQueue) (claimed []*attempt, err error) {
+	t, mount := r.find(queue)
+	if mount == nil && r.config.Catalog.Refresh(ctx) {
+		t, mount = r.find(queue)
+	}
+	if mount == nil {
+		return nil, errors.New("this node does not know the mount yet")
+	}
+	room := r.room(t, mount)
+	if room <= 0 {
+		return nil, nil // the end of an attempt or of a pause wakes the runner
+	}
+	err = r.config.Store.ClaimJobs(ctx, t.ID, func(c *store.JobChange) error {
+		now := time.Now()
+		leaseEnd := now.Add(time.Duration(mount.Limits.GetWallClockMs())*time.Millisecond + leaseMargin)
+		due, err := c.Due(queue.Mount, now, room)
+		if err != nil {
+			return err
+		}
+		for _, job := range due {
+			within := trace.New()
+			begin(job, within.ID, now, leaseEnd)
+			if err := c.Save(job); err != nil {
+				return err
+			}
+			claimed = append(claimed, &attempt{config: r.config, tenant: t, mount: mount, job: job, trace: within})
+		}
+		return nil
+	})
+	return claimed, err
+}
+
+func (r *runner) find(queue store.JobQueue) (*catalog.Tenant, *catalog.Mount) {
+	t := r.config.Catalog.ByID(queue.Tenant)
+	if t == nil {
+		return nil, nil
+	}
+	return t, t.Mounts[queue.Mount]
+}
+
+// room is how many more attempts a mount may start: within its limit, its tenant's, and that tenant's share of the node.
+func (r *runner) room(t *catalog.Tenant, mount *catalog.Mount) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, paused := r.pausedUntil[t.ID]; paused {
+		return 0
+	}
+	ofTenant, ofMount := r.count(t.ID, ""), r.count(t.ID, mount.Settings.Name)
+	node := share.Supply{Capacity: maxNodeAttempts, Used: int64(len(r.running)), Assured: 1}
+	most := min(int(t.Limits.GetJobConcurrency()), int(node.Most(int64(ofTenant))))
+	return min(most-ofTenant, int(mount.Limits.GetJobConcurrency())-ofMount)
+}
+
+// count is the attempts that a tenant has running, on one mount unless that is empty.
+func (r *runner) count(tenant int64, mount string) (n int) {
+	for a := range r.running {
+		if a.tenant.ID == tenant && (mount == "" || a.mount.Settings.Name == mount) {
+			n++
+		}
+	}
+	return n
+}
+
+func (r *runner) isIdle() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.running) == 0
+}
+
+func (r *runner) start(ctx context.Context, attempts *sync.WaitGroup, a *attempt) {
+	ctx, a.stop = context.WithCancel(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running[a] = true
+	attempts.Go(func() {
+		defer a.stop()
+		pause := a.run(ctx)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.running, a)
+		if pause > 0 {
+			r.pausedUntil[a.tenant.ID] = time.Now().Add(pause)
+		}
+		r.wake()
+	})
+}
+
+// stopCancelled stops the attempts, of the tenants under review, that have lost their lease.
+func (r *runner) stopCancelled(ctx context.Context) {
+	r.mu.Lock()
+	tenants, running := r.toReview, slices.Collect(maps.Keys(r.running))
+	r.toReview = map[int64]bool{}
+	r.mu.Unlock()
+	for _, a := range running {
+		if !tenants[a.tenant.ID] {
+			continue
+		}
+		job, err := r.config.Store.Job(ctx, a.tenant.ID, a.job.Description.Id)
+		if err == nil && !holdsLease(job, a.trace.ID) || err != nil && sandbox.AsFailure(err).Code == sandbox.CodeNotFound {
+			a.stop()
+		}
+	}
+}

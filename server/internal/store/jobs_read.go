@@ -1,0 +1,239 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/sandbox"
+)
+
+// The states of a job.
+const (
+	JobWaiting   = "waiting"
+	JobRunning   = "running"
+	JobSucceeded = "succeeded"
+	JobFailed    = "failed"
+	JobCancelled = "cancelled"
+)
+
+// A partial index is used only by a query that has its condition verbatim.
+const (
+	unfinishedJobs = `state IN ('waiting', 'running')`
+	finishedJobs   = `state NOT IN ('waiting', 'running')`
+)
+
+// JobPart names one of the two large things that a job keeps.
+type JobPart string
+
+// The parts.
+const (
+	JobRequest JobPart = "request"
+	JobResult  JobPart = "result"
+)
+
+// jobOverhead is what a job counts for beside its parts and its description.
+const jobOverhead = 512
+
+// Job is a job as it is stored.
+type Job struct {
+	Description *pb.Job
+	// Due is when a waiting job may start, when a running one's lease ends, and when a finished one ended.
+	Due time.Time
+	// Spent counts the attempts that failed since the job was added, or retried by hand.
+	Spent int
+	// RequestBytes and ResultBytes are the sizes of its parts.
+	RequestBytes, ResultBytes int64
+
+	// counted is what the tenant's usage has for it.
+	counted JobUsage
+}
+
+// JobUsage is what counts against a tenant's quotas.
+type JobUsage struct{ Unfinished, Bytes int64 }
+
+// Finished says whether the job will run no more, unless it is retried by hand.
+func (j *Job) Finished() bool {
+	return j.Description.State != JobWaiting && j.Description.State != JobRunning
+}
+
+func (j *Job) usage(descriptionBytes int) JobUsage {
+	usage := JobUsage{Bytes: jobOverhead + int64(descriptionBytes) + j.RequestBytes + j.ResultBytes}
+	if !j.Finished() {
+		usage.Unfinished = 1
+	}
+	return usage
+}
+
+// eachJob reads the jobs that the rest of a query selects.
+func eachJob(q session, rest string, args []any, take func(*Job) error) error {
+	return q.each(`SELECT state, due, spent, request_size, result_size, description FROM jobs `+rest, args, func(rows *sql.Rows) error {
+		job := &Job{Description: &pb.Job{}}
+		var state string
+		var due int64
+		var description []byte
+		if err := rows.Scan(&state, &due, &job.Spent, &job.RequestBytes, &job.ResultBytes, &description); err != nil {
+			return err
+		}
+		if err := proto.Unmarshal(description, job.Description); err != nil {
+			return fmt.Errorf("%w: %w", errCorrupt, err)
+		}
+		job.Description.State, job.Due = state, time.Unix(0, due)
+		job.counted = job.usage(len(description))
+		return take(job)
+	})
+}
+
+func findJobs(q session, rest string, args ...any) (jobs []*Job, err error) {
+	err = eachJob(q, rest, args, func(job *Job) error {
+		jobs = append(jobs, job)
+		return nil
+	})
+	return jobs, err
+}
+
+func findJob(q session, tenant int64, id string) (*Job, error) {
+	jobs, err := findJobs(q, `WHERE tenant = $1 AND id = $2`, tenant, id)
+	if err != nil {
+		return nil, err
+	}
+	if len(jobs) == 0 {
+		return nil, sandbox.Failf(sandbox.CodeNotFound, "job %q not found", id)
+	}
+	return jobs[0], nil
+}
+
+// Job finds a job, or fails as not found.
+func (s *Store) Job(ctx context.Context, tenant int64, id string) (job *Job, err error) {
+	err = s.main.read(ctx, func(q session) error {
+		job, err = findJob(q, tenant, id)
+		return err
+	})
+	return job, err
+}
+
+// JobPart reads a part of a job into a message, and says whether the job has it.
+func (s *Store) JobPart(ctx context.Context, tenant int64, id string, part JobPart, into proto.Message) (found bool, err error) {
+	err = s.main.read(ctx, func(q session) error {
+		var content []byte
+		err := q.row(`SELECT content FROM job_parts WHERE tenant = $1 AND id = $2 AND part = $3`, tenant, id, string(part)).Scan(&content)
+		if err != nil {
+			return optional(err)
+		}
+		found = true
+		if err := proto.Unmarshal(content, into); err != nil {
+			return fmt.Errorf("%w: %w", errCorrupt, err)
+		}
+		return nil
+	})
+	return found, err
+}
+
+// JobQuery asks for a page of a tenant's jobs. An empty filter matches all.
+type JobQuery struct {
+	Tenant       int64
+	State, Mount string
+	// Before is the id of the last job of the page before.
+	Before string
+	// A page ends at Limit jobs, or once it has Bytes.
+	Limit, Bytes int
+}
+
+// Jobs lists jobs by falling id, and says whether there are more.
+func (s *Store) Jobs(ctx context.Context, query JobQuery) (jobs []*pb.Job, more bool, err error) {
+	from := &selection{where: `tenant = $1`, args: []any{query.Tenant}}
+	from.and(query.State, `state = $%d`, query.State)
+	from.and(query.Mount, `mount = $%d`, query.Mount)
+	from.and(query.Before, `id < $%d`, query.Before)
+	bytes := 0
+	err = s.main.read(ctx, func(q session) error {
+		return eachJob(q, fmt.Sprintf(`WHERE %s ORDER BY id DESC LIMIT %d`, from.where, query.Limit+1), from.args, func(job *Job) error {
+			if len(jobs) == query.Limit || bytes >= query.Bytes {
+				more = true
+				return errEnough
+			}
+			jobs, bytes = append(jobs, job.Description), bytes+proto.Size(job.Description)
+			return nil
+		})
+	})
+	return jobs, more, err
+}
+
+// JobQueue is the unfinished jobs of one mount.
+type JobQueue struct {
+	Tenant int64
+	Mount  string
+	// Due is that of its first job.
+	Due time.Time
+}
+
+// DueJobQueues lists the queues that have a job to start, longest due first. next is when another
+// will, or zero.
+func (s *Store) DueJobQueues(ctx context.Context, now time.Time) (due []JobQueue, next time.Time, err error) {
+	err = s.main.read(ctx, func(q session) error {
+		const upToNext = `SELECT tenant, mount, due FROM job_queues
+			WHERE due <= coalesce((SELECT min(due) FROM job_queues WHERE due > $1), $1) ORDER BY due`
+		return q.each(upToNext, []any{now.UnixNano()}, func(rows *sql.Rows) error {
+			var queue JobQueue
+			var nanos int64
+			if err := rows.Scan(&queue.Tenant, &queue.Mount, &nanos); err != nil {
+				return err
+			}
+			queue.Due = time.Unix(0, nanos)
+			if queue.Due.After(now) {
+				next = queue.Due
+				return errEnough
+			}
+			due = append(due, queue)
+			return nil
+		})
+	})
+	return due, next, err
+}
+
+// JobUsage is how much of its quotas a tenant's jobs take.
+func (s *Store) JobUsage(ctx context.Context, tenant int64) (usage JobUsage, err error) {
+	err = s.main.read(ctx, func(q session) error {
+		return optional(q.row(`SELECT unfinished, bytes FROM job_usage WHERE tenant = $1`, tenant).Scan(&usage.Unfinished, &usage.Bytes))
+	})
+	return usage, err
+}
+
+// JobBacklog is a tenant's unfinished jobs, and when the first of them is or was due.
+type JobBacklog struct {
+	Tenant string
+	Count  int64
+	Due    time.Time
+}
+
+// JobBacklogs lists the tenants that have unfinished jobs.
+func (s *Store) JobBacklogs(ctx context.Context) (backlogs []JobBacklog, err error) {
+	err = s.main.read(ctx, func(q session) error {
+		return q.each(`SELECT t.name, u.unfinished, min(q.due) FROM job_queues q
+			JOIN job_usage u ON u.tenant = q.tenant JOIN tenants t ON t.id = q.tenant GROUP BY 1, 2`, nil, func(rows *sql.Rows) error {
+			var backlog JobBacklog
+			var due int64
+			err := rows.Scan(&backlog.Tenant, &backlog.Count, &due)
+			backlog.Due = time.Unix(0, due)
+			backlogs = append(backlogs, backlog)
+			return err
+		})
+	})
+	return backlogs, err
+}
+
+// TenantsWithOldJobs lists the tenants that have a job which finished before a time.
+func (s *Store) TenantsWithOldJobs(ctx context.Context, before time.Time) (tenants []int64, err error) {
+	err = s.main.read(ctx, func(q session) error {
+		const query = `SELECT tenant FROM job_usage u WHERE EXISTS (SELECT 1 FROM jobs WHERE tenant = u.tenant AND due < $1 AND `
+		return q.each(query+finishedJobs+`)`, []any{before.UnixNano()}, func(rows *sql.Rows) error {
+			tenants = append(tenants, 0)
+			return rows.Scan(&tenants[len(tenants)-1])
+		})
+	})
+	return tenants, err
+}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+)
+
+func TestAJobIsDueAgainWhenItsLeaseEnds(t *testing.T) {
+	withTenant(t, func(t *testing.T, s *Store, tenant int64) {
+		at := func(seconds int64) time.Time { return time.Unix(seconds, 0) }
+		require.NoError(t, s.ChangeJobs(t.Context(), tenant, func(c *JobChange) error {
+			for i, mount := range []string{"a", "a", "b"} {
+				job := &Job{Due: at(int64(10 * (i + 1))), Description: &pb.Job{Id: strconv.Itoa(i), Mount: mount, State: JobWaiting}}
+				require.NoError(t, c.SaveWith(job, JobRequest, &pb.InvokeRequest{Url: "/"}))
+			}
+			return nil
+		}))
+		claim := func(now int64) (ids []string) {
+			require.NoError(t, s.ClaimJobs(t.Context(), tenant, func(c *JobChange) error {
+				due, err := c.Due("a", at(now), 10)
+				for _, job := range due {
+					job.Description.State, job.Due = JobRunning, at(now+100)
+					require.NoError(t, c.Save(job))
+					ids = append(ids, job.Description.Id)
+				}
+				return err
+			}))
+			return ids
+		}
+		queues := func(now int64) []any {
+			due, next, err := s.DueJobQueues(t.Context(), at(now))
+			require.NoError(t, err)
+			return []any{due, next}
+		}
+
+		assert.Equal(t, []any{[]JobQueue{{tenant, "a", at(10)}}, at(30)}, queues(15))
+		assert.Equal(t, []string{"0"}, claim(15))
+		assert.Equal(t, []any{[]JobQueue(nil), at(20)}, queues(15))
+		assert.Equal(t, []string{"1"}, claim(114))
+		assert.Equal(t, []string{"0"}, claim(115))
+
+		change(t, s, func(c *Change) { require.NoError(t, c.DeleteMount("a")) })
+		assert.Equal(t, []any{[]JobQueue{{tenant, "b", at(30)}}, time.Time{}}, queues(1000))
+		usage, err := s.JobUsage(t.Context(), tenant)
+		require.NoError(t, err)
+		assert.EqualValues(t, 1, usage.Unfinished)
+
+		change(t, s, func(c *Change) { require.NoError(t, c.DeleteTenant()) })
+		for _, table := range []string{"jobs", "job_parts", "job_queues", "job_usage"} {
+			var rows int
+			require.NoError(t, s.main.reader.QueryRow("SELECT count(*) FROM "+table).Scan(&rows))
+			assert.Zero(t, rows, table)
+		}
+	})
+}

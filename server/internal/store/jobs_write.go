@@ -1,0 +1,199 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/paddock-sandbox/paddock/sandbox"
+)
+
+// JobChange is a transaction on one tenant's jobs. No other runs beside it, on any node, so what it has
+// read stays true: that is all that a claim, a key or a quota needs.
+type JobChange struct {
+	// Usage is the tenant's, with the changes so far.
+	Usage JobUsage
+
+	store  *Store
+	q      session
+	tenant int64
+	// mounts has those whose queue may have changed.
+	mounts map[string]bool
+	// woken and stopped say what other nodes must hear of.
+	woken, stopped bool
+}
+
+// ChangeJobs runs work, and commits unless it fails.
+func (s *Store) ChangeJobs(ctx context.Context, tenant int64, work func(*JobChange) error) error {
+	return s.jobWrites.take(ctx, tenant, func() error {
+		return s.ClaimJobs(ctx, tenant, work)
+	})
+}
+
+// ClaimJobs is ChangeJobs for the one caller that serves all tenants, and so must not queue behind the writes of one.
+func (s *Store) ClaimJobs(ctx context.Context, tenant int64, work func(*JobChange) error) error {
+	return s.main.write(ctx, func(q session) error { return s.changeJobs(q, tenant, work) })
+}
+
+func (s *Store) changeJobs(q session, tenant int64, work func(*JobChange) error) error {
+	c := &JobChange{store: s, q: q, tenant: tenant, mounts: map[string]bool{}}
+	err := q.row(`INSERT INTO job_usage SELECT id, 0, 0 FROM tenants WHERE id = $1
+		ON CONFLICT (tenant) DO UPDATE SET bytes = job_usage.bytes RETURNING unfinished, bytes`, tenant).
+		Scan(&c.Usage.Unfinished, &c.Usage.Bytes)
+	if errors.Is(err, sql.ErrNoRows) {
+		return sandbox.Failf(sandbox.CodeNotFound, "the tenant was deleted, and its jobs with it")
+	}
+	if err != nil {
+		return err
+	}
+	if err := work(c); err != nil {
+		return err
+	}
+	for mount := range c.mounts {
+		if err := c.updateQueue(mount); err != nil {
+			return err
+		}
+	}
+	if err := c.announce(); err != nil {
+		return err
+	}
+	return q.exec(`UPDATE job_usage SET unfinished = $1, bytes = $2 WHERE tenant = $3`, c.Usage.Unfinished, c.Usage.Bytes, tenant)
+}
+
+func (c *JobChange) updateQueue(mount string) error {
+	if err := c.q.exec(`DELETE FROM job_queues WHERE tenant = $1 AND mount = $2`, c.tenant, mount); err != nil {
+		return err
+	}
+	return c.q.exec(`INSERT INTO job_queues SELECT tenant, mount, due FROM jobs `+c.by("jobs_unfinished")+`
+		WHERE tenant = $1 AND mount = $2 AND `+unfinishedJobs+` ORDER BY due LIMIT 1`, c.tenant, mount)
+}
+
+// by names the index to use, since SQLite has no statistics to choose by.
+func (c *JobChange) by(index string) string {
+	if c.store.Shared() {
+		return ""
+	}
+	return "INDEXED BY " + index
+}
+
+func (c *JobChange) announce() error {
+	if !c.store.Shared() || !c.woken && !c.stopped {
+		return nil
+	}
+	payload := ""
+	if c.stopped {
+		payload = strconv.FormatInt(c.tenant, 10)
+	}
+	return c.q.exec(`SELECT pg_notify($1, $2)`, jobsChannel, payload)
+}
+
+// Job finds a job, or fails as not found.
+func (c *JobChange) Job(id string) (*Job, error) { return findJob(c.q, c.tenant, id) }
+
+// Keyed finds a mount's job with a key, or returns nil.
+func (c *JobChange) Keyed(mount, key string) (*Job, error) {
+	jobs, err := findJobs(c.q, `WHERE tenant = $1 AND mount = $2 AND key = $3`, c.tenant, mount, []byte(key))
+	if len(jobs) == 0 {
+		return nil, err
+	}
+	return jobs[0], err
+}
+
+// Due gives the first of a mount's jobs that wait no longer, or whose lease has ended.
+func (c *JobChange) Due(mount string, now time.Time, most int) ([]*Job, error) {
+	return findJobs(c.q, c.by("jobs_unfinished")+` WHERE tenant = $1 AND mount = $2 AND due <= $3 AND `+unfinishedJobs+
+		` ORDER BY due LIMIT $4`, c.tenant, mount, now.UnixNano(), most)
+}
+
+// Oldest gives the finished jobs that ended first.
+func (c *JobChange) Oldest(most int) ([]*Job, error) {
+	return findJobs(c.q, c.by("jobs_finished")+` WHERE tenant = $1 AND `+finishedJobs+` ORDER BY due LIMIT $2`, c.tenant, most)
+}
+
+// CheckMount fails as not found if the tenant no longer has a mount.
+func (c *JobChange) CheckMount(name string) error {
+	err := c.q.row(`SELECT 1 FROM mounts WHERE tenant = $1 AND name = $2`, c.tenant, name).Scan(new(int))
+	if errors.Is(err, sql.ErrNoRows) {
+		return sandbox.Failf(sandbox.CodeNotFound, "mount %q was deleted", name)
+	}
+	return err
+}
+
+// Save stores a new job, or the changes to one that this transaction has read.
+func (c *JobChange) Save(job *Job) error {
+	d := job.Description
+	description, err := proto.Marshal(d)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errCorrupt, err)
+	}
+	var key []byte // a nil one is NULL
+	if d.Key != "" && job.counted.Bytes == 0 {
+		key = []byte(d.Key)
+	}
+	c.count(job, job.usage(len(description)))
+	c.mounts[d.Mount] = true
+	c.woken, c.stopped = c.woken || d.State == JobWaiting, c.stopped || d.State == JobCancelled
+	return c.q.exec(`INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+		ON CONFLICT (tenant, id) DO UPDATE SET state = $5, due = $6, spent = $7, request_size = $8, result_size = $9, description = $10`,
+		c.tenant, d.Id, d.Mount, key, d.State, job.Due.UnixNano(), job.Spent, job.RequestBytes, job.ResultBytes, description)
+}
+
+// SaveWith is Save, and also replaces a part of the job. A nil content removes the part.
+func (c *JobChange) SaveWith(job *Job, part JobPart, content proto.Message) error {
+	encoded, err := proto.Marshal(content)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errCorrupt, err)
+	}
+	if part == JobResult {
+		job.ResultBytes = int64(len(encoded))
+	} else {
+		job.RequestBytes = int64(len(encoded))
+	}
+	// A result is the end of work that was accepted, so only a request is refused for want of disk.
+	if part == JobRequest && content != nil {
+		if err := c.store.checkRoomForData(job.RequestBytes); err != nil {
+			return err
+		}
+	}
+	if err := c.Save(job); err != nil {
+		return err
+	}
+	if content == nil {
+		return c.q.exec(`DELETE FROM job_parts WHERE tenant = $1 AND id = $2 AND part = $3`, c.tenant, job.Description.Id, string(part))
+	}
+	return c.q.exec(`INSERT INTO job_parts VALUES ($1, $2, $3, $4) ON CONFLICT (tenant, id, part) DO UPDATE SET content = excluded.content`,
+		c.tenant, job.Description.Id, string(part), encoded)
+}
+
+// Delete removes a finished job.
+func (c *JobChange) Delete(job *Job) error {
+	c.count(job, JobUsage{})
+	return c.q.exec(`DELETE FROM jobs WHERE tenant = $1 AND id = $2`, c.tenant, job.Description.Id)
+}
+
+func (c *JobChange) count(job *Job, now JobUsage) {
+	c.Usage.Unfinished += now.Unfinished - job.counted.Unfinished
+	c.Usage.Bytes += now.Bytes - job.counted.Bytes
+	job.counted = now
+}
+
+// cancelMount cancels the jobs of a mount that is being deleted, and frees their keys for a new mount of that name.
+func (c *JobChange) cancelMount(mount string) error {
+	result, err := c.q.db.ExecContext(c.q.ctx, `UPDATE jobs SET state = $1, due = $2 WHERE tenant = $3 AND mount = $4 AND `+unfinishedJobs,
+		JobCancelled, time.Now().UnixNano(), c.tenant, mount)
+	if err != nil {
+		return err
+	}
+	cancelled, err := result.RowsAffected()
+	if err != nil {
+		return err
+	}
+	c.Usage.Unfinished -= cancelled
+	c.mounts[mount] = true
+	return c.q.exec(`UPDATE jobs SET key = NULL WHERE tenant = $1 AND mount = $2 AND key IS NOT NULL`, c.tenant, mount)
+}
