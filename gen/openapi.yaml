@@ -1661,6 +1661,13 @@ components:
                 traceId:
                     type: string
                     description: The trace of the request that added it.
+                cron:
+                    type: string
+                    description: For a tick, its schedule's expression.
+                scheduledTime:
+                    type: string
+                    description: For a tick, the time that it stands for.
+                    format: date-time
             description: Job is a stored request to a mount. It runs at least once, under the mount's current code, grants and limits.
         JobAttempt:
             type: object
@@ -1927,6 +1934,11 @@ components:
                     allOf:
                         - $ref: '#/components/schemas/Retry'
                     description: How its jobs are retried.
+                schedules:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Schedule'
+                    description: The times at which it gets a job by itself.
             description: |-
                 Mount puts a ref on a URL path, with config, grants and limits. Output-only fields are ignored
                  in a write, so a mount that was read can be changed and put back. It is at most 256 KiB.
@@ -2195,6 +2207,26 @@ components:
                         - $ref: '#/components/schemas/Mount'
                     description: The mount.
             description: RollbackMountResponse is the mount as stored.
+        Schedule:
+            type: object
+            properties:
+                cron:
+                    type: string
+                    description: Five fields, a name such as `@daily`, or an interval such as `@every 30s`.
+                timeZone:
+                    type: string
+                    description: 'An IANA name: UTC unless set.'
+                url:
+                    type: string
+                    description: The path and query of the POST, taken below the mount's path.
+                nextRunTime:
+                    readOnly: true
+                    type: string
+                    description: Its next tick.
+                    format: date-time
+            description: |-
+                Schedule makes a job of each of its ticks. A tick calls the export `scheduled` if there is one, and is
+                 otherwise a POST.
         Secret:
             type: object
             properties:

@@ -17,6 +17,11 @@ export interface FetchModule<Env = Values> {
   fetch(request: Request, env: Env, ctx: Context): Response | PromiseLike<Response>;
 }
 
+/** A module that takes the ticks of its mount's schedules. `scheduledTime` is in milliseconds. */
+export interface ScheduledModule<Env = Values> {
+  scheduled(event: { cron: string; scheduledTime: number }, env: Env, ctx: Context): unknown;
+}
+
 export type Values = Record<string, unknown>;
 
 /** The caller's request. */

@@ -43,7 +43,11 @@ type Job struct {
 	// When it was added.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// The trace of the request that added it.
-	TraceId       string `protobuf:"bytes,9,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	TraceId string `protobuf:"bytes,9,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	// For a tick, its schedule's expression.
+	Cron string `protobuf:"bytes,10,opt,name=cron,proto3" json:"cron,omitempty"`
+	// For a tick, the time that it stands for.
+	ScheduledTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=scheduled_time,json=scheduledTime,proto3" json:"scheduled_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -141,6 +145,20 @@ func (x *Job) GetTraceId() string {
 	return ""
 }
 
+func (x *Job) GetCron() string {
+	if x != nil {
+		return x.Cron
+	}
+	return ""
+}
+
+func (x *Job) GetScheduledTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ScheduledTime
+	}
+	return nil
+}
+
 // JobAttempt is one run of a job.
 type JobAttempt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -228,7 +246,7 @@ var File_paddock_v1_job_proto protoreflect.FileDescriptor
 const file_paddock_v1_job_proto_rawDesc = "" +
 	"\n" +
 	"\x14paddock/v1/job.proto\x12\n" +
-	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18paddock/v1/problem.proto\x1a paddock/v1/sandbox_service.proto\"\xca\x02\n" +
+	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18paddock/v1/problem.proto\x1a paddock/v1/sandbox_service.proto\"\xa1\x03\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05mount\x18\x02 \x01(\tR\x05mount\x12\x14\n" +
@@ -239,7 +257,10 @@ const file_paddock_v1_job_proto_rawDesc = "" +
 	"\x03key\x18\a \x01(\tR\x03key\x12;\n" +
 	"\vcreate_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12\x19\n" +
-	"\btrace_id\x18\t \x01(\tR\atraceId\"\xc1\x01\n" +
+	"\btrace_id\x18\t \x01(\tR\atraceId\x12\x12\n" +
+	"\x04cron\x18\n" +
+	" \x01(\tR\x04cron\x12A\n" +
+	"\x0escheduled_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\rscheduledTime\"\xc1\x01\n" +
 	"\n" +
 	"JobAttempt\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\tR\atraceId\x129\n" +
@@ -277,13 +298,14 @@ var file_paddock_v1_job_proto_depIdxs = []int32{
 	1, // 1: paddock.v1.Job.attempts:type_name -> paddock.v1.JobAttempt
 	3, // 2: paddock.v1.Job.result:type_name -> paddock.v1.InvokeResponse
 	2, // 3: paddock.v1.Job.create_time:type_name -> google.protobuf.Timestamp
-	2, // 4: paddock.v1.JobAttempt.start_time:type_name -> google.protobuf.Timestamp
-	4, // 5: paddock.v1.JobAttempt.problem:type_name -> paddock.v1.Problem
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	2, // 4: paddock.v1.Job.scheduled_time:type_name -> google.protobuf.Timestamp
+	2, // 5: paddock.v1.JobAttempt.start_time:type_name -> google.protobuf.Timestamp
+	4, // 6: paddock.v1.JobAttempt.problem:type_name -> paddock.v1.Problem
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_job_proto_init() }

@@ -62,7 +62,9 @@ type Mount struct {
 	// When it was last put.
 	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	// How its jobs are retried.
-	Retry         *Retry `protobuf:"bytes,17,opt,name=retry,proto3" json:"retry,omitempty"`
+	Retry *Retry `protobuf:"bytes,17,opt,name=retry,proto3" json:"retry,omitempty"`
+	// The times at which it gets a job by itself.
+	Schedules     []*Schedule `protobuf:"bytes,18,rep,name=schedules,proto3" json:"schedules,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -216,6 +218,87 @@ func (x *Mount) GetRetry() *Retry {
 	return nil
 }
 
+func (x *Mount) GetSchedules() []*Schedule {
+	if x != nil {
+		return x.Schedules
+	}
+	return nil
+}
+
+// Schedule makes a job of each of its ticks. A tick calls the export `scheduled` if there is one, and is
+// otherwise a POST.
+type Schedule struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Five fields, a name such as `@daily`, or an interval such as `@every 30s`.
+	Cron string `protobuf:"bytes,1,opt,name=cron,proto3" json:"cron,omitempty"`
+	// An IANA name: UTC unless set.
+	TimeZone string `protobuf:"bytes,2,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	// The path and query of the POST, taken below the mount's path.
+	Url string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	// Its next tick.
+	NextRunTime   *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=next_run_time,json=nextRunTime,proto3" json:"next_run_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Schedule) Reset() {
+	*x = Schedule{}
+	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Schedule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Schedule) ProtoMessage() {}
+
+func (x *Schedule) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Schedule.ProtoReflect.Descriptor instead.
+func (*Schedule) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Schedule) GetCron() string {
+	if x != nil {
+		return x.Cron
+	}
+	return ""
+}
+
+func (x *Schedule) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+func (x *Schedule) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Schedule) GetNextRunTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.NextRunTime
+	}
+	return nil
+}
+
 // Retry says how often a job is tried, and how long it waits in between. The wait doubles.
 type Retry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -231,7 +314,7 @@ type Retry struct {
 
 func (x *Retry) Reset() {
 	*x = Retry{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	mi := &file_paddock_v1_mount_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -243,7 +326,7 @@ func (x *Retry) String() string {
 func (*Retry) ProtoMessage() {}
 
 func (x *Retry) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	mi := &file_paddock_v1_mount_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -256,7 +339,7 @@ func (x *Retry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retry.ProtoReflect.Descriptor instead.
 func (*Retry) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{1}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Retry) GetAttempts() uint32 {
@@ -293,7 +376,7 @@ type Cors struct {
 
 func (x *Cors) Reset() {
 	*x = Cors{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[2]
+	mi := &file_paddock_v1_mount_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -305,7 +388,7 @@ func (x *Cors) String() string {
 func (*Cors) ProtoMessage() {}
 
 func (x *Cors) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[2]
+	mi := &file_paddock_v1_mount_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -318,7 +401,7 @@ func (x *Cors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cors.ProtoReflect.Descriptor instead.
 func (*Cors) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{2}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Cors) GetOrigins() []string {
@@ -351,7 +434,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[3]
+	mi := &file_paddock_v1_mount_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -363,7 +446,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[3]
+	mi := &file_paddock_v1_mount_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -376,7 +459,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{3}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Grant) GetKind() isGrant_Kind {
@@ -436,7 +519,7 @@ type HttpOutGrant struct {
 
 func (x *HttpOutGrant) Reset() {
 	*x = HttpOutGrant{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[4]
+	mi := &file_paddock_v1_mount_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -448,7 +531,7 @@ func (x *HttpOutGrant) String() string {
 func (*HttpOutGrant) ProtoMessage() {}
 
 func (x *HttpOutGrant) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[4]
+	mi := &file_paddock_v1_mount_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -461,7 +544,7 @@ func (x *HttpOutGrant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HttpOutGrant.ProtoReflect.Descriptor instead.
 func (*HttpOutGrant) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{4}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *HttpOutGrant) GetHosts() []string {
@@ -493,7 +576,7 @@ type Inject struct {
 
 func (x *Inject) Reset() {
 	*x = Inject{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[5]
+	mi := &file_paddock_v1_mount_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -505,7 +588,7 @@ func (x *Inject) String() string {
 func (*Inject) ProtoMessage() {}
 
 func (x *Inject) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[5]
+	mi := &file_paddock_v1_mount_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -518,7 +601,7 @@ func (x *Inject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Inject.ProtoReflect.Descriptor instead.
 func (*Inject) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{5}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Inject) GetHeader() string {
@@ -553,7 +636,7 @@ type PrefixGrant struct {
 
 func (x *PrefixGrant) Reset() {
 	*x = PrefixGrant{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[6]
+	mi := &file_paddock_v1_mount_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -565,7 +648,7 @@ func (x *PrefixGrant) String() string {
 func (*PrefixGrant) ProtoMessage() {}
 
 func (x *PrefixGrant) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[6]
+	mi := &file_paddock_v1_mount_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -578,7 +661,7 @@ func (x *PrefixGrant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PrefixGrant.ProtoReflect.Descriptor instead.
 func (*PrefixGrant) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{6}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PrefixGrant) GetPath() string {
@@ -593,7 +676,7 @@ var File_paddock_v1_mount_proto protoreflect.FileDescriptor
 const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\n" +
 	"\x16paddock/v1/mount.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xa1\a\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xdf\a\n" +
 	"\x05Mount\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04name\x12\x1f\n" +
 	"\x04path\x18\x02 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x04path\x12\x1d\n" +
@@ -614,13 +697,19 @@ const file_paddock_v1_mount_proto_rawDesc = "" +
 	"createTime\x12A\n" +
 	"\vupdate_time\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"updateTime\x12'\n" +
-	"\x05retry\x18\x11 \x01(\v2\x11.paddock.v1.RetryR\x05retry\x1a:\n" +
+	"\x05retry\x18\x11 \x01(\v2\x11.paddock.v1.RetryR\x05retry\x12<\n" +
+	"\tschedules\x18\x12 \x03(\v2\x14.paddock.v1.ScheduleB\b\xbaH\x05\x92\x01\x02\x10\x10R\tschedules\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aL\n" +
 	"\vGrantsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
-	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.GrantR\x05value:\x028\x01\"\xb2\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.GrantR\x05value:\x028\x01\"\xd2\x01\n" +
+	"\bSchedule\x12)\n" +
+	"\x04cron\x18\x01 \x01(\tB\x15\xbaH\x12r\x102\x0e^[ -~]{0,256}$R\x04cron\x12$\n" +
+	"\ttime_zone\x18\x02 \x01(\tB\a\xbaH\x04r\x02(@R\btimeZone\x12/\n" +
+	"\x03url\x18\x03 \x01(\tB\x1d\xbaH\x1ar\x182\x16^[^\\x00-\\x1f]{0,1000}$R\x03url\x12D\n" +
+	"\rnext_run_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\vnextRunTime\"\xb2\x01\n" +
 	"\x05Retry\x12+\n" +
 	"\battempts\x18\x01 \x01(\rB\n" +
 	"\xbaH\a*\x05\x18\xe8\a(\x01H\x00R\battempts\x88\x01\x01\x12\"\n" +
@@ -663,40 +752,43 @@ func file_paddock_v1_mount_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_mount_proto_rawDescData
 }
 
-var file_paddock_v1_mount_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_paddock_v1_mount_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_paddock_v1_mount_proto_goTypes = []any{
 	(*Mount)(nil),                 // 0: paddock.v1.Mount
-	(*Retry)(nil),                 // 1: paddock.v1.Retry
-	(*Cors)(nil),                  // 2: paddock.v1.Cors
-	(*Grant)(nil),                 // 3: paddock.v1.Grant
-	(*HttpOutGrant)(nil),          // 4: paddock.v1.HttpOutGrant
-	(*Inject)(nil),                // 5: paddock.v1.Inject
-	(*PrefixGrant)(nil),           // 6: paddock.v1.PrefixGrant
-	nil,                           // 7: paddock.v1.Mount.SecretsEntry
-	nil,                           // 8: paddock.v1.Mount.GrantsEntry
-	(*structpb.Struct)(nil),       // 9: google.protobuf.Struct
-	(*Limits)(nil),                // 10: paddock.v1.Limits
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*Schedule)(nil),              // 1: paddock.v1.Schedule
+	(*Retry)(nil),                 // 2: paddock.v1.Retry
+	(*Cors)(nil),                  // 3: paddock.v1.Cors
+	(*Grant)(nil),                 // 4: paddock.v1.Grant
+	(*HttpOutGrant)(nil),          // 5: paddock.v1.HttpOutGrant
+	(*Inject)(nil),                // 6: paddock.v1.Inject
+	(*PrefixGrant)(nil),           // 7: paddock.v1.PrefixGrant
+	nil,                           // 8: paddock.v1.Mount.SecretsEntry
+	nil,                           // 9: paddock.v1.Mount.GrantsEntry
+	(*structpb.Struct)(nil),       // 10: google.protobuf.Struct
+	(*Limits)(nil),                // 11: paddock.v1.Limits
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 }
 var file_paddock_v1_mount_proto_depIdxs = []int32{
-	9,  // 0: paddock.v1.Mount.config:type_name -> google.protobuf.Struct
-	7,  // 1: paddock.v1.Mount.secrets:type_name -> paddock.v1.Mount.SecretsEntry
-	2,  // 2: paddock.v1.Mount.cors:type_name -> paddock.v1.Cors
-	10, // 3: paddock.v1.Mount.limits:type_name -> paddock.v1.Limits
-	8,  // 4: paddock.v1.Mount.grants:type_name -> paddock.v1.Mount.GrantsEntry
-	10, // 5: paddock.v1.Mount.effective_limits:type_name -> paddock.v1.Limits
-	11, // 6: paddock.v1.Mount.create_time:type_name -> google.protobuf.Timestamp
-	11, // 7: paddock.v1.Mount.update_time:type_name -> google.protobuf.Timestamp
-	1,  // 8: paddock.v1.Mount.retry:type_name -> paddock.v1.Retry
-	4,  // 9: paddock.v1.Grant.http_out:type_name -> paddock.v1.HttpOutGrant
-	6,  // 10: paddock.v1.Grant.prefix:type_name -> paddock.v1.PrefixGrant
-	5,  // 11: paddock.v1.HttpOutGrant.inject:type_name -> paddock.v1.Inject
-	3,  // 12: paddock.v1.Mount.GrantsEntry.value:type_name -> paddock.v1.Grant
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	10, // 0: paddock.v1.Mount.config:type_name -> google.protobuf.Struct
+	8,  // 1: paddock.v1.Mount.secrets:type_name -> paddock.v1.Mount.SecretsEntry
+	3,  // 2: paddock.v1.Mount.cors:type_name -> paddock.v1.Cors
+	11, // 3: paddock.v1.Mount.limits:type_name -> paddock.v1.Limits
+	9,  // 4: paddock.v1.Mount.grants:type_name -> paddock.v1.Mount.GrantsEntry
+	11, // 5: paddock.v1.Mount.effective_limits:type_name -> paddock.v1.Limits
+	12, // 6: paddock.v1.Mount.create_time:type_name -> google.protobuf.Timestamp
+	12, // 7: paddock.v1.Mount.update_time:type_name -> google.protobuf.Timestamp
+	2,  // 8: paddock.v1.Mount.retry:type_name -> paddock.v1.Retry
+	1,  // 9: paddock.v1.Mount.schedules:type_name -> paddock.v1.Schedule
+	12, // 10: paddock.v1.Schedule.next_run_time:type_name -> google.protobuf.Timestamp
+	5,  // 11: paddock.v1.Grant.http_out:type_name -> paddock.v1.HttpOutGrant
+	7,  // 12: paddock.v1.Grant.prefix:type_name -> paddock.v1.PrefixGrant
+	6,  // 13: paddock.v1.HttpOutGrant.inject:type_name -> paddock.v1.Inject
+	4,  // 14: paddock.v1.Mount.GrantsEntry.value:type_name -> paddock.v1.Grant
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_mount_proto_init() }
@@ -705,8 +797,8 @@ func file_paddock_v1_mount_proto_init() {
 		return
 	}
 	file_paddock_v1_limits_proto_init()
-	file_paddock_v1_mount_proto_msgTypes[1].OneofWrappers = []any{}
-	file_paddock_v1_mount_proto_msgTypes[3].OneofWrappers = []any{
+	file_paddock_v1_mount_proto_msgTypes[2].OneofWrappers = []any{}
+	file_paddock_v1_mount_proto_msgTypes[4].OneofWrappers = []any{
 		(*Grant_HttpOut)(nil),
 		(*Grant_Prefix)(nil),
 	}
@@ -716,7 +808,7 @@ func file_paddock_v1_mount_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_mount_proto_rawDesc), len(file_paddock_v1_mount_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -2,8 +2,10 @@ package api
 
 import (
 	"context"
+	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
@@ -61,6 +63,11 @@ func (s service) describeMount(t *catalog.Tenant, m *catalog.Mount) *pb.Mount {
 	mount.EffectiveLimits = m.Limits
 	if mount.Access != catalog.AccessInternal {
 		mount.Url = s.config.GatewayOrigin(t.Name) + mount.Path
+	}
+	for i, schedule := range m.Schedules {
+		if next := schedule.Times.Next(time.Now()); !next.IsZero() {
+			mount.Schedules[i].NextRunTime = timestamppb.New(next)
+		}
 	}
 	return mount
 }

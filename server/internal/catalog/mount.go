@@ -31,9 +31,10 @@ const (
 type Mount struct {
 	Settings *pb.Mount
 	// Limits are those in force.
-	Limits *pb.Limits
-	Grants grants.Set
-	Config json.RawMessage
+	Limits    *pb.Limits
+	Grants    grants.Set
+	Config    json.RawMessage
+	Schedules []Schedule
 	// Secrets are the handler's. Masker hides them, and those that grants inject.
 	Secrets map[string]string
 	Masker  *mask.Masker
@@ -100,6 +101,8 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 	} else {
 		fault("path", `must be a path such as "/orders", with no query or wildcard: it matches all below it`)
 	}
+	schedules, scheduleFaults := buildSchedules(settings)
+	m.Schedules, faults = schedules, append(faults, scheduleFaults...)
 	if settings.Config != nil {
 		var err error
 		if m.Config, err = protojson.Marshal(settings.Config); err != nil {

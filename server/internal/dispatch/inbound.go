@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/netip"
+	"strconv"
 	"strings"
 	"time"
 
@@ -38,9 +39,8 @@ type Caller struct {
 	// handler is the run that made a nested call, and budget is what the two share.
 	handler *run
 	budget  *sandbox.Budget
-	// job is the id of the job that this is an attempt of, and attempt counts from 1.
-	job     string
-	attempt uint32
+	// job is set for the last attempt of that job.
+	job *pb.Job
 }
 
 // CallerAt is the client at the other end of a connection, given as [http.Request.RemoteAddr] has it.
@@ -52,14 +52,27 @@ func CallerAt(remoteAddr string) Caller {
 	return Caller{address: peer.Addr().Unmap().String()}
 }
 
-// JobCaller is an attempt of a job.
-func JobCaller(id string, attempt uint32) Caller { return Caller{job: id, attempt: attempt} }
+// JobCaller is a job's last attempt.
+func JobCaller(job *pb.Job) Caller { return Caller{job: job} }
+
+// identify sets the headers by which a handler knows a job, and a tick. No client can set them.
+func (c Caller) identify(header http.Header) {
+	if c.job == nil {
+		return
+	}
+	header.Set("X-Paddock-Job", c.job.Id)
+	header.Set("X-Paddock-Job-Attempt", strconv.Itoa(int(c.job.Attempts[len(c.job.Attempts)-1].Number)))
+	if c.job.Cron != "" {
+		header.Set("X-Paddock-Cron", c.job.Cron)
+		header.Set("X-Paddock-Scheduled-Time", strconv.FormatInt(c.job.ScheduledTime.AsTime().UnixMilli(), 10))
+	}
+}
 
 func (c Caller) isHandler() bool { return c.handler != nil }
 
 // isCounted says whether the request counts against concurrency. A nested call runs on its caller's
 // count, so that a chain cannot refuse itself. Jobs have a limit of their own.
-func (c Caller) isCounted() bool { return !c.isHandler() && c.job == "" }
+func (c Caller) isCounted() bool { return !c.isHandler() && c.job == nil }
 
 // Outcome is how a request ended: with an answer, or with a failure and its problem.
 type Outcome struct {

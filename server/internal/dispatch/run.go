@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -109,10 +108,7 @@ func (r *run) execute(ctx context.Context) (sandbox.Result, error) {
 	}
 	dropReserved(in.Header)
 	in.Header["X-Paddock-Base-Path"] = []string{r.mount.Settings.Path}
-	if caller := in.Caller; caller.job != "" {
-		in.Header["X-Paddock-Job"] = []string{caller.job}
-		in.Header["X-Paddock-Job-Attempt"] = []string{strconv.Itoa(int(caller.attempt))}
-	}
+	in.Caller.identify(in.Header)
 
 	invocation := r.forSandbox(program)
 	invocation.ReuseKey, invocation.Caller, invocation.Hold = r.mount.ReuseKey, in.Caller.budget, in.Hold

@@ -62,7 +62,7 @@ func (a *attempt) execute(ctx context.Context, hold *sandbox.Hold) dispatch.Outc
 		err = a.load(ctx, request)
 	}
 	in := inbound(request)
-	in.Caller = dispatch.JobCaller(a.job.Description.Id, lastAttempt(a.job).Number)
+	in.Caller = dispatch.JobCaller(a.job.Description)
 	in.Target = a.config.Dispatcher.ByMount(ctx, a.tenant, a.mount)
 	in.Trace, in.Hold, in.Origin = a.trace, hold, a.config.Origin(a.tenant.Name)
 	if err != nil {

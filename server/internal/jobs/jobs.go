@@ -52,10 +52,14 @@ type Config struct {
 type Jobs struct {
 	config Config
 	runner *runner
+	ticker *ticker
 }
 
 // New returns the jobs. None runs on this node unless [Jobs.Run] is running.
-func New(config Config) *Jobs { return &Jobs{config: config, runner: newRunner(config)} }
+func New(config Config) *Jobs {
+	runner := newRunner(config)
+	return &Jobs{config: config, runner: runner, ticker: newTicker(config, runner.wake)}
+}
 
 // Add stores a request for its target's mount, due at a time. If the mount has a job with the key, it
 // returns that one instead.
@@ -71,10 +75,8 @@ func (j *Jobs) Add(ctx context.Context, in *dispatch.Inbound, due time.Time, key
 	if due.Before(now) {
 		due = now // or it would pass those that wait already
 	}
-	job := &store.Job{Due: due, Description: &pb.Job{
-		Id: newID(now), Mount: mount.Settings.Name, State: store.JobWaiting, Key: key, TraceId: in.Trace.ID,
-		RunTime: timestamppb.New(due), CreateTime: timestamppb.New(now),
-	}}
+	job := newJob(mount, due)
+	job.Description.Key, job.Description.TraceId = key, in.Trace.ID
 	err = j.config.Store.ChangeJobs(ctx, t.ID, func(c *store.JobChange) error {
 		if err := c.CheckMount(mount.Settings.Name); err != nil {
 			return err
@@ -99,6 +101,13 @@ func (j *Jobs) Add(ctx context.Context, in *dispatch.Inbound, due time.Time, key
 	}
 	j.runner.wake()
 	return job.Description, nil
+}
+
+func newJob(mount *catalog.Mount, due time.Time) *store.Job {
+	now := time.Now()
+	job := &store.Job{Description: &pb.Job{Id: newID(now), Mount: mount.Settings.Name, CreateTime: timestamppb.New(now)}}
+	postpone(job, due)
+	return job
 }
 
 // newID starts with the time, so that ids sort by age. It is shorter than a trace's.

@@ -16,6 +16,7 @@ const retryInterval = time.Second
 func (j *Jobs) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { j.runner.run(ctx) })
+	running.Go(func() { j.ticker.run(ctx) })
 	running.Go(func() {
 		repeat(ctx, min(max(j.config.Retention/10, time.Second), 10*time.Minute), func() {
 			if err := j.expire(ctx); err != nil && ctx.Err() == nil && j.config.Catalog.Up() {
@@ -32,6 +33,14 @@ func (j *Jobs) Run(ctx context.Context) {
 		})
 	}
 	running.Wait()
+}
+
+// signal wakes the one reader of a channel that has room for one value.
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }
 
 // repeat runs work at once, and again after each pause, until ctx ends.
@@ -55,8 +64,12 @@ func (j *Jobs) Drain(ctx context.Context) {
 	}
 }
 
-// Review is for a tenant that was changed or deleted. It stops the attempts of jobs that are no longer running.
-func (j *Jobs) Review(tenant int64) { j.runner.review(tenant) }
+// Review is for a tenant that was changed or deleted. It stops the attempts of jobs that are no longer
+// running, and reads the tenant's schedules again.
+func (j *Jobs) Review(tenant int64) {
+	j.runner.review(tenant)
+	j.ticker.review(tenant)
+}
 
 // Resource says who holds this node's room for attempts.
 func (j *Jobs) Resource() sandbox.Resource {

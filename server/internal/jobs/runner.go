@@ -48,12 +48,7 @@ func newRunner(config Config) *runner {
 	}
 }
 
-func (r *runner) wake() {
-	select {
-	case r.woken <- struct{}{}:
-	default:
-	}
-}
+func (r *runner) wake() { signal(r.woken) }
 
 func (r *runner) review(tenant int64) {
 	r.mu.Lock()

@@ -102,6 +102,9 @@ func (c *Change) DeleteCode(ref string) error {
 
 // PutMount creates a mount, or replaces it and keeps its state.
 func (c *Change) PutMount(mount *pb.Mount) error {
+	if err := c.forgetTicks(mount); err != nil {
+		return err
+	}
 	return c.q.exec(`INSERT INTO mounts VALUES ($1, $2, $3)
 		ON CONFLICT (tenant, name) DO UPDATE SET settings = excluded.settings`, c.ID, mount.Name, message{mount})
 }

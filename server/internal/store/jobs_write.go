@@ -35,7 +35,7 @@ func (s *Store) ChangeJobs(ctx context.Context, tenant int64, work func(*JobChan
 	})
 }
 
-// ClaimJobs is ChangeJobs for the one caller that serves all tenants, and so must not queue behind the writes of one.
+// ClaimJobs is ChangeJobs for a loop that serves all tenants, and so must not queue behind the writes of one.
 func (s *Store) ClaimJobs(ctx context.Context, tenant int64, work func(*JobChange) error) error {
 	return s.main.write(ctx, func(q session) error { return s.changeJobs(q, tenant, work) })
 }

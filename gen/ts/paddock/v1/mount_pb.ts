@@ -16,7 +16,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/mount.proto.
  */
 export const file_paddock_v1_mount: GenFile = /*@__PURE__*/
-  fileDesc("ChZwYWRkb2NrL3YxL21vdW50LnByb3RvEgpwYWRkb2NrLnYxIvoFCgVNb3VudBISCgRuYW1lGAEgASgJQgTiQQEDEhkKBHBhdGgYAiABKAlCC7pICMgBAXIDGIAEEhgKA3JlZhgDIAEoCUILukgIyAEBcgMYgAISMQoGYWNjZXNzGAQgASgJQiG6SB7YAQFyGVIFdG9rZW5SBnB1YmxpY1IIaW50ZXJuYWwSDQoFcmV1c2UYBSABKAgSJwoGY29uZmlnGAYgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBJDCgdzZWNyZXRzGAcgAygLMh4ucGFkZG9jay52MS5Nb3VudC5TZWNyZXRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIeCgRjb3JzGAggASgLMhAucGFkZG9jay52MS5Db3JzEiIKBmxpbWl0cxgJIAEoCzISLnBhZGRvY2sudjEuTGltaXRzEkEKBmdyYW50cxgKIAMoCzIdLnBhZGRvY2sudjEuTW91bnQuR3JhbnRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIMCgRldGFnGAsgASgJEjIKEGVmZmVjdGl2ZV9saW1pdHMYDCABKAsyEi5wYWRkb2NrLnYxLkxpbWl0c0IE4kEBAxIaCgxwcmV2aW91c19yZWYYDSABKAlCBOJBAQMSEQoDdXJsGA4gASgJQgTiQQEDEjUKC2NyZWF0ZV90aW1lGA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEIE4kEBAxI1Cgt1cGRhdGVfdGltZRgQIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSIAoFcmV0cnkYESABKAsyES5wYWRkb2NrLnYxLlJldHJ5Gi4KDFNlY3JldHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGkAKC0dyYW50c0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnBhZGRvY2sudjEuR3JhbnQ6AjgBIo8BCgVSZXRyeRIhCghhdHRlbXB0cxgBIAEoDUIKukgHKgUY6AcoAUgAiAEBEhcKCmJhY2tvZmZfbXMYAiABKA1IAYgBARIbCg5tYXhfYmFja29mZl9tcxgDIAEoDUgCiAEBQgsKCV9hdHRlbXB0c0INCgtfYmFja29mZl9tc0IRCg9fbWF4X2JhY2tvZmZfbXMiNwoEQ29ycxIaCgdvcmlnaW5zGAEgAygJQgm6SAaSAQMQgAISEwoLY3JlZGVudGlhbHMYAiABKAgibwoFR3JhbnQSLAoIaHR0cF9vdXQYASABKAsyGC5wYWRkb2NrLnYxLkh0dHBPdXRHcmFudEgAEikKBnByZWZpeBgCIAEoCzIXLnBhZGRvY2sudjEuUHJlZml4R3JhbnRIAEINCgRraW5kEgW6SAIIASJOCgxIdHRwT3V0R3JhbnQSGgoFaG9zdHMYASADKAlCC7pICJIBBQgBEOgHEiIKBmluamVjdBgCIAEoCzISLnBhZGRvY2sudjEuSW5qZWN0InwKBkluamVjdBIbCgZoZWFkZXIYASABKAlCC7pICMgBAXIDGIABEhgKBnByZWZpeBgCIAEoCUIIukgFcgMYgAISOwoGc2VjcmV0GAMgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIigKC1ByZWZpeEdyYW50EhkKBHBhdGgYASABKAlCC7pICMgBAXIDGIAEQqIBCg5jb20ucGFkZG9jay52MUIKTW91bnRQcm90b1ABWjtnaXRodWIuY29tL3BhZGRvY2stc2FuZGJveC9wYWRkb2NrL2dlbi9wYWRkb2NrL3YxO3BhZGRvY2t2MaICA1BYWKoCClBhZGRvY2suVjHKAgpQYWRkb2NrXFYx4gIWUGFkZG9ja1xWMVxHUEJNZXRhZGF0YeoCC1BhZGRvY2s6OlYxYgZwcm90bzM", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_struct, file_google_protobuf_timestamp, file_paddock_v1_limits]);
+  fileDesc("ChZwYWRkb2NrL3YxL21vdW50LnByb3RvEgpwYWRkb2NrLnYxIq0GCgVNb3VudBISCgRuYW1lGAEgASgJQgTiQQEDEhkKBHBhdGgYAiABKAlCC7pICMgBAXIDGIAEEhgKA3JlZhgDIAEoCUILukgIyAEBcgMYgAISMQoGYWNjZXNzGAQgASgJQiG6SB7YAQFyGVIFdG9rZW5SBnB1YmxpY1IIaW50ZXJuYWwSDQoFcmV1c2UYBSABKAgSJwoGY29uZmlnGAYgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBJDCgdzZWNyZXRzGAcgAygLMh4ucGFkZG9jay52MS5Nb3VudC5TZWNyZXRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIeCgRjb3JzGAggASgLMhAucGFkZG9jay52MS5Db3JzEiIKBmxpbWl0cxgJIAEoCzISLnBhZGRvY2sudjEuTGltaXRzEkEKBmdyYW50cxgKIAMoCzIdLnBhZGRvY2sudjEuTW91bnQuR3JhbnRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIMCgRldGFnGAsgASgJEjIKEGVmZmVjdGl2ZV9saW1pdHMYDCABKAsyEi5wYWRkb2NrLnYxLkxpbWl0c0IE4kEBAxIaCgxwcmV2aW91c19yZWYYDSABKAlCBOJBAQMSEQoDdXJsGA4gASgJQgTiQQEDEjUKC2NyZWF0ZV90aW1lGA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEIE4kEBAxI1Cgt1cGRhdGVfdGltZRgQIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSIAoFcmV0cnkYESABKAsyES5wYWRkb2NrLnYxLlJldHJ5EjEKCXNjaGVkdWxlcxgSIAMoCzIULnBhZGRvY2sudjEuU2NoZWR1bGVCCLpIBZIBAhAQGi4KDFNlY3JldHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGkAKC0dyYW50c0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnBhZGRvY2sudjEuR3JhbnQ6AjgBIrABCghTY2hlZHVsZRIjCgRjcm9uGAEgASgJQhW6SBJyEDIOXlsgLX5dezAsMjU2fSQSGgoJdGltZV96b25lGAIgASgJQge6SARyAihAEioKA3VybBgDIAEoCUIdukgachgyFl5bXlx4MDAtXHgxZl17MCwxMDAwfSQSNwoNbmV4dF9ydW5fdGltZRgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMijwEKBVJldHJ5EiEKCGF0dGVtcHRzGAEgASgNQgq6SAcqBRjoBygBSACIAQESFwoKYmFja29mZl9tcxgCIAEoDUgBiAEBEhsKDm1heF9iYWNrb2ZmX21zGAMgASgNSAKIAQFCCwoJX2F0dGVtcHRzQg0KC19iYWNrb2ZmX21zQhEKD19tYXhfYmFja29mZl9tcyI3CgRDb3JzEhoKB29yaWdpbnMYASADKAlCCbpIBpIBAxCAAhITCgtjcmVkZW50aWFscxgCIAEoCCJvCgVHcmFudBIsCghodHRwX291dBgBIAEoCzIYLnBhZGRvY2sudjEuSHR0cE91dEdyYW50SAASKQoGcHJlZml4GAIgASgLMhcucGFkZG9jay52MS5QcmVmaXhHcmFudEgAQg0KBGtpbmQSBbpIAggBIk4KDEh0dHBPdXRHcmFudBIaCgVob3N0cxgBIAMoCUILukgIkgEFCAEQ6AcSIgoGaW5qZWN0GAIgASgLMhIucGFkZG9jay52MS5JbmplY3QifAoGSW5qZWN0EhsKBmhlYWRlchgBIAEoCUILukgIyAEBcgMYgAESGAoGcHJlZml4GAIgASgJQgi6SAVyAxiAAhI7CgZzZWNyZXQYAyABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQiKAoLUHJlZml4R3JhbnQSGQoEcGF0aBgBIAEoCUILukgIyAEBcgMYgARCogEKDmNvbS5wYWRkb2NrLnYxQgpNb3VudFByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_struct, file_google_protobuf_timestamp, file_paddock_v1_limits]);
 
 /**
  * Mount puts a ref on a URL path, with config, grants and limits. Output-only fields are ignored
@@ -143,6 +143,13 @@ export type Mount = Message<"paddock.v1.Mount"> & {
    * @generated from field: paddock.v1.Retry retry = 17;
    */
   retry?: Retry | undefined;
+
+  /**
+   * The times at which it gets a job by itself.
+   *
+   * @generated from field: repeated paddock.v1.Schedule schedules = 18;
+   */
+  schedules: Schedule[];
 };
 
 /**
@@ -151,6 +158,49 @@ export type Mount = Message<"paddock.v1.Mount"> & {
  */
 export const MountSchema: GenMessage<Mount> = /*@__PURE__*/
   messageDesc(file_paddock_v1_mount, 0);
+
+/**
+ * Schedule makes a job of each of its ticks. A tick calls the export `scheduled` if there is one, and is
+ * otherwise a POST.
+ *
+ * @generated from message paddock.v1.Schedule
+ */
+export type Schedule = Message<"paddock.v1.Schedule"> & {
+  /**
+   * Five fields, a name such as `@daily`, or an interval such as `@every 30s`.
+   *
+   * @generated from field: string cron = 1;
+   */
+  cron: string;
+
+  /**
+   * An IANA name: UTC unless set.
+   *
+   * @generated from field: string time_zone = 2;
+   */
+  timeZone: string;
+
+  /**
+   * The path and query of the POST, taken below the mount's path.
+   *
+   * @generated from field: string url = 3;
+   */
+  url: string;
+
+  /**
+   * Its next tick.
+   *
+   * @generated from field: google.protobuf.Timestamp next_run_time = 4;
+   */
+  nextRunTime?: Timestamp | undefined;
+};
+
+/**
+ * Describes the message paddock.v1.Schedule.
+ * Use `create(ScheduleSchema)` to create a new message.
+ */
+export const ScheduleSchema: GenMessage<Schedule> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_mount, 1);
 
 /**
  * Retry says how often a job is tried, and how long it waits in between. The wait doubles.
@@ -185,7 +235,7 @@ export type Retry = Message<"paddock.v1.Retry"> & {
  * Use `create(RetrySchema)` to create a new message.
  */
 export const RetrySchema: GenMessage<Retry> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 1);
+  messageDesc(file_paddock_v1_mount, 2);
 
 /**
  * Cors is answered by the gateway, for preflights and problems too.
@@ -213,7 +263,7 @@ export type Cors = Message<"paddock.v1.Cors"> & {
  * Use `create(CorsSchema)` to create a new message.
  */
 export const CorsSchema: GenMessage<Cors> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 2);
+  messageDesc(file_paddock_v1_mount, 3);
 
 /**
  * Grant is one capability.
@@ -250,7 +300,7 @@ export type Grant = Message<"paddock.v1.Grant"> & {
  * Use `create(GrantSchema)` to create a new message.
  */
 export const GrantSchema: GenMessage<Grant> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 3);
+  messageDesc(file_paddock_v1_mount, 4);
 
 /**
  * HttpOutGrant allows HTTP and HTTPS calls to listed hosts. Each redirect hop is checked again.
@@ -279,7 +329,7 @@ export type HttpOutGrant = Message<"paddock.v1.HttpOutGrant"> & {
  * Use `create(HttpOutGrantSchema)` to create a new message.
  */
 export const HttpOutGrantSchema: GenMessage<HttpOutGrant> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 4);
+  messageDesc(file_paddock_v1_mount, 5);
 
 /**
  * Inject sets a header to a secret, over HTTPS or to an address that the operator listed.
@@ -314,7 +364,7 @@ export type Inject = Message<"paddock.v1.Inject"> & {
  * Use `create(InjectSchema)` to create a new message.
  */
 export const InjectSchema: GenMessage<Inject> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 5);
+  messageDesc(file_paddock_v1_mount, 6);
 
 /**
  * PrefixGrant allows calls to the tenant's own mounts.
@@ -335,5 +385,5 @@ export type PrefixGrant = Message<"paddock.v1.PrefixGrant"> & {
  * Use `create(PrefixGrantSchema)` to create a new message.
  */
 export const PrefixGrantSchema: GenMessage<PrefixGrant> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 6);
+  messageDesc(file_paddock_v1_mount, 7);
 

@@ -44,7 +44,8 @@ type instance struct {
 	current     *invocation
 	invocations int
 
-	entry entry
+	// entry answers requests, and scheduled takes ticks. A module that has been evaluated has at least one.
+	entry, scheduled entry
 	// unfilled has the function that fills each deferred namespace.
 	unfilled map[*goja.Object]goja.Value
 }
@@ -55,6 +56,8 @@ type entry struct {
 	// takesRequest is true for fetch(request, env, ctx), and false for (msg, ctx).
 	takesRequest bool
 }
+
+func (in *instance) hasEntry() bool { return in.entry.function != nil || in.scheduled.function != nil }
 
 func (m *module) NewInstance() engine.Instance {
 	v := vm.New()

@@ -31,11 +31,11 @@ type invocation struct {
 }
 
 func (inv *invocation) main() {
-	if inv.instance.entry.function == nil {
+	if !inv.instance.hasEntry() {
 		inv.evaluate()
 	}
 	if inv.input.Request != nil {
-		inv.answer(inv.await(inv.callHandler()))
+		inv.answer(inv.callExport())
 		inv.finishBackground()
 	}
 	inv.loop.RunMicrotasks()
@@ -49,7 +49,7 @@ func (inv *invocation) evaluate() {
 	inv.await(inv.vm.Call(module, nil, inv.instance.newLink()))
 	inv.loop.RunMicrotasks()
 	inv.failOnTopLevelIO()
-	if inv.instance.entry.function == nil {
+	if !inv.instance.hasEntry() {
 		inv.vm.Stop(&engine.Fault{Kind: engine.FaultBundle, Text: "the module exports no handler", Hint: diagnose.ExportHint})
 	}
 	inv.loop.TopLevel = false

@@ -51,6 +51,9 @@ func (in *instance) takeExports(a vm.Args) any {
 		} else if vm.IsFunction(object) {
 			in.entry = entry{function: object}
 		}
+		if scheduled := object.Get("scheduled"); vm.IsFunction(scheduled) {
+			in.scheduled = entry{function: scheduled, this: object}
+		}
 	}
 	if named := a.Argument(1); in.entry.function == nil && vm.IsFunction(named) {
 		in.entry = entry{function: named}

@@ -3,7 +3,6 @@ package handler
 import (
 	"bytes"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -44,31 +43,6 @@ func (inv *invocation) newMessage() goja.Value {
 		}
 		return orNull(body.mediaType)
 	})
-}
-
-// jobAttempt is msg.job. It comes in two headers, which the server lets no caller set.
-type jobAttempt struct {
-	id     string
-	number int
-}
-
-func jobOf(header []engine.Field) (job jobAttempt) {
-	for _, f := range header {
-		switch f.Name {
-		case "x-paddock-job":
-			job.id = f.Value
-		case "x-paddock-job-attempt":
-			job.number, _ = strconv.Atoi(f.Value)
-		}
-	}
-	return job
-}
-
-func (j jobAttempt) field(key string) any {
-	if key == "id" {
-		return j.id
-	}
-	return j.number
 }
 
 func (in *instance) malformedRequest(reason string) *goja.Object {

@@ -48,3 +48,14 @@ CREATE TABLE job_usage (
   unfinished BIGINT NOT NULL,
   bytes BIGINT NOT NULL
 );
+
+-- How far each schedule has come, and the last job that it made.
+CREATE TABLE job_ticks (
+  tenant BIGINT NOT NULL,
+  mount TEXT NOT NULL,
+  schedule TEXT NOT NULL,
+  until BIGINT NOT NULL,
+  job TEXT NOT NULL,
+  PRIMARY KEY (tenant, mount, schedule),
+  FOREIGN KEY (tenant, mount) REFERENCES mounts ON DELETE CASCADE
+);

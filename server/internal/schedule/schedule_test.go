@@ -1,0 +1,63 @@
+package schedule
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+func TestNext(t *testing.T) {
+	for _, c := range []struct{ name, cron, zone, from, want string }{
+		{"an interval", "@every 90s", "", "2030-01-01T00:00:10Z", "01T00:01 01T00:03 01T00:04"},
+		{"a zone", "0 9 * * *", "Asia/Kolkata", "2030-01-01T03:30:00Z", "02T03:30 03T03:30 04T03:30"},
+		{"a skipped time", "30 2 * * *", "America/New_York", "2030-03-09T00:00:00Z", "09T07:30 10T07:30 11T06:30"},
+		{"a skipped time in the east", "30 2 * * *", "Europe/Berlin", "2030-03-30T00:00:00Z", "30T01:30 31T01:30 01T00:30"},
+		{"a time that comes twice", "30 2 * * *", "Europe/Berlin", "2030-10-26T00:00:00Z", "26T00:30 27T00:30 28T01:30"},
+		{"every hour, through a change", "@hourly", "Europe/Berlin", "2030-10-26T23:30:00Z", "27T00:00 27T01:00 27T02:00"},
+	} {
+		zone, err := Zone(c.zone)
+		require.NoError(t, err)
+		s, err := Parse(c.cron, zone)
+		require.NoError(t, err)
+		at, err := time.Parse(time.RFC3339, c.from)
+		require.NoError(t, err)
+		var got []string
+		for range 3 {
+			at = s.Next(at)
+			got = append(got, at.UTC().Format("02T15:04"))
+		}
+		assert.Equal(t, c.want, strings.Join(got, " "), c.name)
+	}
+}
+
+func TestWhatCannotRunIsRefused(t *testing.T) {
+	for _, expression := range []string{"", "61 * * * *", "* * * * * *", "0 0 30 2 *", "@every 10ms", "@every", "TZ=UTC", "@never"} {
+		_, err := Parse(expression, time.UTC)
+		assert.Error(t, err, expression)
+	}
+	for _, name := range []string{"Mars/Olympus", "Local", "../etc/passwd"} {
+		_, err := Zone(name)
+		assert.Error(t, err, name)
+	}
+}
+
+func TestASeriesAlwaysMovesOn(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		zone, err := Zone(rapid.SampledFrom([]string{"", "Europe/Berlin", "America/Santiago", "Australia/Lord_Howe"}).Draw(t, "zone"))
+		require.NoError(t, err)
+		s, err := Parse(rapid.StringMatching(`((\*|[0-6]|\*/[0-9]|[0-3]-[0-6]|1,2) ){5}`).Draw(t, "cron"), zone)
+		if err != nil {
+			return
+		}
+		at := time.Unix(rapid.Int64Range(1.9e9, 2e9).Draw(t, "from"), 0)
+		for range 20 {
+			next := s.Next(at)
+			require.True(t, next.After(at), "%s follows %s", next, at)
+			at = next
+		}
+	})
+}
