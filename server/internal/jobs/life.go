@@ -3,6 +3,7 @@ package jobs
 import (
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -49,7 +50,7 @@ func begin(job *store.Job, traceID string, now, leaseEnd time.Time) {
 		abandon(job, "the node that ran this attempt was lost")
 	}
 	attempt := &pb.JobAttempt{Number: lastAttempt(job).GetNumber() + 1, TraceId: traceID, StartTime: timestamppb.New(now)}
-	attempts := append(job.Description.Attempts, attempt)
+	attempts := slices.Concat(job.Description.Attempts, []*pb.JobAttempt{attempt})
 	job.Description.Attempts = attempts[max(0, len(attempts)-maxKeptAttempts):]
 	job.Description.State, job.Due = store.JobRunning, leaseEnd
 }
