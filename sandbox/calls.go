@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,15 +10,18 @@ import (
 	"sync/atomic"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 // calls answers a worker's questions through the Host, each in a goroutine of its own.
 type calls struct {
-	*session
+	session *session
+	worker  *pool.Worker
+	inv     *Invocation
+
 	hostCtx   context.Context
 	cancel    context.CancelFunc
-	outMu     sync.Mutex
 	running   sync.WaitGroup
 	stateBusy atomic.Bool
 
@@ -43,22 +47,33 @@ type call struct {
 
 func (s *session) openCalls() *calls {
 	if s.calls == nil {
-		s.calls = &calls{session: s, open: map[uint32]*call{}}
-		s.calls.hostCtx, s.calls.cancel = context.WithCancel(s.ctx)
+		s.calls = &calls{session: s, worker: s.lease.worker, inv: s.inv, open: map[uint32]*call{}}
+		// The session decides what a caller's going means for the calls.
+		s.calls.hostCtx, s.calls.cancel = context.WithCancel(context.WithoutCancel(s.ctx))
 	}
 	return s.calls
 }
 
-// close cancels what is in flight, and returns once the Host is no longer in use.
-func (c *calls) close(kill bool) {
-	if kill {
-		c.worker.Kill() // an answer may be stuck in its pipe
+// close cancels what is in flight, and returns once the Host is no longer in use. c may be nil.
+func (c *calls) close() {
+	if c == nil {
+		return
 	}
 	c.cancel()
 	c.running.Wait()
 	for id := range c.open {
 		c.abandon(id)
 	}
+}
+
+// checkCaller refuses new calls and state once the caller has gone, unless the invocation has real time.
+// It needs the session's lock.
+func (c *calls) checkCaller() error {
+	cause := cmp.Or(c.session.hungUpBy, c.session.ctx.Err())
+	if cause == nil || c.session.order.RealTime {
+		return nil
+	}
+	return callerGone(cause)
 }
 
 // work makes the answer to a question, and its body, which it charges to the hold.
@@ -88,8 +103,9 @@ func (c *calls) answer(id uint32, call *call, do work) error {
 		c.history.waitingFor = call.target
 	}
 	c.worker.BeginWait()
-	c.running.Go(func() {
-		hold := c.sandbox.NewHold(c.inv.Program.tenant)
+	c.running.Add(1)
+	go func() {
+		hold := c.session.sandbox.NewHold(c.inv.Program.tenant)
 		defer hold.Release()
 		answer, body, err := do.safely(hold)
 		if err != nil {
@@ -99,14 +115,14 @@ func (c *calls) answer(id uint32, call *call, do work) error {
 		if call != nil {
 			c.settle(id, call, err != nil || answer.End)
 		}
-		c.outMu.Lock()
-		_ = c.worker.Out.Send(answer, body...) // a worker that is gone is noticed by the reader
-		c.outMu.Unlock()
 		c.worker.EndWait()
+		// The session need not wait for a worker that is not reading. One that is gone is noticed by the reader.
+		c.running.Done()
+		_ = c.worker.Out.Send(c.session.id, answer, body...)
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.pending--
-	})
+	}()
 	return nil
 }
 
@@ -114,13 +130,13 @@ func (c *calls) answer(id uint32, call *call, do work) error {
 func (c *calls) explain(err error) *wire.Answer {
 	f, refused := errors.AsType[*Failure](err)
 	if !refused {
-		return &wire.Answer{Failed: c.masker.clean(err.Error(), engine.MaxLineBytes)}
+		return &wire.Answer{Failed: c.session.masker.clean(err.Error(), engine.MaxLineBytes)}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return &wire.Answer{Refusal: &engine.Refusal{
 		ID: c.refusals.add(f), Code: string(f.Code), Status: f.HTTPStatus(),
-		Detail: c.masker.clean(f.Detail, engine.MaxLineBytes), Capability: f.Capability, Limit: f.Limit,
+		Detail: c.session.masker.clean(f.Detail, engine.MaxLineBytes), Capability: f.Capability, Limit: f.Limit,
 	}}
 }
 
@@ -178,7 +194,7 @@ func (c *calls) start(m *wire.Start, size int64) error {
 		return fmt.Errorf("%w: call %d was started twice", errUnasked, m.ID)
 	}
 
-	hold := c.sandbox.NewHold(c.inv.Program.tenant)
+	hold := c.session.sandbox.NewHold(c.inv.Program.tenant)
 	request, refused := c.admit(m, size, hold)
 	var err error
 	if refused != nil {
@@ -203,7 +219,10 @@ func (c *calls) start(m *wire.Start, size int64) error {
 
 // admit applies the limits to a call before its body is read.
 func (c *calls) admit(m *wire.Start, size int64, hold *Hold) (*Call, error) {
-	if err := c.budget.Spend(); err != nil {
+	if err := c.checkCaller(); err != nil {
+		return nil, err
+	}
+	if err := c.session.budget.Spend(); err != nil {
 		c.mu.Lock()
 		c.history.overBudget++
 		c.mu.Unlock()
@@ -214,7 +233,7 @@ func (c *calls) admit(m *wire.Start, size int64, hold *Hold) (*Call, error) {
 	c.largestBody = max(c.largestBody, size)
 	c.mu.Unlock()
 	if m.Oversize > 0 {
-		return nil, c.bodyExceeded("a call's body", max(m.Oversize, c.inv.Limits.BodyBytes+1))
+		return nil, c.session.bodyExceeded("a call's body", max(m.Oversize, c.inv.Limits.BodyBytes+1))
 	}
 	header, err := headerOf(m.Call.Header)
 	if err != nil {
@@ -222,7 +241,7 @@ func (c *calls) admit(m *wire.Start, size int64, hold *Hold) (*Call, error) {
 	}
 	return &Call{
 		Grant: validText(m.Call.Grant), Method: m.Call.Method, URL: validText(m.Call.URL), Header: header,
-		FollowRedirects: m.Call.FollowRedirects, Budget: c.budget,
+		FollowRedirects: m.Call.FollowRedirects, Budget: c.session.budget,
 	}, hold.Grow(size)
 }
 

@@ -42,8 +42,14 @@ func defaultMaxWorkers(memory int64) int {
 // defaultBufferedBytes has room for a few bodies of the default size, unless the node is too small for that.
 func defaultBufferedBytes(memory int64) int64 { return min(max(memory/8, 384<<20), memory*3/8) }
 
-func (s *Sandbox) acquire(ctx context.Context, ticket *placement.Ticket) (*pool.Worker, *Failure) {
-	w, err := s.pool.Acquire(ctx, ticket)
+// acquire borrows a worker, unless one is lent already, and has its process started.
+func (s *Sandbox) acquire(ctx context.Context, ticket *placement.Ticket, lent *pool.Worker) (w *pool.Worker, failure *Failure) {
+	var err error
+	if lent != nil {
+		w, err = s.pool.Ready(lent)
+	} else {
+		w, err = s.pool.Acquire(ctx, ticket)
+	}
 	if err == nil {
 		return w, nil
 	}
@@ -82,7 +88,7 @@ func refusedFor(full *pool.FullError) *Failure {
 			"and %d of others. Try again, or send fewer at once.",
 			node.Tenant.Hot+node.Tenant.Heavy, computing-node.Tenant.Hot-node.Tenant.Heavy)
 	}
-	f.RetryAfter = fullRetryAfter
+	f.RetryAfter, f.Cause = fullRetryAfter, full
 	return f
 }
 
@@ -93,12 +99,24 @@ func evictedFor(full *pool.FullError) *Failure {
 	if full.Short == placement.Workers {
 		f := nodeCapacity(node.Capacity.Workers+1, node.Capacity.Workers, "ended, to give its worker to a tenant that had none")
 		f.Hint = fmt.Sprintf("This tenant held %d of the node's %d workers. %s--max-workers.", node.Tenant.Places, f.Cap, advice)
+		f.Cause = full
 		return f
 	}
 	most := max(node.Capacity.Bytes, 0)
 	f := nodeCapacity(max(node.ProcessBytes, most+1), most, "ended, because the node ran out of memory and this tenant held the most")
 	f.Hint = memoryHeld(node) + advice + "--node-memory."
+	f.Cause = full
 	return f
+}
+
+// capacityWarnings suggests sharing an instance to a mount that has filled the node with waiting.
+func capacityWarnings(inv *Invocation, failure *Failure) []Warning {
+	full, isFull := errors.AsType[*pool.FullError](failure)
+	if !isFull || !full.MostlyWaits || inv.Program.engine != EngineJS || inv.InstanceConcurrency > 1 {
+		return nil
+	}
+	return []Warning{{Kind: "waiting_workers", Text: "The node has no room for this mount, whose invocations each hold a worker " +
+		"and mostly wait. Set `instanceConcurrency` on it, so that many of them share one."}}
 }
 
 func memoryHeld(node *placement.Snapshot) string {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
@@ -34,24 +35,23 @@ type ending struct {
 	report pool.Report
 	// lastWords is the stderr of a worker that did not finish.
 	lastWords string
+
+	// The rest is for a run in a shared instance. crowdedFor is the computing of the others meanwhile.
+	crowdedFor time.Duration
+	// overdue says that the server has ended the run at its deadline, as the thread was not free to.
+	// heldFor is then how long the culprit had kept the thread, if that was long.
+	overdue bool
+	heldFor time.Duration
+	// isBystander says that all else in this ending is the culprit's, who took the instance down.
+	isBystander  bool
+	culpritTrace string
 }
 
-// supervise runs one step's conversation with the worker under watch.
-func supervise(w *pool.Worker, step *pool.Step, converse func() (*wire.Done, error)) (end ending) {
-	end.err = w.Begin(step)
-	if end.err != nil {
-		return end
-	}
-	end.done, end.err = converse()
-	end.report = w.End()
-	if end.err == nil {
-		return end
-	}
-	end.done = nil
-	if end.report.Killed == pool.NotKilled {
-		end.lastWords = w.LastWords()
-	}
-	return end
+// forBystander is the ending for those who only shared the culprit's instance.
+func (e *ending) forBystander() ending {
+	other := *e
+	other.isBystander = true
+	return other
 }
 
 // What the Go runtime says as it dies of a limit, which is all that is left of such a worker. A trace
@@ -71,7 +71,7 @@ func (e *ending) fault() *engine.Fault {
 	switch {
 	case e.done != nil:
 		return e.done.Fault
-	case e.report.Killed == pool.PastDeadline && !e.report.Stalled:
+	case e.overdue, e.report.Killed == pool.PastDeadline && !e.report.Stalled:
 		return &engine.Fault{Kind: engine.FaultWallClock}
 	case e.report.Killed == pool.PastCPU:
 		return &engine.Fault{Kind: engine.FaultCPU}
@@ -108,9 +108,7 @@ func (e *ending) accident(ctx context.Context) *Failure {
 func (e *ending) outcome() pool.Outcome {
 	fault := e.fault()
 	if e.done == nil {
-		_, refused := errors.AsType[*Failure](e.err)
-		explained := refused || fault != nil || errors.Is(e.err, errCallerStopped)
-		return pool.Outcome{Died: e.report.Stalled || e.report.Killed == pool.NotKilled && !explained}
+		return pool.Outcome{Died: e.report.Stalled || e.report.Killed == pool.NotKilled && fault == nil}
 	}
 	if fault != nil {
 		switch fault.Kind {

@@ -100,6 +100,8 @@ const (
 	BlameNode Blame = "node"
 	// BlameCaller is a caller who hung up, or read the answer too slowly.
 	BlameCaller Blame = "caller"
+	// BlameNeighbor is another invocation in the same instance.
+	BlameNeighbor Blame = "neighbor"
 )
 
 // Frame is one call in the tenant's code. Line and Column start at 1, and are 0 if unknown.

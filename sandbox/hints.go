@@ -24,6 +24,20 @@ func slowReaderHint(blocked time.Duration) string {
 		"Streaming counts against the wall clock, but the code is not at fault, and this is no breach.", blocked.Milliseconds())
 }
 
+func runawayHint(trace string) string {
+	return fmt.Sprintf("This invocation shared its instance with a runaway, and is not at fault. Look at trace %s.", trace)
+}
+
+func heldHint(trace string, held time.Duration) string {
+	return fmt.Sprintf("Another invocation had kept the shared instance's thread for %d ms, so this one could not go on. "+
+		"Look at trace %s.", held.Milliseconds(), trace)
+}
+
+func crowdedHint(others time.Duration) string {
+	return fmt.Sprintf("Other invocations of the shared instance computed for %d ms of this one's time, so this is no breach. ",
+		others.Milliseconds())
+}
+
 func starvedHint(lost, cpu time.Duration, stack []Frame) string {
 	return fmt.Sprintf("The node was too busy: the handler was starved of CPU for %d ms, had computed for only %d ms, and was stopped%s. "+
 		"This is no breach. Send fewer heavy requests at once, or ask the operator for more cores.",
@@ -36,6 +50,8 @@ func (s *session) wallClockHint(waiting bool, cpu time.Duration, stack []Frame) 
 	case s.calls != nil && s.calls.history.overBudget > s.budget.mostCalls:
 		return fmt.Sprintf("The handler used up its outbound_calls, and went on to catch %d refusals. %s",
 			s.calls.history.overBudget, s.calls.history.hint(stack))
+	case s.calls == nil && waiting:
+		return "The handler was waiting for its shared instance."
 	case s.calls == nil || !waiting && cpu > half:
 		return s.computingHint(stack)
 	}

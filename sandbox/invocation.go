@@ -26,6 +26,18 @@ type Invocation struct {
 	// ReuseKey, if set, lets a worker keep the evaluated module for the next invocation with the
 	// same key. It must change whenever Config or Secrets do.
 	ReuseKey string
+	// Version, if set, lets an idle worker evaluate a fresh module ahead for the next invocation with the
+	// same version. It must change as ReuseKey does.
+	Version string
+	// RealTime makes timers wait, and lets work that was given to waitUntil go on without the caller.
+	RealTime bool
+	// InstanceConcurrency above 1 lets that many invocations with the same ReuseKey run in one instance
+	// of JavaScript at once. It implies RealTime.
+	InstanceConcurrency int
+	// Answered, if set, is called when the caller's part of a RealTime invocation is over before the
+	// invocation is: with the answer, or with the failure of a caller who has gone. From then on Stream,
+	// Hold and the request's body are not used. Invoke goes on until the end, and then returns no body.
+	Answered func(Result, error)
 	// Caller makes this a nested invocation, which shares the caller's deadline and outbound calls.
 	Caller *Budget
 	// NoWebAssembly makes the use of WebAssembly in JavaScript fail with CodeEngineUnavailable.
@@ -52,7 +64,7 @@ type Request struct {
 	RemoteAddress string
 }
 
-// Result is a handler's answer. Beside an error, only Usage and Started are set.
+// Result is a handler's answer. Beside an error, only Usage, Started and Warnings are set.
 type Result struct {
 	Status int
 	// Header has valid names and values, but is otherwise as the handler wrote it.
@@ -62,4 +74,9 @@ type Result struct {
 	Usage Usage
 	// Started is false if the invocation was refused before it reached a worker.
 	Started bool
+	// Warnings has at most one of each kind.
+	Warnings []Warning
 }
+
+// Warning tells of code or settings that did not fail by themselves, but are surely not what was meant.
+type Warning struct{ Kind, Text string }

@@ -22,8 +22,8 @@ func (e Engine) grace() time.Duration {
 	return 300 * time.Millisecond
 }
 
-// Invoke runs a handler. Every error is a [*Failure]. When ctx ends, so does the handler, with
-// CodeDeadlineExceeded and ctx's error as the Cause.
+// Invoke runs a handler. Every error is a [*Failure]. When ctx ends, the handler is told and
+// has a second to clean up. It then fails with CodeDeadlineExceeded and ctx's error as the Cause.
 func (s *Sandbox) Invoke(ctx context.Context, inv *Invocation) (Result, error) {
 	in := &inv.Request
 	if size := int64(len(in.Body)); size > inv.Limits.BodyBytes {
@@ -50,53 +50,81 @@ func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *engine.Inco
 		return Result{}, failure
 	}
 	arrived := time.Now()
-	budget.ticket = ticketFor(inv, order)
-	w, failure := s.workerFor(ctx, budget.ticket, inv.Program)
-	now := time.Now()
-	budget.excuseCallers(now.Sub(arrived))
-	if failure != nil {
-		return Result{}, failure
+	ticket := ticketFor(inv, order)
+	var l *lease
+	if order.Shared {
+		set, done := s.instances.use(instanceKey{inv.Program.id, order.Version})
+		defer done()
+		l, failure = s.sharedLease(ctx, set, inv, ticket)
+	} else {
+		l, failure = s.ownLease(ctx, inv, ticket)
 	}
-	var outcome pool.Outcome
-	defer func() { s.pool.Release(w, outcome) }()
+	waited := time.Since(arrived)
+	budget.excuseCallers(waited)
+	if failure != nil {
+		return Result{Warnings: capacityWarnings(inv, failure)}, failure
+	}
 
-	budget.startClock(arrived, now, inv.Limits.WallClock)
-	order.WallClock = budget.deadline().Sub(now)
-	session := newSession(ctx, s, w, inv, budget, order)
-	defer session.release()
-	end := supervise(w, &pool.Step{
-		Context: ctx, Deadline: budget.deadline(), CPU: inv.Limits.CPU, Grace: inv.Program.engine.grace(),
-		MemoryBytes: inv.Limits.MemoryBytes + int64(len(inv.Request.Body)), HeavyAfter: placement.HeavyCPU, RunsCode: true,
-	}, session.converse)
-	session.logs.close()
-	budget.excuseCallers(now.Sub(arrived) + end.report.Lost)
+	budget.ticket = l.worker.Ticket
+	budget.startClock(arrived, arrived.Add(waited), inv.Limits.WallClock)
+	order.Deadline = wire.Now() + time.Until(budget.deadline())
+	session := newSession(ctx, s, l, inv, budget, order)
+	defer session.response.release()
+	end := session.attend()
+	budget.excuseCallers(waited + end.report.Lost)
 
-	failure = session.verdict(&end)
-	outcome = outcomeOf(&end, failure)
-	usage := session.usage(&end, now, failure)
+	failure = session.verdict(end)
+	result := Result{Usage: session.usage(end, failure), Started: true, Warnings: session.warnings}
+	session.leave(end, failure)
 	if failure != nil {
 		failure.RetryAfter = 0
-		return Result{Usage: usage, Started: true}, failure
+		result.Warnings = append(result.Warnings, capacityWarnings(inv, failure)...)
+		return result, failure
 	}
-	result := session.response.result
-	result.Usage, result.Started = usage, true
+	answer := session.response.result
+	result.Status, result.Header, result.Body = answer.Status, answer.Header, answer.Body
 	return result, nil
+}
+
+func (s *Sandbox) ownLease(ctx context.Context, inv *Invocation, ticket *placement.Ticket) (*lease, *Failure) {
+	w, failure := s.workerFor(ctx, ticket, nil, inv.Program)
+	if failure != nil {
+		return nil, failure
+	}
+	return newLease(s.pool, w, false), nil
 }
 
 func ticketFor(inv *Invocation, order *wire.Run) *placement.Ticket {
 	program := inv.Program
 	ticket := &placement.Ticket{
 		Tenant: program.tenant, Generation: program.tenantID, Program: program.id,
-		ReuseKey: order.ReuseKey, MayCall: inv.MayNest, WallClock: inv.Limits.WallClock,
+		ReuseKey: order.Version, MayCall: inv.MayNest, WallClock: inv.Limits.WallClock,
 	}
-	// A trial run says little of what the handler will need.
-	if order.Request != nil {
+	// A trial run says little of what the handler will need, and a shared instance's job is many runs.
+	if order.Request != nil && !order.Shared {
 		ticket.History = &program.history
 	}
 	if inv.Caller != nil {
 		ticket.Caller = inv.Caller.ticket
 	}
 	return ticket
+}
+
+// leave gives up the session's seat, and says what the worker keeps.
+func (s *session) leave(end *ending, failure *Failure) {
+	outcome, keeps := outcomeOf(end, failure), ""
+	outcome.Died = outcome.Died && s.failure == nil
+	switch {
+	case s.order.Shared:
+		keeps = s.order.Version
+		s.inv.Program.noteSharedCPU(end.report.CPU)
+	case end.done == nil:
+	case end.done.Ahead:
+		keeps, outcome.AheadBytes = s.order.Version, s.inv.Limits.MemoryBytes
+	case s.order.Reuse && end.done.Fault == nil:
+		keeps = s.order.Version
+	}
+	s.lease.leave(outcome, keeps)
 }
 
 // outcomeOf tells the pool how a run went.
@@ -135,7 +163,9 @@ func orderFor(inv *Invocation, request *engine.Incoming) (*wire.Run, *Failure) {
 	if request == nil {
 		return order, nil
 	}
-	order.ReuseKey = inv.ReuseKey
+	order.Version, order.Reuse = cmp.Or(inv.ReuseKey, inv.Version), inv.ReuseKey != ""
+	order.Shared = inv.InstanceConcurrency > 1 && order.Reuse && inv.Program.engine == EngineJS
+	order.RealTime = inv.RealTime || order.Shared
 	if size := len(request.Method) + len(request.Origin) + len(request.URL) + engine.HeaderBytes(request.Header); size > engine.MaxHeaderBytes {
 		return nil, tooLarge("header_bytes", "the request's URL with its headers", int64(size), engine.MaxHeaderBytes)
 	}

@@ -20,8 +20,8 @@ const (
 )
 
 // workerFor lends a worker that has the program loaded. The time for that is not the handler's.
-func (s *Sandbox) workerFor(ctx context.Context, ticket *placement.Ticket, program *Program) (*pool.Worker, *Failure) {
-	w, failure := s.acquire(ctx, ticket)
+func (s *Sandbox) workerFor(ctx context.Context, ticket *placement.Ticket, lent *pool.Worker, program *Program) (*pool.Worker, *Failure) {
+	w, failure := s.acquire(ctx, ticket, lent)
 	if failure != nil {
 		return nil, failure
 	}
@@ -35,7 +35,7 @@ func (s *Sandbox) workerFor(ctx context.Context, ticket *placement.Ticket, progr
 	// A load goes on without a caller who has gone, since the next one would only start it again.
 	result := make(chan built)
 	go func() {
-		b := load(context.WithoutCancel(ctx), w, program)
+		b := load(w, program)
 		select {
 		case result <- b:
 		case <-ctx.Done():
@@ -54,8 +54,8 @@ func (s *Sandbox) workerFor(ctx context.Context, ticket *placement.Ticket, progr
 	}
 }
 
-func load(ctx context.Context, w *pool.Worker, p *Program) built {
-	step := buildStep(ctx, p.Size(), p.loadBytes(), heavyLoad)
+func load(w *pool.Worker, p *Program) built {
+	step := buildStep(p.Size(), p.loadBytes(), heavyLoad)
 	request := &wire.Load{Engine: string(p.engine), Program: p.id, MemoryBytes: step.MemoryBytes}
 	loaded := w.Slot.Loaded
 	var total int64
@@ -68,7 +68,7 @@ func load(ctx context.Context, w *pool.Worker, p *Program) built {
 		loaded = loaded[1:]
 	}
 	before := w.Base
-	b := build(w, step, request, p.artifact, 0)
+	b := build(context.Background(), w, step, request, p.artifact, 0)
 	b.outcome.Reusable = b.outcome.Reusable && b.failure == nil
 	w.Base = w.Footprint()
 	w.Slot.Loaded = append(loaded, placement.Loaded{ID: p.id, Size: max(w.Base.Resident-before.Resident, 2*p.Size())})

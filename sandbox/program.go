@@ -34,6 +34,8 @@ type Program struct {
 	artifact []byte
 	// history is the pool's to keep.
 	history placement.History
+	// sharedCPU is about what a run computes in a shared instance, in nanoseconds.
+	sharedCPU atomic.Int64
 }
 
 var lastProgramID atomic.Uint64
@@ -62,13 +64,14 @@ func (s *Sandbox) Compile(ctx context.Context, source Source) (*Program, error) 
 	case len(source.Filename) > 1<<10:
 		return nil, tooLarge("filename_bytes", "the file name", int64(len(source.Filename)), 1<<10)
 	}
-	w, failure := s.acquire(ctx, &placement.Ticket{Tenant: source.Tenant, Generation: source.TenantID, WallClock: buildTime(size)})
+	ticket := &placement.Ticket{Tenant: source.Tenant, Generation: source.TenantID, WallClock: buildTime(size)}
+	w, failure := s.acquire(ctx, ticket, nil)
 	if failure != nil {
 		return nil, failure
 	}
-	step := buildStep(ctx, size, buildBytes(size), placement.HeavyCPU)
+	step := buildStep(size, buildBytes(size), placement.HeavyCPU)
 	request := &wire.Compile{Engine: string(source.Engine), Filename: source.Filename, MemoryBytes: step.MemoryBytes}
-	built := build(w, step, request, source.Bytes, 16*size+8<<20)
+	built := build(ctx, w, step, request, source.Bytes, 16*size+8<<20)
 	s.pool.Release(w, built.outcome)
 	if built.failure != nil {
 		return nil, built.failure
@@ -79,8 +82,8 @@ func (s *Sandbox) Compile(ctx context.Context, source Source) (*Program, error) 
 }
 
 // buildStep is the budget for compiling or loading.
-func buildStep(ctx context.Context, size, memory int64, heavyAfter time.Duration) *pool.Step {
-	return &pool.Step{Context: ctx, Deadline: time.Now().Add(buildTime(size)), MemoryBytes: memory, HeavyAfter: heavyAfter}
+func buildStep(size, memory int64, heavyAfter time.Duration) *pool.Step {
+	return &pool.Step{Deadline: time.Now().Add(buildTime(size)), MemoryBytes: memory, HeavyAfter: heavyAfter}
 }
 
 type built struct {
@@ -90,29 +93,26 @@ type built struct {
 }
 
 // build gives a worker a step that has no conversation: one frame there, and Done back.
-func build(w *pool.Worker, step *pool.Step, request wire.Message, input []byte, mostOutput int64) (b built) {
+func build(ctx context.Context, w *pool.Worker, step *pool.Step, request wire.Message, input []byte, mostOutput int64) (b built) {
 	started := time.Now()
-	end := supervise(w, step, func() (*wire.Done, error) {
-		if err := w.Out.Send(request, input); err != nil {
-			return nil, err
-		}
-		message, size, err := w.In.Next()
-		if err != nil {
-			return nil, err
-		}
-		done, ok := message.(*wire.Done)
-		if !ok || size > mostOutput {
-			return nil, fmt.Errorf("%w: %T with %d bytes while building", errUnasked, message, size)
-		}
-		b.artifact, err = w.In.Body()
-		return done, err
-	})
+	// A build that is nearly done is cheaper to finish than its worker is to replace.
+	const hangUpGrace = 50 * time.Millisecond
+	defer context.AfterFunc(ctx, func() { step.Abandon(hangUpGrace) })()
+	w.Slot.ReuseKey = ""
+	end := ending{err: w.Begin(step)}
+	if end.err == nil {
+		end.done, b.artifact, end.err = exchange(w, request, input, mostOutput)
+	}
+	end.report = w.End()
+	if end.err != nil && end.report.Killed == pool.NotKilled {
+		end.lastWords = w.LastWords()
+	}
 	b.outcome = end.outcome()
 	allowed := step.Deadline.Sub(started)
 	const what = "compiling the bundle"
 	switch fault := end.fault(); {
 	case fault == nil:
-		b.failure = end.accident(step.Context)
+		b.failure = end.accident(ctx)
 	case end.report.Lost > allowed/2:
 		b.failure = nodeCapacity(time.Since(started).Milliseconds(), allowed.Milliseconds(), "the node was too busy for %s", what)
 		b.failure.Hint = "The code is not at fault. Try again."
@@ -136,6 +136,25 @@ func build(w *pool.Worker, step *pool.Step, request wire.Message, input []byte, 
 		b.failure.Hint = "None of the code ran. Look for a huge generated function or literal, and split it or leave it out."
 	}
 	return b
+}
+
+func exchange(w *pool.Worker, request wire.Message, input []byte, mostOutput int64) (*wire.Done, []byte, error) {
+	if err := w.Out.Send(0, request, input); err != nil {
+		return nil, nil, err
+	}
+	header, err := w.In.Next()
+	if err != nil {
+		return nil, nil, err
+	}
+	done, ok := header.Message.(*wire.Done)
+	if !ok || header.BodySize > mostOutput {
+		return nil, nil, fmt.Errorf("%w: %T with %d bytes while building", errUnasked, header.Message, header.BodySize)
+	}
+	output, err := w.In.Body()
+	if err != nil {
+		return nil, nil, err
+	}
+	return done, output, nil
 }
 
 func tooLarge(limit, what string, size, most int64) *Failure {

@@ -55,7 +55,7 @@ func chunkFor(call *call) int64 {
 func (c *calls) readAll(call *call, hold *Hold) (*wire.Answer, [][]byte, error) {
 	const what = "a reply's body"
 	if left := call.reply.Size - call.delivered; left > c.inv.Limits.BodyBytes {
-		return nil, nil, c.bodyExceeded(what, left)
+		return nil, nil, c.session.bodyExceeded(what, left)
 	}
 	var parts [][]byte
 	var total int64
@@ -70,7 +70,7 @@ func (c *calls) readAll(call *call, hold *Hold) (*wire.Answer, [][]byte, error) 
 		parts, total = append(parts, part.Bytes()), total+n
 		switch {
 		case total > c.inv.Limits.BodyBytes:
-			return nil, nil, c.bodyExceeded(what, total)
+			return nil, nil, c.session.bodyExceeded(what, total)
 		case errors.Is(err, io.EOF):
 			c.mu.Lock()
 			c.largestBody = max(c.largestBody, total)

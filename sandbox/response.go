@@ -12,11 +12,27 @@ import (
 
 // response is a handler's answer, as far as it has come.
 type response struct {
-	result Result
-	// stream takes the chunks, if they are not gathered in the result.
-	stream   io.Writer
-	streamed bool
-	chunk    []byte
+	result     Result
+	isStreamed bool
+	// pending has the chunks that have arrived and have not been passed on. unpaid is all that the
+	// worker has sent since its last credit.
+	pending []byte
+	unpaid  int64
+	// isDetached says that the answer is complete, though the run goes on.
+	isDetached bool
+	// largestBody is the size of the body, if it was held whole.
+	largestBody int64
+	ownHold     *Hold
+
+	// The rest belongs to the invocation's goroutine. stream takes the chunks, unless they are gathered.
+	stream io.Writer
+	spare  []byte
+	// passed is what was passed on since the last credit.
+	passed int64
+	// broken is the error with which the stream ended.
+	broken error
+	// isHandedOver says that the caller has been given the outcome early.
+	isHandedOver bool
 	// blocked is the time spent waiting for the caller to take chunks, and lastBlocked that for the latest.
 	blocked, lastBlocked time.Duration
 }
@@ -30,9 +46,9 @@ func (r *response) heldUp(wallClock time.Duration) bool {
 	return r.blocked > wallClock/2 || r.lastBlocked > wallClock/10
 }
 
-func (s *session) respond(m *wire.Respond, size int64) error {
+func (s *session) respond(m *wire.Respond, size int64) (err error) {
 	r := &s.response
-	unasked := r.result.Status != 0 || s.order.Request == nil
+	unasked := r.result.Status != 0 || s.isTrial
 	if unasked || m.Streamed && size > 0 || engine.HeaderBytes(m.Header) > engine.MaxHeaderBytes {
 		return fmt.Errorf("%w: an answer that is unasked or oversized", errUnasked)
 	}
@@ -46,74 +62,166 @@ func (s *session) respond(m *wire.Respond, size int64) error {
 			Hint: "A response needs a status from 200 to 599, and headers without line breaks or control characters.",
 		}, &s.masker)
 	}
-	r.result.Status, r.result.Header, r.streamed = m.Status, header, m.Streamed
-	// A Wasm guest's output is its answer only if it then exits well, so it is always gathered.
-	if !m.Streamed || s.inv.Stream == nil || s.inv.Program.engine == EngineWasm {
-		return s.gather(size)
+	r.result.Status, r.result.Header, r.isStreamed = m.Status, header, m.Streamed
+	if s.goesToStream() {
+		s.lease.worker.BeginWait() // From here on it may be waiting for its caller.
+		s.wake()
 	}
-	return s.waitForCaller(func() (err error) {
-		r.stream, err = s.inv.Stream(m.Status, header, s.budget.deadline())
-		return err
-	})
-}
-
-func (s *session) relay(size int64) (err error) {
-	r := &s.response
-	if !r.streamed || size > engine.ChunkBytes {
-		return fmt.Errorf("%w: a chunk that is unasked or oversized", errUnasked)
+	if s.hungUpBy != nil {
+		return s.lease.worker.In.Skip()
 	}
-	if r.stream == nil {
-		return s.gather(size)
-	}
-	r.chunk, err = s.worker.In.AppendBody(r.chunk[:0])
-	if err != nil {
+	if err := s.makeRoom(size); err != nil {
 		return err
 	}
-	return s.waitForCaller(func() error {
-		_, err := r.stream.Write(r.chunk)
-		return err
-	})
-}
-
-// waitForCaller runs a write to the caller, and counts its time as the caller's.
-func (s *session) waitForCaller(write func() error) error {
-	s.worker.BeginWait()
-	defer s.worker.EndWait()
-	before := time.Now()
-	err := write()
-	s.response.lastBlocked = time.Since(before)
-	s.response.blocked += s.response.lastBlocked
-	if err != nil {
-		return fmt.Errorf("%w: %w", errCallerStopped, err)
-	}
-	return nil
-}
-
-// gather adds the current frame's body to the response's.
-func (s *session) gather(size int64) (err error) {
-	if size == 0 {
-		return nil
-	}
-	result := &s.response.result
-	if total := int64(len(result.Body)) + size; total > s.inv.Limits.BodyBytes {
-		return s.bodyExceeded("the response's body", total)
-	}
-	hold := s.inv.Hold
-	if hold == nil {
-		if s.ownHold == nil {
-			s.ownHold = s.sandbox.NewHold(s.inv.Program.tenant)
-		}
-		hold = s.ownHold
-	}
-	if err := hold.Grow(size); err != nil {
-		return err
-	}
-	result.Body, err = s.worker.In.AppendBody(result.Body)
+	r.result.Body, err = s.lease.worker.In.Body()
 	return err
 }
 
-func (s *session) release() {
-	if s.ownHold != nil {
-		s.ownHold.Release()
+// goesToStream is false for a Wasm guest, whose output is its answer only if it then exits well.
+func (s *session) goesToStream() bool {
+	return s.response.isStreamed && s.inv.Stream != nil && s.inv.Program.engine != EngineWasm
+}
+
+func (s *session) takeChunk(size int64) (err error) {
+	r, in := &s.response, s.lease.worker.In
+	r.unpaid += size
+	if !r.isStreamed || r.isDetached || r.unpaid > wire.WindowBytes {
+		return fmt.Errorf("%w: a chunk that is unasked or has no credit", errUnasked)
+	}
+	if s.hungUpBy != nil {
+		return in.Skip()
+	}
+	r.pending, err = in.AppendBody(r.pending)
+	s.wake()
+	return err
+}
+
+func (s *session) detach() error {
+	if !s.order.RealTime || s.response.result.Status == 0 && s.hungUpBy == nil {
+		return fmt.Errorf("%w: an answer is detached that is not there", errUnasked)
+	}
+	s.response.isDetached = s.hungUpBy == nil
+	s.wake()
+	return nil
+}
+
+// makeRoom lets the body that is held whole grow.
+func (s *session) makeRoom(size int64) error {
+	r := &s.response
+	if size == 0 {
+		return nil
+	}
+	if total := r.largestBody + size; total > s.inv.Limits.BodyBytes {
+		return s.bodyExceeded("the response's body", total)
+	}
+	r.largestBody += size
+	if s.inv.Hold != nil {
+		return s.inv.Hold.Grow(size)
+	}
+	if r.ownHold == nil {
+		r.ownHold = s.sandbox.NewHold(s.inv.Program.tenant)
+	}
+	return r.ownHold.Grow(size)
+}
+
+func (r *response) release() {
+	if r.ownHold != nil {
+		r.ownHold.Release()
+	}
+}
+
+// deliver passes on what has arrived of the answer. It returns the ending, once there is one.
+func (s *session) deliver() *ending {
+	r := &s.response
+	s.mu.Lock()
+	chunk, end, isDetached, hungUpBy := r.pending, s.ending, r.isDetached, s.hungUpBy
+	r.pending, r.spare = r.spare[:0], chunk
+	toStream := s.goesToStream()
+	s.mu.Unlock()
+
+	switch {
+	case hungUpBy != nil || r.broken != nil || r.isHandedOver:
+	case toStream:
+		s.relay(chunk)
+	case len(chunk) > 0:
+		s.gather(chunk)
+	}
+	s.credit(int64(len(chunk)))
+	if isDetached || end == nil && hungUpBy != nil {
+		s.handOver(hungUpBy)
+	}
+	return end
+}
+
+// relay writes to the caller, and counts the time as the caller's.
+func (s *session) relay(chunk []byte) {
+	r := &s.response
+	if r.stream != nil && len(chunk) == 0 {
+		return
+	}
+	before := time.Now()
+	var err error
+	if r.stream == nil {
+		r.stream, err = s.inv.Stream(r.result.Status, r.result.Header, s.budget.deadline())
+	}
+	if err == nil && len(chunk) > 0 {
+		_, err = r.stream.Write(chunk)
+	}
+	r.lastBlocked = time.Since(before)
+	r.blocked += r.lastBlocked
+	if err != nil {
+		r.broken = fmt.Errorf("%w: %w", errCallerStopped, err)
+		s.hangUp(r.broken)
+	}
+}
+
+func (s *session) gather(chunk []byte) {
+	r := &s.response
+	r.broken = s.makeRoom(int64(len(chunk)))
+	if r.broken != nil {
+		s.lease.drop(s, ending{err: r.broken})
+		return
+	}
+	r.result.Body = append(r.result.Body, chunk...)
+}
+
+// credit lets the worker send more, once enough has been passed on to be worth a frame.
+func (s *session) credit(passed int64) {
+	r := &s.response
+	r.passed += passed
+	if r.passed < engine.ChunkBytes || r.broken != nil {
+		return
+	}
+	s.mu.Lock()
+	r.unpaid -= r.passed
+	s.mu.Unlock()
+	s.lease.sendAside(s.id, &wire.Credit{Bytes: r.passed})
+	r.passed = 0
+}
+
+// handOver gives the caller its outcome while the run goes on.
+func (s *session) handOver(hungUpBy error) {
+	r := &s.response
+	if r.isHandedOver || s.inv.Answered == nil || !s.order.RealTime {
+		return
+	}
+	r.isHandedOver = true
+	s.mu.Lock()
+	result := r.result
+	result.Started, result.Usage = true, s.usageSoFar(time.Now())
+	// The caller's hold no longer pays for these.
+	r.result.Body, s.order.Request = nil, nil
+	s.mu.Unlock()
+	if !s.lease.shared {
+		result.Usage.CPU = s.lease.worker.Gauge().CPU
+	}
+	switch f, failed := errors.AsType[*Failure](r.broken); {
+	case failed:
+		f.RetryAfter = 0
+		s.inv.Answered(Result{Started: true, Usage: result.Usage}, f)
+	case r.broken != nil || hungUpBy != nil:
+		s.inv.Answered(Result{Started: true, Usage: result.Usage}, s.callerWent(hungUpBy))
+	default:
+		s.inv.Answered(result, nil)
 	}
 }

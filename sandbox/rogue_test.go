@@ -23,16 +23,17 @@ const rogueName = "rogue-worker"
 type rogue struct {
 	*wire.Writer
 	pipe *os.File
+	run  uint32
 }
 
 func (r rogue) say(messages ...wire.Message) {
 	for _, m := range messages {
-		_ = r.Queue(m, nil)
+		_ = r.Queue(r.run, m)
 	}
-	_ = r.Send(&wire.Cancel{}, nil)
+	_ = r.Send(r.run, &wire.Cancel{}, nil)
 }
 
-func (r rogue) end(fault *engine.Fault) { _ = r.Send(&wire.Done{Fault: fault}, nil) }
+func (r rogue) end(fault *engine.Fault) { _ = r.Send(r.run, &wire.Done{Fault: fault}, nil) }
 
 func hang() { time.Sleep(time.Hour) }
 
@@ -45,14 +46,14 @@ var misdeeds = map[string]func(rogue){
 	"hangs":               func(rogue) { hang() },
 	"floods stderr":       func(rogue) { _, _ = os.Stderr.Write(make([]byte, 1<<20)); hang() },
 	"sends noise":         func(r rogue) { _, _ = r.pipe.Write(bytes.Repeat([]byte{0xfe}, 64)); hang() },
-	"sends half a frame":  func(r rogue) { _, _ = r.pipe.Write([]byte{5, 100, 0, 0, 0, 0, 0, 0, 0, 1}); hang() },
-	"claims a huge frame": func(r rogue) { _, _ = r.pipe.Write([]byte{5, 255, 255, 255, 255, 0, 0, 0, 0}); hang() },
+	"sends half a frame":  func(r rogue) { _, _ = r.pipe.Write([]byte{5, 1, 0, 0, 0, 100, 0, 0, 0, 0, 0, 0, 0, 1}); hang() },
+	"claims a huge frame": func(r rogue) { _, _ = r.pipe.Write([]byte{5, 1, 0, 0, 0, 255, 255, 255, 255, 0, 0, 0, 0}); hang() },
 	"says hello again":    func(r rogue) { r.say(&wire.Hello{}) },
 	"never answers":       func(r rogue) { r.end(nil) },
 	"answers twice":       func(r rogue) { r.say(&wire.Respond{Status: 200}, &wire.Respond{Status: 200}) },
 	"sends a stray chunk": func(r rogue) { r.say(&wire.Chunk{}) },
 	"puts a body on a log": func(r rogue) {
-		_ = r.Send(&wire.Log{Severity: "info"}, []byte("x"))
+		_ = r.Send(r.run, &wire.Log{Severity: "info"}, []byte("x"))
 	},
 	"logs past the budget": func(r rogue) {
 		for {
@@ -90,14 +91,15 @@ const endlessLoad = 99
 
 func beRogue() {
 	pipe := os.NewFile(4, "answers")
-	in, r := wire.NewReader(os.NewFile(3, "jobs")), rogue{wire.NewWriter(pipe), pipe}
-	_ = r.Send(&wire.Hello{Missing: []string{"seccomp: not in a rogue"}}, nil)
+	in, r := wire.NewReader(os.NewFile(3, "jobs")), rogue{wire.NewWriter(pipe), pipe, 0}
+	_ = r.Send(r.run, &wire.Hello{Missing: []string{"seccomp: not in a rogue"}}, nil)
 	for {
-		message, _, err := in.Next()
+		header, err := in.Next()
 		if err != nil || in.Skip() != nil {
 			os.Exit(1)
 		}
-		switch m := message.(type) {
+		r.run = header.Run
+		switch m := header.Message.(type) {
 		case *wire.Load:
 			if m.Program == endlessLoad {
 				hang()
@@ -108,7 +110,7 @@ func beRogue() {
 				misdeed(r)
 				continue
 			}
-			_ = r.Queue(&wire.Respond{Status: 200, Header: []engine.Field{{Name: "x", Value: m.TraceID}}}, []byte("fine"))
+			_ = r.Queue(r.run, &wire.Respond{Status: 200, Header: []engine.Field{{Name: "x", Value: m.TraceID}}}, []byte("fine"))
 			r.end(nil)
 		}
 	}

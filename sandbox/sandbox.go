@@ -61,8 +61,9 @@ type Config struct {
 
 // Sandbox runs programs in a pool of worker processes. It is safe for concurrent use.
 type Sandbox struct {
-	pool    *pool.Pool
-	buffers *buffers
+	pool      *pool.Pool
+	buffers   *buffers
+	instances instanceSets
 }
 
 // New starts a sandbox, and logs a warning for each layer of the jail that this system lacks.
@@ -89,7 +90,10 @@ func start(config Config, workerArgv ...string) (*Sandbox, error) {
 		logger.Warn("workers run without a layer of the jail", "missing", layer)
 	}
 	buffered := cmp.Or(config.MaxBufferedBytes, defaultBufferedBytes(memory))
-	return &Sandbox{pool: workers, buffers: newBuffers(buffered, workers.Watch)}, nil
+	return &Sandbox{
+		pool: workers, buffers: newBuffers(buffered, workers.Watch),
+		instances: instanceSets{byKey: map[instanceKey]*instanceSet{}},
+	}, nil
 }
 
 // Close ends every worker. Invocations in flight fail as CodeUnavailable.

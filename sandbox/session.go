@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -13,74 +16,132 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
+// maxWarnings bounds the kinds of warning of one invocation.
+const maxWarnings = 16
+
 // A session is the server's side of one run. It takes every frame of the worker's as hostile:
 // each is checked against the protocol and the limits before anything is allocated or done.
 type session struct {
 	ctx     context.Context
 	sandbox *Sandbox
-	worker  *pool.Worker
+	lease   *lease
 	inv     *Invocation
 	budget  *Budget
 	order   *wire.Run
+	masker  masker
 
+	started      time.Time
+	requestBytes int64
+	isTrial      bool
+
+	// These are the lease's, and under its lock.
+	id           uint32
+	step         *pool.Step
+	gaugeAtStart pool.Gauge
+	isDropped    bool
+	// wouldNotStop says that the run kept a shared instance's thread past its deadline, and had it killed.
+	wouldNotStop atomic.Bool
+
+	// news wakes the invocation's goroutine, unless that reads the frames itself.
+	news chan struct{}
+
+	// mu is held while a frame is taken in. Once ending is set, only the invocation's goroutine is left.
+	mu       sync.Mutex
 	logs     logBudget
-	masker   masker
 	response response
-	ownHold  *Hold
+	warnings []Warning
 	// calls is nil until the handler asks its first question.
 	calls *calls
-	ended time.Time
+	// hungUpAt is when the caller went, and hungUpBy the error that showed it.
+	hungUpAt time.Time
+	hungUpBy error
+	// failure is one that the server has found while the run went on.
+	failure error
+	ending  *ending
+	ended   time.Time
 }
 
-func newSession(ctx context.Context, sandbox *Sandbox, w *pool.Worker, inv *Invocation, budget *Budget, order *wire.Run) *session {
-	s := &session{ctx: ctx, sandbox: sandbox, worker: w, inv: inv, budget: budget, order: order}
+func newSession(ctx context.Context, sandbox *Sandbox, l *lease, inv *Invocation, budget *Budget, order *wire.Run) *session {
+	s := &session{
+		ctx: ctx, sandbox: sandbox, lease: l, inv: inv, budget: budget, order: order,
+		started: time.Now(), requestBytes: int64(len(inv.Request.Body)), isTrial: order.Request == nil,
+	}
 	s.masker = masker{secrets: inv.Secrets, others: inv.Masked}
 	s.logs = logBudget{host: inv.Host, masker: &s.masker, most: inv.Limits.LogBytes}
+	if order.RealTime {
+		s.news = make(chan struct{}, 1)
+	}
 	return s
 }
 
-// converse sends the order and serves the worker until it is done. An error that is a *Failure
-// is the invocation's.
-func (s *session) converse() (done *wire.Done, err error) {
-	defer func() {
-		s.ended = time.Now()
-		if s.calls != nil {
-			s.calls.close(err != nil)
-		}
-	}()
-	var body []byte
-	if s.order.Request != nil {
-		body = s.order.Request.Body
-	}
-	if err := s.worker.Out.Send(s.order, body); err != nil {
-		return nil, err
+// readsForItself says that the session has nothing to attend to while it waits for a frame, which
+// saves each of its frames a change of goroutine.
+func (s *session) readsForItself() bool { return s.news == nil }
+
+// attend starts the run, passes its answer on, and returns when it has ended and the Host is no longer in use.
+func (s *session) attend() *ending {
+	s.lease.begin(s)
+	stopListening := context.AfterFunc(s.ctx, func() { s.hangUp(s.ctx.Err()) })
+	defer stopListening()
+	var overdue *time.Timer
+	if s.lease.shared {
+		overdue = time.NewTimer(time.Until(s.budget.deadline()) + overdueAfter)
+		defer overdue.Stop()
 	}
 	for {
-		message, size, err := s.worker.In.Next()
-		if err != nil {
-			return nil, err
-		}
-		if done, ok := message.(*wire.Done); ok {
-			answered := s.response.result.Status != 0 || s.order.Request == nil
-			if size > 0 || done.Fault == nil && !answered || s.worker.In.Buffered() {
-				return nil, fmt.Errorf("%w: done, but with no answer or with more to say", errUnasked)
-			}
-			return done, nil
-		}
-		if err := s.handle(message, size); err != nil {
-			return nil, err
+		s.await(overdue)
+		if end := s.deliver(); end != nil {
+			s.calls.close()
+			s.logs.close()
+			return end
 		}
 	}
 }
 
-func (s *session) handle(message wire.Message, size int64) error {
+func (s *session) await(overdue *time.Timer) {
+	switch {
+	case s.readsForItself():
+		s.lease.readFrame()
+	case overdue == nil:
+		<-s.news
+	default:
+		select {
+		case <-s.news:
+		case <-overdue.C:
+			if s.overdue() {
+				overdue.Reset(overdueAfter)
+			}
+		}
+	}
+}
+
+func (s *session) wake() {
+	select {
+	case s.news <- struct{}{}:
+	default:
+	}
+}
+
+// take acts on one of the run's frames. An error that is a *Failure is the invocation's.
+func (s *session) take(message wire.Message, size int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ending != nil || s.failure != nil {
+		return s.lease.worker.In.Skip()
+	}
 	switch m := message.(type) {
 	case *wire.Log:
 		return s.logs.write(m)
+	case *wire.Warn:
+		s.warn(m)
 	case *wire.Respond:
 		return s.respond(m, size)
 	case *wire.Chunk:
-		return s.relay(size)
+		return s.takeChunk(size)
+	case *wire.Detach:
+		return s.detach()
+	case *wire.Sleep:
+		s.lease.worker.BeginWait()
 	case *wire.Start:
 		return s.openCalls().start(m, size)
 	case *wire.Read:
@@ -89,9 +150,70 @@ func (s *session) handle(message wire.Message, size int64) error {
 		return s.openCalls().state(m)
 	case *wire.Cancel:
 		s.openCalls().abandon(m.ID)
-		return nil
+	default:
+		return fmt.Errorf("%w: %T during a run", errUnasked, message)
 	}
-	return fmt.Errorf("%w: %T during a run", errUnasked, message)
+	return nil
+}
+
+func (s *session) warn(m *wire.Warn) {
+	kind := s.masker.clean(m.Kind, 64)
+	isRepeated := slices.ContainsFunc(s.warnings, func(w Warning) bool { return w.Kind == kind })
+	if !isRepeated && len(s.warnings) < maxWarnings {
+		s.warnings = append(s.warnings, Warning{Kind: kind, Text: s.masker.clean(m.Text, maxHintBytes)})
+	}
+}
+
+func (s *session) checkDone(done *wire.Done, size int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	needsAnswer := done.Fault == nil && !s.isTrial && s.hungUpBy == nil && s.ending == nil && s.failure == nil
+	if size > 0 || needsAnswer && s.response.result.Status == 0 {
+		return fmt.Errorf("%w: done, but with no answer or with a body", errUnasked)
+	}
+	return nil
+}
+
+// hangUp tells the handler that its caller has gone, unless the caller's part is over anyway.
+func (s *session) hangUp(cause error) {
+	s.mu.Lock()
+	if s.hungUpBy != nil || s.ending != nil || s.response.isDetached {
+		s.mu.Unlock()
+		return
+	}
+	s.hungUpAt, s.hungUpBy, s.response.pending = time.Now(), cause, nil
+	calls := s.calls
+	s.mu.Unlock()
+	s.wake()
+	if !s.order.RealTime {
+		s.step.Abandon(wire.CleanUpTime + s.inv.Program.engine.grace())
+	}
+	go func() {
+		// The signal is aborted before the calls fail, so that the handler can tell why they do.
+		_ = s.lease.worker.Out.Send(s.id, &wire.HangUp{}) // A worker that is gone is noticed by the reader.
+		if calls != nil && !s.order.RealTime {
+			calls.cancel()
+		}
+	}()
+}
+
+// fail records a failure that the server has found, unless there is an earlier one.
+func (s *session) fail(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failure == nil {
+		s.failure = err
+	}
+}
+
+// end records how the run has ended, unless that is known already.
+func (s *session) end(end ending) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ending == nil {
+		s.ending, s.ended = &end, time.Now()
+		s.wake()
+	}
 }
 
 func headerOf(fields []engine.Field) (http.Header, error) {

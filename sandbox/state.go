@@ -10,12 +10,16 @@ import (
 const stateTarget = "ctx.state"
 
 func (c *calls) state(m *wire.State) error {
-	// The engines wait for each operation, so a worker has no reason to have many megabytes pending.
+	// A worker sends one operation at a time, so that a run cannot have many megabytes pending.
 	if m.Op.Verb > engine.StateList || !c.stateBusy.CompareAndSwap(false, true) {
 		return fmt.Errorf("%w: a state operation that is unknown or out of turn", errUnasked)
 	}
+	refused := c.checkCaller()
 	return c.answer(m.ID, nil, func(*Hold) (*wire.Answer, [][]byte, error) {
 		defer c.stateBusy.Store(false)
+		if refused != nil {
+			return nil, nil, refused
+		}
 		result, err := c.applyState(m)
 		if err != nil {
 			return nil, nil, AsFailure(err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 const (
@@ -20,34 +21,41 @@ const (
 // verdict is the invocation's failure, or nil. Time is judged by the server's clock alone, and
 // a refusal is the server's own record of it.
 func (s *session) verdict(end *ending) *Failure {
-	if f, ok := errors.AsType[*Failure](end.err); ok {
+	if f, found := errors.AsType[*Failure](cmp.Or(s.failure, end.err)); found {
 		return f
+	}
+	if !s.order.Shared && end.done != nil {
+		end.report.CPU += min(max(end.done.CPU, 0), end.report.CPUBefore) // The module was evaluated ahead.
 	}
 	fault := end.fault()
 	var stack []Frame
 	if fault != nil {
 		stack = stackOf(fault.Stack, &s.masker)
 	}
-	late, stopped := !s.ended.Before(s.budget.deadline()), errors.Is(end.err, errCallerStopped)
+	late, stopped := !s.ended.Before(s.budget.deadline()), s.response.broken != nil
 	// A memory fault was the first cause, however long it took to report.
 	outOfMemory := fault != nil && (fault.Kind == engine.FaultMemory || fault.Kind == engine.FaultStack)
 	var f *Failure
 	switch {
 	case end.report.Killed == pool.Evicted && end.done == nil:
 		return evictedFor(end.report.Full)
+	case end.isBystander:
+		return s.bystanderFailure(end)
 	case outOfMemory:
 		f = s.memoryExceeded(fault, stack)
+	case s.endedByHangUp(fault):
+		return s.callerWent(s.hungUpBy)
 	case late && (fault != nil || end.done != nil || stopped || s.response.heldUp(s.budget.wallClock)):
 		f = s.wallClockExceeded(end, fault, stack)
-	case s.inv.Limits.CPU > 0 && end.report.CPU >= s.inv.Limits.CPU:
-		used := end.report.CPU.Milliseconds()
+	case s.passedCPU(end, fault):
+		used := max(end.report.CPU, s.inv.Limits.CPU).Milliseconds()
 		f = breached(LimitCPU, used, s.inv.Limits.CPU.Milliseconds(), fmt.Sprintf("terminated after %d ms of computing", used))
 		f.Hint = s.computingHint(stack)
-	case stopped:
-		return s.callerStopped(end.err)
+	case stopped && (fault == nil || !s.response.isDetached):
+		return s.callerWent(nil)
 	case fault == nil:
 		return end.accident(s.ctx)
-	case s.ctx.Err() != nil: // what the handler made of its cancelled calls is beside the point
+	case !s.order.RealTime && s.ctx.Err() != nil: // What the handler made of its refused calls is beside the point.
 		return callerGone(s.ctx.Err())
 	default:
 		f = s.failureOf(fault, stack)
@@ -58,12 +66,52 @@ func (s *session) verdict(end *ending) *Failure {
 	return f
 }
 
-// callerStopped is the failure of a streamed response that could not be written.
-func (s *session) callerStopped(cause error) *Failure {
-	f := callerGone(cmp.Or(s.ctx.Err(), cause))
-	if errors.Is(cause, os.ErrDeadlineExceeded) {
+func (s *session) passedCPU(end *ending, fault *engine.Fault) bool {
+	// Only the worker knows whose computing it was in a shared instance.
+	reported := s.order.Shared && fault != nil && fault.Kind == engine.FaultCPU
+	return s.inv.Limits.CPU > 0 && (end.report.CPU >= s.inv.Limits.CPU || reported)
+}
+
+// endedByHangUp says that the run ended because its caller had gone. With real time, its work may
+// instead have gone on, and have come to a failure of its own.
+func (s *session) endedByHangUp(fault *engine.Fault) bool {
+	if s.hungUpBy == nil || !s.hungUpAt.Before(s.budget.deadline()) {
+		return false
+	}
+	if !s.order.RealTime || fault == nil || fault.Kind == engine.FaultAbandoned {
+		return true
+	}
+	return fault.Kind == engine.FaultWallClock && s.ended.Sub(s.hungUpAt) < wire.CleanUpTime
+}
+
+// callerWent is the failure of a caller who hung up, or to whom a stream could not be written.
+func (s *session) callerWent(hungUpBy error) *Failure {
+	f := callerGone(cmp.Or(s.ctx.Err(), hungUpBy, s.response.broken))
+	if errors.Is(s.response.broken, os.ErrDeadlineExceeded) {
 		f.Detail, f.Hint = "the caller stopped reading, and was cut off", slowReaderHint(s.response.blocked)
 	}
+	return f
+}
+
+// bystanderFailure is for a run whose shared instance another run has taken down.
+func (s *session) bystanderFailure(end *ending) *Failure {
+	fault, limits := end.fault(), s.inv.Limits
+	if fault == nil {
+		return end.accident(s.ctx)
+	}
+	const what = "ended with its instance, in which another invocation passed this limit"
+	var f *Failure
+	switch fault.Kind {
+	case engine.FaultMemory, engine.FaultStack:
+		f = Exceeded(LimitMemory, min(max(fault.Observed, limits.MemoryBytes+1), 1<<53), limits.MemoryBytes, what)
+	case engine.FaultCPU:
+		f = Exceeded(LimitCPU, end.report.CPU.Milliseconds(), limits.CPU.Milliseconds(), what)
+	case engine.FaultWallClock, engine.FaultAbandoned:
+		f = Exceeded(LimitWallClock, s.ended.Sub(s.started).Milliseconds(), limits.WallClock.Milliseconds(), what)
+	default:
+		return AsFailure(fmt.Errorf("trace %s took the instance down: %s", end.culpritTrace, s.masker.clean(fault.Text, maxDetailBytes)))
+	}
+	f.Blame, f.Hint = BlameNeighbor, runawayHint(end.culpritTrace)
 	return f
 }
 
@@ -120,9 +168,24 @@ func (s *session) wallClockExceeded(end *ending, fault *engine.Fault, stack []Fr
 		f.Blame, f.Hint = BlameCaller, slowReaderHint(s.response.blocked)
 		return f
 	}
+	if end.heldFor > 0 {
+		f.Blame, f.Hint = BlameNeighbor, heldHint(end.culpritTrace, end.heldFor)
+		return f
+	}
 	// A nested invocation that ran into the shared deadline has waited, and thrown, just before.
-	waiting := end.done != nil && end.done.Waiting || fault != nil && fault.Kind == engine.FaultRefused
+	waiting := end.done != nil && end.done.Waiting || fault != nil && fault.Kind == engine.FaultRefused || end.overdue
 	f.Hint = s.wallClockHint(waiting, end.report.CPU, stack)
+	if fault != nil && fault.Kind == engine.FaultWallClock && fault.Hint != "" {
+		engineHint := s.masker.clean(fault.Hint, maxHintBytes)
+		f.Hint += " " + engineHint
+		if fault.Idle {
+			f.Hint = engineHint
+		}
+	}
+	if end.crowdedFor > s.budget.wallClock/2 {
+		f.Blame, f.Hint = BlameNeighbor, crowdedHint(end.crowdedFor)+f.Hint
+		return f
+	}
 	// The node is to blame if it took a good part of the time, and more than it gave.
 	if lost := end.report.Lost + s.budget.excusedTime(); lost > max(s.budget.wallClock/5, end.report.CPU) {
 		starved := starvedHint(lost, end.report.CPU, stack)
@@ -131,9 +194,6 @@ func (s *session) wallClockExceeded(end *ending, fault *engine.Fault, stack []Fr
 		}
 		f.Blame, f.Hint = BlameNode, starved
 		return f
-	}
-	if fault != nil && fault.Kind == engine.FaultWallClock && fault.Hint != "" {
-		f.Hint += " " + s.masker.clean(fault.Hint, maxHintBytes)
 	}
 	return f
 }
@@ -148,7 +208,7 @@ func (s *session) memoryExceeded(fault *engine.Fault, stack []Frame) *Failure {
 		observed = min(fault.Observed, 1<<53)
 		what = fmt.Sprintf("terminated at %d bytes", observed)
 		// Growth of linear memory is seen as it happens, with a stack.
-		if s.inv.Program.engine == EngineWasm && len(stack) == 0 && s.order.Request != nil {
+		if s.inv.Program.engine == EngineWasm && len(stack) == 0 && !s.isTrial {
 			what += ", while its call stack or a table grew"
 		}
 	}
@@ -180,15 +240,24 @@ func stackOf(frames []engine.Place, m *masker) []Frame {
 	return stack
 }
 
-func (s *session) usage(end *ending, started time.Time, f *Failure) Usage {
+// usageSoFar has what the server counts by itself.
+func (s *session) usageSoFar(now time.Time) Usage {
 	u := Usage{
-		WallClock: max(s.ended.Sub(started), 0), CPU: end.report.CPU, OutboundCalls: s.budget.calls(),
-		BodyBytes: int64(max(len(s.inv.Request.Body), len(s.response.result.Body))), LogBytes: s.logs.used,
-		MemoryBytes: max(end.report.Grown, 0), // all that is known of a worker that was killed
+		WallClock: max(now.Sub(s.started), 0), OutboundCalls: s.budget.calls(),
+		BodyBytes: max(s.requestBytes, s.response.largestBody), LogBytes: s.logs.used,
 	}
 	if s.calls != nil {
+		s.calls.mu.Lock()
+		defer s.calls.mu.Unlock()
 		u.BodyBytes = max(u.BodyBytes, s.calls.largestBody)
 	}
+	return u
+}
+
+func (s *session) usage(end *ending, f *Failure) Usage {
+	u := s.usageSoFar(s.ended)
+	u.CPU = end.report.CPU
+	u.MemoryBytes = max(end.report.Grown, 0) // all that is known of a worker that was killed
 	if end.done != nil && end.done.PeakMemory > 0 {
 		u.MemoryBytes = end.done.PeakMemory
 	}

@@ -2,11 +2,6 @@
 // nothing of pipes, budgets or grants: it reaches the world through a World.
 package engine
 
-import (
-	"errors"
-	"time"
-)
-
 // Backend turns bundles into modules. Here and below, an error that is a *Fault is the
 // tenant's, and any other is Paddock's own.
 type Backend interface {
@@ -26,16 +21,22 @@ type Module interface {
 
 // Instance is one evaluated copy of a module.
 type Instance interface {
-	// Run evaluates the module, unless an earlier Run has, and calls the handler. It is called
-	// again only for a mount with reuse, and only after a success.
-	Run(input *Input, world World) error
+	// Run evaluates the module, unless an earlier Run has, and calls the handler for first. Its error is
+	// that invocation's, and after one the instance is not used again.
+	//
+	// If the input is Shared, more invocations arrive through the desk, each is ended by [World.End], and
+	// Run returns when none is left. Its error is then that of the invocation that had the turn.
+	Run(desk Desk, first World) error
 	// Interrupt may be called from any goroutine. It makes Run return FaultInterrupted with
 	// the place where the guest was, in a way that the guest cannot catch.
 	Interrupt()
+	// WorthEvaluatingAhead says whether the module took notably long to evaluate, and did nothing that
+	// depends on when it is evaluated.
+	WorthEvaluatingAhead() bool
 	Close()
 }
 
-// Input is the input of one Run.
+// Input is what an invocation is given.
 type Input struct {
 	// Request is nil in a trial run, which evaluates the module but does not call the handler.
 	Request *Incoming
@@ -45,57 +46,12 @@ type Input struct {
 	Secrets []Field
 	// MemoryBytes and BodyBytes are the limits. The worker enforces the first on the Go heap.
 	MemoryBytes, BodyBytes int64
+	// RealTime has timers wait, and lets the answer leave before the invocation ends.
+	RealTime bool
+	// Shared lets other invocations run in the instance meanwhile. Nothing may then block the thread.
+	Shared bool
+	// Ahead marks an evaluation, with no Request, for an invocation that has yet to arrive.
+	Ahead bool
 	// NoWebAssembly has JavaScript refuse to run any.
 	NoWebAssembly bool
-}
-
-// ErrInterrupted ends a World's wait when the run is being stopped. The engine must unwind
-// without running more of the guest, and return FaultInterrupted with the stack it has.
-var ErrInterrupted = errors.New("interrupted")
-
-// World is a guest's only way out. It is for the goroutine of Run, and for that Run alone.
-type World interface {
-	// Log writes a line. level is one of [severity.All].
-	Log(level, line string)
-	// LogsFull reports that further lines are only counted, and so need not be formatted.
-	LogsFull() bool
-
-	// Start begins a call, and has done with call.Body when it returns. One Event follows, with Reply.
-	Start(call *Outgoing) (id uint32)
-	// Read asks for the next chunk of a reply's body. One Event follows, with Data or with End.
-	Read(id uint32)
-	// ReadAll asks for the rest of a reply's body, within the body limit. One Event follows, with
-	// Data and End. Data is the engine's to keep or to change.
-	ReadAll(id uint32)
-	// Cancel abandons a call or its body. No Event follows.
-	Cancel(id uint32)
-	// Next waits for any call's event. If until is not zero and comes first, it returns nil.
-	// The only error is ErrInterrupted.
-	Next(until time.Time) (*Event, error)
-	// Await waits for one call's event, and keeps the others for Next.
-	Await(id uint32) (*Event, error)
-
-	// State runs one operation. The error is a *Refusal or ErrInterrupted.
-	State(op *StateOp) (*StateResult, error)
-
-	// Respond gives the whole answer. The caller gets it once Run has returned nil. The error is
-	// a *Fault for a body past the limit, or ErrInterrupted.
-	Respond(status int, header []Field, body []byte) error
-	// Stream gives the head of an answer whose body follows through Write, and ends with Run.
-	Stream(status int, header []Field) error
-	// Write sends a chunk at once, and blocks while the caller is slow. The error is ErrInterrupted.
-	Write(chunk []byte) error
-
-	// Held reports memory that the guest holds outside the Go heap, so that it is counted.
-	Held(bytes int64)
-}
-
-// Event is the outcome of Start, Read or ReadAll. A call has at most one of them pending.
-type Event struct {
-	ID    uint32
-	Reply *ReplyHead
-	Data  []byte
-	End   bool
-	// Err ends the call. It is a *Refusal, or else a network failure.
-	Err error
 }

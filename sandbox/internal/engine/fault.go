@@ -27,6 +27,8 @@ const (
 	FaultCPU
 	// FaultNoWebAssembly is JavaScript that used WebAssembly where that is not offered, and did not catch the refusal.
 	FaultNoWebAssembly
+	// FaultAbandoned is a run that the worker stopped because its caller had gone.
+	FaultAbandoned
 	// FaultInternal is a bug of Paddock's. Its text goes to the operator alone.
 	FaultInternal
 )
@@ -39,6 +41,8 @@ type Fault struct {
 	Stack    []Place
 	Refusal  uint32
 	Observed int64
+	// Idle says that an interrupted guest was waiting with no call in flight. Hint then says for what.
+	Idle bool
 }
 
 func (f *Fault) Error() string { return f.Text }

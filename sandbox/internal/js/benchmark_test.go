@@ -14,7 +14,12 @@ import (
 var benchmarkBundle = flag.String("bundle", "", "a bundled handler for BenchmarkRun to measure too")
 
 // sink takes an answer, and is all the host that these handlers need.
-type sink struct{ engine.World }
+type sink struct {
+	engine.World
+	input *engine.Input
+}
+
+func (s sink) Input() *engine.Input { return s.input }
 
 func (sink) Respond(int, []engine.Field, []byte) error { return nil }
 
@@ -39,7 +44,7 @@ func BenchmarkRun(b *testing.B) {
 			b.Run(handler[0]+"/"+mode, func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
-					if err := instance().Run(inv, sink{}); err != nil {
+					if err := instance().Run(nil, sink{input: inv}); err != nil {
 						b.Fatal(err)
 					}
 				}

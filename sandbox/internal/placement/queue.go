@@ -35,6 +35,12 @@ func (b *Books) Arrive(t *Ticket, now time.Time) (started bool) {
 	return false
 }
 
+// TryNow starts a job if it need not wait, and otherwise forgets it.
+func (b *Books) TryNow(t *Ticket, now time.Time) (started bool) {
+	t.account, t.since, t.History = b.account(t.Tenant), now, new(History)
+	return t.account.queued() == 0 && b.try(t, now)
+}
+
 // Serve starts the waiting jobs that can start, and returns them. Nested calls go first. Then tenants
 // take turns, one job at a time, the tenant that holds least first.
 func (b *Books) Serve(now time.Time) (started []*Ticket) {

@@ -15,9 +15,9 @@ type Slot struct {
 	Generation int64
 	// Bytes is the memory that the worker holds.
 	Bytes int64
-	// ReuseKey names the evaluated module that it keeps.
-	ReuseKey string
-	// Loaded has its programs, the least recently used first. It is the running job's to keep up.
+	// ReuseKey names the evaluated module that it keeps, for reuse or as one evaluated ahead. Loaded has
+	// its programs, the least recently used first. Both are the running job's to keep up.
+	ReuseKey  string
 	Loaded    []Loaded
 	IdleSince time.Time
 

@@ -126,7 +126,7 @@ func (b *Books) start(t *Ticket, d Decision, now time.Time) {
 		b.Gone(t.Replaces)
 		t.Slot = b.NewSlot()
 	}
-	t.Slot.job, t.Slot.Tenant, t.Slot.Generation, t.Slot.ReuseKey = t, t.Tenant, t.Generation, t.ReuseKey
+	t.Slot.job, t.Slot.Tenant, t.Slot.Generation = t, t.Tenant, t.Generation
 	t.started, t.tenantCPUAtStart, t.keepsPlace = now, account.totalCPU, d.KeepsPlace
 	t.hot, t.heavy, t.staysHeavy = !d.Heavy, d.Heavy, d.Heavy
 	t.demand, t.mustRun = Core, true

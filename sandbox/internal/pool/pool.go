@@ -14,6 +14,7 @@ import (
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/process"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
 // ErrClosed is the error of Acquire once the pool is closed.
@@ -24,6 +25,8 @@ type FullError struct {
 	Short placement.Resource
 	// Snapshot is the node as the job's tenant found it, without its idle workers.
 	Snapshot placement.Snapshot
+	// MostlyWaits says that the workers which run the job's program are mostly waiting.
+	MostlyWaits bool
 }
 
 func (e *FullError) Error() string { return fmt.Sprintf("the node is short of %s", e.Short) }
@@ -53,6 +56,8 @@ type Pool struct {
 	workers map[*placement.Slot]*Worker
 	lent    map[*placement.Ticket]*Worker
 	waiters map[*placement.Ticket]*waiter
+	// preparing has the idle workers that may be evaluating a module ahead.
+	preparing map[*Worker]*preparation
 	// paused counts the lent workers that are.
 	paused        int
 	startingSpare bool
@@ -75,7 +80,8 @@ type waiter struct {
 func New(config Config) (*Pool, error) {
 	p := &Pool{
 		config: config, cores: int64(runtime.GOMAXPROCS(0)), wake: make(chan struct{}, 1),
-		workers: map[*placement.Slot]*Worker{}, lent: map[*placement.Ticket]*Worker{}, waiters: map[*placement.Ticket]*waiter{},
+		preparing: map[*Worker]*preparation{},
+		workers:   map[*placement.Slot]*Worker{}, lent: map[*placement.Ticket]*Worker{}, waiters: map[*placement.Ticket]*waiter{},
 	}
 	p.books = placement.NewBooks(placement.Capacity{Workers: int64(config.MaxWorkers), Bytes: p.memoryForWorkers(), Cores: p.cores})
 	first := p.newWorker(p.books.NewSlot())
@@ -103,8 +109,27 @@ func (p *Pool) memoryForWorkers() int64 {
 // ErrClosed, that of ctx, or that of starting a process.
 func (p *Pool) Acquire(ctx context.Context, ticket *placement.Ticket) (*Worker, error) {
 	w, err := p.await(ctx, ticket)
-	if err != nil || w.Process != nil {
-		return w, err
+	if err != nil {
+		return nil, err
+	}
+	return p.Ready(w)
+}
+
+// TryAcquire lends a worker only if the job need not wait for one. Ready must follow.
+func (p *Pool) TryAcquire(ticket *placement.Ticket) *Worker {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || !p.books.TryNow(ticket, time.Now()) {
+		return nil
+	}
+	p.watch()
+	return p.lend(ticket)
+}
+
+// Ready starts a lent worker's process, if it has none. If that fails, the worker is given back.
+func (p *Pool) Ready(w *Worker) (*Worker, error) {
+	if w.Process != nil {
+		return w, nil
 	}
 	if w.replaces != nil {
 		w.replaces.destroy()
@@ -147,7 +172,9 @@ func (p *Pool) lend(ticket *placement.Ticket) *Worker {
 	if ticket.Replaces != nil {
 		w.replaces = p.workers[ticket.Replaces]
 		delete(p.workers, ticket.Replaces)
+		delete(p.preparing, w.replaces)
 	}
+	p.endPreparation(w)
 	w.Ticket, w.stepsCPU, w.lastStepCPU = ticket, 0, 0
 	p.lent[ticket] = w
 	return w
@@ -171,16 +198,16 @@ func (p *Pool) turnAway(now time.Time) {
 		if p.closed {
 			err = ErrClosed
 		} else if err == nil {
-			err = p.shortOf(ticket.Short, ticket.Tenant)
+			err = p.shortOf(ticket.Short, ticket)
 		}
 		p.answer(ticket, nil, err)
 	}
 }
 
-func (p *Pool) shortOf(short placement.Resource, tenant string) *FullError {
-	snapshot := p.books.Snapshot(tenant)
+func (p *Pool) shortOf(short placement.Resource, ticket *placement.Ticket) *FullError {
+	snapshot := p.books.Snapshot(ticket.Tenant)
 	snapshot.Idle = nil
-	return &FullError{Short: short, Snapshot: snapshot}
+	return &FullError{Short: short, Snapshot: snapshot, MostlyWaits: short != placement.Cores && p.books.MostlyWaits(ticket.Program)}
 }
 
 func (p *Pool) answer(ticket *placement.Ticket, w *Worker, err error) {
@@ -196,6 +223,8 @@ type Outcome struct {
 	Reusable bool
 	// Died says that the worker ended, or broke the protocol, for no reason that its job can name.
 	Died bool
+	// AheadBytes is set if the worker goes on to evaluate a module ahead, and is the memory limit for that.
+	AheadBytes int64
 }
 
 // Release takes a worker back.
@@ -211,8 +240,11 @@ func (p *Pool) Release(w *Worker, outcome Outcome) {
 	p.books.Charge(ticket, w.stepsCPU)
 	p.books.Resize(w.Slot, w.bytes())
 	reusable := outcome.Reusable && !p.closed && !w.forgotten && !w.Ended()
-	if !p.books.Finish(ticket, outcome.Ending, w.lastStepCPU, reusable, now) {
+	kept := p.books.Finish(ticket, outcome.Ending, w.lastStepCPU, reusable, now)
+	if !kept {
 		p.end(w)
+	} else if outcome.AheadBytes > 0 {
+		p.preparing[w] = &preparation{deadline: now.Add(wire.AheadTime + time.Second), memoryBytes: outcome.AheadBytes}
 	}
 	if p.paused > 0 && ticket.IsHeavy() {
 		p.reschedule(now)
@@ -241,6 +273,9 @@ func (p *Pool) Close() {
 	p.mu.Unlock()
 	p.gone.Wait()
 }
+
+// Cores is how many the node has.
+func (p *Pool) Cores() int { return int(p.cores) }
 
 // Inspect calls look with the books, which it must neither change nor keep.
 func (p *Pool) Inspect(look func(*placement.Books)) {

@@ -1,7 +1,7 @@
 package pool
 
 import (
-	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// hangUpGrace lets a step finish whose caller has gone: that is cheaper than a new worker.
-	hangUpGrace = 50 * time.Millisecond
 	// A worker may pass a step's memory by this much, in garbage and in the allocation that takes it past.
 	// Go maps its heap 64 MiB at a time, so address space needs the larger margin.
 	residentSlack, mappedSlack = 80 << 20, 96 << 20
@@ -21,7 +19,6 @@ const (
 // Step is one part of a job, such as loading its code or running it. The supervisor holds the worker
 // to it by the server's own clock and the kernel's counts.
 type Step struct {
-	Context  context.Context
 	Deadline time.Time
 	// Grace is how long past Deadline or CPU the worker has to stop itself and say where it was.
 	Grace time.Duration
@@ -34,6 +31,9 @@ type Step struct {
 	// RunsCode says that the step is the program's own, and so tells what its other runs will need.
 	RunsCode bool
 
+	// killAt is when a step that was abandoned is killed, in Unix nanoseconds.
+	killAt atomic.Int64
+
 	started  time.Time
 	cpuStart time.Duration
 	report   Report
@@ -42,6 +42,7 @@ type Step struct {
 	waitsAtLook int64
 	demand      placement.Millicores
 
+	sampleEvery time.Duration
 	sampledAt   time.Time
 	cpuAtSample time.Duration
 	wasAsleep   bool
@@ -53,6 +54,8 @@ type Step struct {
 type Report struct {
 	Killed Reason
 	CPU    time.Duration
+	// CPUBefore is what the worker computed between its previous step and this one.
+	CPUBefore time.Duration
 	// Lost is the time for which a step that ran out of it was kept from the cores by no fault of its code.
 	Lost time.Duration
 	// Grown is how far the worker was beyond its Base when it was last read.
@@ -77,18 +80,51 @@ const (
 	PoolClosed
 )
 
-// Begin puts the worker under watch until End.
+// Begin puts the worker under watch until End, which must follow also if it fails.
 func (w *Worker) Begin(step *Step) error {
-	if err := w.LimitAddressSpace(w.Base.Mapped + step.MemoryBytes + mappedSlack); err != nil {
-		return err
-	}
 	step.started, step.cpuStart = time.Now(), w.CPU()
 	step.lookedAt, step.sampledAt = step.started, step.started
+	step.sampleEvery = step.Deadline.Sub(step.started) / samplesPerStep
 	w.waits.Store(0)
+	w.waiting.Store(0)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	step.report.CPUBefore = step.cpuStart - w.endedAtCPU
 	w.step = step
-	return nil
+	return w.LimitAddressSpace(w.Base.Mapped + step.MemoryBytes + mappedSlack)
+}
+
+// Extend makes room in the present step for one more run.
+func (w *Worker) Extend(deadline time.Time, moreCPU time.Duration, memoryBytes int64) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	step := w.step
+	if deadline.After(step.Deadline) {
+		step.Deadline = deadline
+	}
+	step.CPU += moreCPU
+	step.MemoryBytes = max(step.MemoryBytes, memoryBytes)
+	return w.LimitAddressSpace(w.Base.Mapped + step.MemoryBytes + mappedSlack)
+}
+
+// Abandon has the step killed if it is still running after grace. It may be called at any time.
+func (s *Step) Abandon(grace time.Duration) { s.killAt.Store(time.Now().Add(grace).UnixNano()) }
+
+// Gauge is how far the present step has come.
+type Gauge struct {
+	// Denied is the time for which the worker wanted a core and had none.
+	CPU, Denied time.Duration
+}
+
+// Gauge reads the present step. It is zero between steps.
+func (w *Worker) Gauge() Gauge {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.step == nil {
+		return Gauge{}
+	}
+	used := max(w.CPU()-w.step.cpuStart, w.step.report.CPU)
+	return Gauge{CPU: used, Denied: w.step.wanted - used}
 }
 
 // End takes the worker from under watch.
@@ -98,7 +134,7 @@ func (w *Worker) End() Report {
 	w.step = nil
 	step.report.CPU = max(step.report.CPU, clock-step.cpuStart)
 	w.stepsCPU += step.report.CPU
-	w.lastStepCPU = step.report.CPU
+	w.lastStepCPU, w.endedAtCPU = step.report.CPU, clock
 	if clock-w.readAtCPU >= unreadCPU {
 		w.measure(clock)
 	}
@@ -174,7 +210,7 @@ func (s *Step) reasonToKill(w *Worker, now time.Time, closed bool) Reason {
 	case s.CPU > 0 && s.report.CPU > s.CPU+s.Grace:
 		return PastCPU
 	// Near the deadline the step is left to say where it was: a nested one's caller goes first.
-	case s.Context.Err() != nil && now.Sub(s.started) > hangUpGrace && now.Before(s.Deadline):
+	case s.killAt.Load() != 0 && now.UnixNano() > s.killAt.Load() && now.Before(s.Deadline):
 		return CallerGone
 	}
 	return NotKilled
@@ -200,7 +236,7 @@ func (s *Step) gaugeDemand(w *Worker, now time.Time, progress time.Duration, pau
 // the time that the worker is paused, and a wait that is still going on.
 func (s *Step) sample(w *Worker, now time.Time, paused bool) {
 	elapsed := now.Sub(s.sampledAt)
-	if elapsed < s.Deadline.Sub(s.started)/samplesPerStep || now.After(s.Deadline.Add(tick)) {
+	if elapsed < s.sampleEvery || now.After(s.Deadline.Add(tick)) {
 		return
 	}
 	stillAsleep := s.wasAsleep && s.report.CPU == s.cpuAtSample

@@ -37,6 +37,7 @@ func (p *Pool) supervise() {
 		now := time.Now()
 		p.books.SetMemory(memory)
 		p.enter(looks)
+		p.watchPreparations(now)
 		if now.Sub(swept) >= sweepEvery {
 			swept = now
 			p.sweep(now)
@@ -47,7 +48,7 @@ func (p *Pool) supervise() {
 		p.turnAway(now)
 		p.keepSpares()
 		hasJobs := len(p.lent) > 0 || len(p.waiters) > 0
-		p.watching = hasJobs || now.Before(p.watchUntil)
+		p.watching = hasJobs || len(p.preparing) > 0 || now.Before(p.watchUntil)
 		watching, closed := p.watching, p.closed
 		p.mu.Unlock()
 
@@ -123,7 +124,7 @@ func (p *Pool) relieve(now time.Time) (evicted []look) {
 	}
 	for _, ticket := range tickets {
 		w := p.lent[ticket]
-		w.evicted.Store(p.shortOf(ticket.Evicted, ticket.Tenant))
+		w.evicted.Store(p.shortOf(ticket.Evicted, ticket))
 		evicted = append(evicted, look{worker: w, ticket: ticket, paused: ticket.Paused})
 	}
 	return evicted

@@ -24,6 +24,8 @@ type Worker struct {
 	Ticket *placement.Ticket
 	// Base is the worker's size with its programs loaded. It is the borrower's to keep up.
 	Base process.Footprint
+	// LastRun is the id of the latest run that was sent to it, and is the borrower's too.
+	LastRun uint32
 
 	pool *Pool
 
@@ -45,6 +47,8 @@ type Worker struct {
 	readAtCPU time.Duration
 	// stepsCPU is the computing of the job's finished steps, and lastStepCPU that of the latest.
 	stepsCPU, lastStepCPU time.Duration
+	// endedAtCPU is the worker's clock at the end of the latest step.
+	endedAtCPU time.Duration
 }
 
 func (p *Pool) newWorker(slot *placement.Slot) *Worker {
@@ -114,14 +118,16 @@ func (p *Pool) retireEnded() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.retire(func(w *Worker) bool {
-		w.died = w.Ended()
-		return w.died
+		// A worker ends itself when a module that it evaluates ahead passes a limit.
+		w.died = w.Ended() && p.preparing[w] == nil
+		return w.Ended()
 	})
 }
 
 // end destroys a worker that is in no use. Its room is free once the process is gone.
 func (p *Pool) end(w *Worker) {
 	delete(p.workers, w.Slot)
+	delete(p.preparing, w)
 	go func() {
 		defer p.gone.Done()
 		w.destroy()

@@ -38,6 +38,15 @@ func (p *Process) attach() {
 	p.statm, _ = os.Open(fmt.Sprintf("/proc/%d/statm", p.os.Pid))
 }
 
+// newBoard makes a file that is only memory.
+func newBoard() (*os.File, error) {
+	fd, err := unix.MemfdCreate("paddock-board", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	return os.NewFile(uintptr(fd), "board"), nil
+}
+
 // MeasuresCPU says whether [Process.CPU] works on this system.
 const MeasuresCPU = true
 

@@ -26,6 +26,15 @@ func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: tr
 
 func (p *Process) attach() {}
 
+// newBoard makes a file that has no name.
+func newBoard() (*os.File, error) {
+	file, err := os.CreateTemp("", "paddock-board-")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
+}
+
 // MeasuresCPU says whether [Process.CPU] works on this system.
 const MeasuresCPU = false
 

@@ -111,8 +111,8 @@ func (o *cgiOutput) Write(p []byte) (int, error) {
 		o.streamed = true
 		must(o.guest.host.Stream(o.status, o.header))
 	}
-	must(o.guest.host.Write(o.pending))
-	must(o.guest.host.Write(p))
+	must(o.write(o.pending))
+	must(o.write(p))
 	o.pending = o.pending[:0]
 	return written, nil
 }
@@ -152,7 +152,7 @@ func (o *cgiOutput) finish() error {
 			Text: fmt.Sprintf("the program ended without an empty line after CGI headers: it printed %.200q", o.pending),
 		}
 	case o.streamed:
-		return o.guest.host.Write(o.pending)
+		return o.write(o.pending)
 	}
 	return o.guest.host.Respond(o.status, o.header, o.pending)
 }
@@ -191,4 +191,10 @@ func parseFields(block []byte) (fields []engine.Field, err error) {
 		}
 	}
 	return fields, err
+}
+
+// write blocks while the caller is slow, since a guest never shares its instance.
+func (o *cgiOutput) write(chunk []byte) error {
+	_, err := o.guest.host.Write(chunk)
+	return err
 }

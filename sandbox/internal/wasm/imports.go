@@ -205,10 +205,11 @@ func (g *guest) await(id uint32) (*engine.Event, error) {
 func (g *guest) state(op *engine.StateOp) int32 {
 	g.refusal = nil
 	g.give(nil, nil)
-	result, err := g.host.State(op)
-	switch {
-	case err != nil:
+	event, err := g.await(g.host.StartState(op))
+	if err != nil {
 		return g.failed(err)
+	}
+	switch result := event.State; {
 	case op.Verb == engine.StateList:
 		keys, _ := json.Marshal(append([]string{}, result.Keys...))
 		g.give(keys, []byte(result.Cursor))

@@ -28,6 +28,9 @@ type instance struct {
 // speed, so a guest that only computes is killed with its worker.
 func (i *instance) Interrupt() { i.interrupted.Store(true) }
 
+// WorthEvaluatingAhead is false, since a command does all its work when it is started.
+func (i *instance) WorthEvaluatingAhead() bool { return false }
+
 func (i *instance) Close() {}
 
 // guest is the host's side of one run. Its methods are called by the guest, and stop the guest
@@ -36,6 +39,7 @@ type guest struct {
 	program     *program
 	interrupted *atomic.Bool
 	inv         *engine.Input
+	desk        engine.Desk
 	host        engine.World
 
 	memory linearMemory
@@ -52,8 +56,9 @@ type guest struct {
 
 type guestKey struct{}
 
-func (i *instance) Run(inv *engine.Input, host engine.World) error {
-	g := &guest{program: i.program, interrupted: &i.interrupted, inv: inv, host: host, began: time.Now()}
+func (i *instance) Run(desk engine.Desk, host engine.World) error {
+	inv := host.Input()
+	g := &guest{program: i.program, interrupted: &i.interrupted, inv: inv, desk: desk, host: host, began: time.Now()}
 	g.memory.guest, g.stdout.guest, g.stderr.guest = g, g, g
 	defer g.memory.Free()
 	ctx := experimental.WithMemoryAllocator(context.WithValue(context.Background(), guestKey{}, g), &g.memory)
@@ -137,11 +142,23 @@ func (g *guest) nanotime() int64 {
 	return int64(time.Second + time.Since(g.began) + g.slept)
 }
 
-// sleep is virtual: the clocks jump. They stop jumping after a century, short of overflow.
+// sleep makes the clocks jump, unless the mount has real time. They stop jumping after a century, short of overflow.
 func (g *guest) sleep(nanos int64) {
 	g.heed()
 	const most = math.MaxInt64 / 3
-	g.slept = min(g.slept+time.Duration(min(max(nanos, 0), most)), most)
+	duration := time.Duration(min(max(nanos, 0), most))
+	if !g.inv.RealTime {
+		g.slept = min(g.slept+duration, most)
+		g.host.Skipped(duration, func() []engine.Place { return nil })
+		return
+	}
+	// A guest has no way to hear of an event, so none ends its sleep.
+	for until := time.Now().Add(duration); time.Now().Before(until); {
+		if _, err := g.desk.Next(until); err != nil {
+			hint := fmt.Sprintf("The guest was waiting for a timer: a sleep of %s, which is real on this mount.", duration)
+			panic(&engine.Fault{Kind: engine.FaultInterrupted, Idle: true, Hint: hint})
+		}
+	}
 }
 
 // faultOf names how a run ended, from wazero's error and from what the guest last wrote to stderr.

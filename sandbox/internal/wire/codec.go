@@ -64,7 +64,8 @@ func flag(c *codec, v *bool) {
 	if *v {
 		n = 1
 	}
-	if number(c, &n); c.decoding {
+	number(c, &n)
+	if c.decoding {
 		*v = n != 0
 	}
 }
@@ -85,7 +86,8 @@ func list[T any](c *codec, v *[]T, item func(*codec, *T)) {
 
 func optional[T any](c *codec, v **T, item func(*codec, *T)) {
 	present := *v != nil
-	if flag(c, &present); !present {
+	flag(c, &present)
+	if !present {
 		return
 	}
 	if c.decoding {
@@ -128,6 +130,7 @@ func fault(c *codec, f *engine.Fault) {
 	list(c, &f.Stack, frame)
 	number(c, &f.Refusal)
 	number(c, &f.Observed)
+	flag(c, &f.Idle)
 }
 
 func frame(c *codec, f *engine.Place) {

@@ -1,8 +1,8 @@
 // Package wire is the protocol between the server and a worker: length-prefixed frames on a pair
 // of pipes. It bounds and decodes frames, and does not know what they are allowed to ask for.
 //
-// A frame is a kind byte, two little-endian 32-bit lengths, a message and a body. The body is
-// not read with the message, so that the receiver can refuse it before it allocates anything.
+// A frame is a kind byte, a run's id and two lengths (each 32 bits, little-endian), a message and a body.
+// The body is not read with the message, so that the receiver can refuse it before it allocates anything.
 package wire
 
 import (
@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
@@ -18,10 +19,13 @@ import (
 const (
 	// MaxMessageBytes bounds a frame, apart from its body.
 	MaxMessageBytes = 4 << 20
-	// MaxPending bounds the questions of a worker that the server has yet to answer.
+	// MaxPending bounds the questions of a run that the server has yet to answer.
 	MaxPending = 256
 
-	prefixBytes = 9
+	// WindowBytes is how much of a streamed answer a worker may send before it needs Credit.
+	WindowBytes = 2 * engine.ChunkBytes
+
+	prefixBytes = 13
 )
 
 // ErrMalformed is wrapped by every error about a frame's content.
@@ -45,30 +49,40 @@ func (r *Reader) Wait() error {
 // Buffered reports whether bytes have arrived that were not asked for yet.
 func (r *Reader) Buffered() bool { return r.in.Buffered() > 0 }
 
-// Next returns a frame's message and the size of its body. Read or Skip that, unless it is 0.
-func (r *Reader) Next() (Message, int64, error) {
+// Header is a frame without its body.
+type Header struct {
+	// Run is the id of the run that the frame is about, or 0 for a frame of no run.
+	Run      uint32
+	Message  Message
+	BodySize int64
+}
+
+// Next returns the next frame's header. Read or Skip its body, unless it has none.
+func (r *Reader) Next() (Header, error) {
 	if r.unread > 0 {
-		return nil, 0, fmt.Errorf("%w: a body where none belongs", ErrMalformed)
+		return Header{}, fmt.Errorf("%w: a body where none belongs", ErrMalformed)
 	}
 	prefix, err := r.in.Peek(prefixBytes)
 	if err != nil {
-		return nil, 0, err
+		return Header{}, err
 	}
-	kind, size, bodySize := kind(prefix[0]), binary.LittleEndian.Uint32(prefix[1:]), binary.LittleEndian.Uint32(prefix[5:])
+	kind, run := kind(prefix[0]), binary.LittleEndian.Uint32(prefix[1:])
+	size, bodySize := binary.LittleEndian.Uint32(prefix[5:]), binary.LittleEndian.Uint32(prefix[9:])
 	message := kind.message()
 	if message == nil || size > MaxMessageBytes {
-		return nil, 0, fmt.Errorf("%w: kind %d, %d bytes", ErrMalformed, kind, size)
+		return Header{}, fmt.Errorf("%w: kind %d, %d bytes", ErrMalformed, kind, size)
 	}
 	raw := make([]byte, prefixBytes+size)
 	if _, err := io.ReadFull(r.in, raw); err != nil {
-		return nil, 0, err
+		return Header{}, err
 	}
 	c := codec{decoding: true, buf: raw[prefixBytes:]}
-	if message.fields(&c); c.broken || len(c.buf) > 0 {
-		return nil, 0, fmt.Errorf("%w: not a valid %T", ErrMalformed, message)
+	message.fields(&c)
+	if c.broken || len(c.buf) > 0 {
+		return Header{}, fmt.Errorf("%w: not a valid %T", ErrMalformed, message)
 	}
 	r.unread = int64(bodySize)
-	return message, r.unread, nil
+	return Header{Run: run, Message: message, BodySize: r.unread}, nil
 }
 
 // AppendBody appends the current frame's body to dst.
@@ -99,8 +113,9 @@ func (r *Reader) Skip() error {
 	return err
 }
 
-// Writer writes frames. It is not safe for concurrent use.
+// Writer writes frames. It is safe for concurrent use.
 type Writer struct {
+	mu    sync.Mutex
 	out   io.Writer
 	codec codec
 }
@@ -109,15 +124,30 @@ type Writer struct {
 func NewWriter(out io.Writer) *Writer { return &Writer{out: out} }
 
 // Send writes a frame, and those queued before it. Its body may come in parts.
-func (w *Writer) Send(message Message, body ...[]byte) error {
-	if err := w.Queue(message, body...); err != nil {
+func (w *Writer) Send(run uint32, message Message, body ...[]byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.add(run, message, body); err != nil {
 		return err
 	}
 	return w.flush()
 }
 
+// Flush writes the frames that are queued.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.flush()
+}
+
 // Queue lets a small frame wait for the next Send, which saves a system call and a wake-up.
-func (w *Writer) Queue(message Message, body ...[]byte) error {
+func (w *Writer) Queue(run uint32, message Message, body ...[]byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.add(run, message, body)
+}
+
+func (w *Writer) add(run uint32, message Message, body [][]byte) error {
 	c, start, size := &w.codec, len(w.codec.buf), 0
 	for _, part := range body {
 		size += len(part)
@@ -125,14 +155,18 @@ func (w *Writer) Queue(message Message, body ...[]byte) error {
 	c.buf = append(c.buf, make([]byte, prefixBytes)...)
 	message.fields(c)
 	c.buf[start] = byte(message.kind())
-	binary.LittleEndian.PutUint32(c.buf[start+1:], uint32(len(c.buf)-start-prefixBytes))
-	binary.LittleEndian.PutUint32(c.buf[start+5:], uint32(size))
+	binary.LittleEndian.PutUint32(c.buf[start+1:], run)
+	binary.LittleEndian.PutUint32(c.buf[start+5:], uint32(len(c.buf)-start-prefixBytes))
+	binary.LittleEndian.PutUint32(c.buf[start+9:], uint32(size))
 	for _, part := range body {
 		if size <= engine.ChunkBytes {
 			c.buf = append(c.buf, part...)
-		} else if err := w.flush(); err != nil {
+			continue
+		}
+		if err := w.flush(); err != nil {
 			return err
-		} else if _, err := w.out.Write(part); err != nil {
+		}
+		if _, err := w.out.Write(part); err != nil {
 			return err
 		}
 	}

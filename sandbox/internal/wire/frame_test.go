@@ -14,7 +14,8 @@ import (
 
 var messages = rapid.OneOf(
 	generate[Hello](), generate[Compile](), generate[Load](), generate[Run](), generate[Done](), generate[Log](),
-	generate[Respond](), generate[Chunk](), generate[Start](), generate[Read](), generate[Cancel](), generate[State](), generate[Answer](),
+	generate[Respond](), generate[Chunk](), generate[Start](), generate[Read](), generate[Cancel](), generate[State](),
+	generate[Answer](), generate[Warn](), generate[Sleep](), generate[Detach](), generate[Credit](), generate[HangUp](),
 )
 
 func generate[T any]() *rapid.Generator[Message] {
@@ -45,18 +46,18 @@ func TestEveryFieldOfEveryMessageArrives(t *testing.T) {
 		var pipe bytes.Buffer
 		sent, w, r := rapid.SliceOfN(messages, 1, 8).Draw(t, "messages"), NewWriter(&pipe), NewReader(&pipe)
 		body := bytes.Repeat([]byte("b"), rapid.SampledFrom([]int{0, 1, engine.ChunkBytes, engine.ChunkBytes + 1}).Draw(t, "size"))
-		for _, message := range sent {
-			require.NoError(t, w.Send(message, body))
+		for run, message := range sent {
+			require.NoError(t, w.Send(uint32(run), message, body))
 		}
-		for _, message := range sent {
-			got, _, err := r.Next()
+		for run, message := range sent {
+			got, err := r.Next()
 			require.NoError(t, err)
-			require.Equal(t, message, got)
+			require.Equal(t, Header{Run: uint32(run), Message: message, BodySize: int64(len(body))}, got)
 			gotBody, err := r.Body()
 			require.NoError(t, err)
 			require.True(t, bytes.Equal(body, gotBody))
 		}
-		_, _, err := r.Next()
+		_, err := r.Next()
 		require.ErrorIs(t, err, io.EOF)
 	})
 }
@@ -65,21 +66,21 @@ func TestEveryFieldOfEveryMessageArrives(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	for seed := range 40 {
 		var frame bytes.Buffer
-		require.NoError(f, NewWriter(&frame).Send(messages.Example(seed), []byte("body")))
+		require.NoError(f, NewWriter(&frame).Send(1, messages.Example(seed), []byte("body")))
 		f.Add(frame.Bytes())
 		f.Add(frame.Bytes()[:frame.Len()/2])
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
 		for r := NewReader(bytes.NewReader(input)); ; {
-			message, _, err := r.Next()
+			header, err := r.Next()
 			if err != nil || r.Skip() != nil {
 				return
 			}
 			var pipe bytes.Buffer
-			require.NoError(t, NewWriter(&pipe).Send(message, nil))
-			again, _, err := NewReader(&pipe).Next()
+			require.NoError(t, NewWriter(&pipe).Send(0, header.Message))
+			again, err := NewReader(&pipe).Next()
 			require.NoError(t, err)
-			require.Equal(t, message, again)
+			require.Equal(t, header.Message, again.Message)
 		}
 	})
 }
@@ -87,12 +88,13 @@ func FuzzReader(f *testing.F) {
 func BenchmarkRunFrame(b *testing.B) {
 	var pipe bytes.Buffer
 	w, r := NewWriter(&pipe), NewReader(&pipe)
-	run := &Run{Request: &engine.Incoming{Method: "GET", URL: "/orders?id=7", Header: []engine.Field{{Name: "host", Value: "acme.localhost"}, {Name: "accept", Value: "*/*"}}}}
+	header := []engine.Field{{Name: "host", Value: "acme.localhost"}, {Name: "accept", Value: "*/*"}}
+	run := &Run{Request: &engine.Incoming{Method: "GET", URL: "/orders?id=7", Header: header}}
 	for b.Loop() {
-		if err := w.Send(run); err != nil {
+		if err := w.Send(1, run); err != nil {
 			b.Fatal(err)
 		}
-		if _, _, err := r.Next(); err != nil {
+		if _, err := r.Next(); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -1,149 +1,125 @@
 package worker
 
 import (
-	"os"
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
-const (
-	// patience is how long an engine may ignore an interrupt, as it does inside a builtin.
-	patience = 100 * time.Millisecond
-	// patiencePerMiB is added for a full heap, whose next collection may hold the engine still.
-	patiencePerMiB = 4 * time.Millisecond
-)
-
-// run is one invocation: it holds the engine to its limits, and is its engine.World.
+// run is one invocation, and is its engine.World.
 type run struct {
-	*worker
+	worker *worker
+	// desk is nil until the run has an instance.
+	desk     *desk
+	id       uint32
 	job      *wire.Run
-	instance engine.Instance
+	input    engine.Input
+	bodySize int64
 
-	// verdict is the limit that was passed first.
+	logs   logBudget
+	calls  questions
+	stream stream
+	sleeps sleeps
+	// held has what a run that evaluates ahead would have sent.
+	held []wire.Message
+	// peakMemory is that of the evaluation that was done ahead.
+	peakMemory int64
+
+	// verdict is the limit that a run in a shared instance has passed.
 	verdict atomic.Pointer[engine.Fault]
-	waiting atomic.Bool
+	lingers atomic.Bool
 
-	mu       sync.Mutex // orders the watchdog's timers and the end of the run
-	finished bool
-	timers   []*time.Timer
-
-	logs  logBudget
-	calls calls
+	// These are under the lock of the desk's watchdog. cpu is as in wire.Done.
+	cpu    time.Duration
+	timers []*time.Timer
+	ended  bool
 }
 
-func newRun(w *worker, job *wire.Run, instance engine.Instance) *run {
-	return &run{worker: w, job: job, instance: instance, logs: logBudget{left: job.LogBytes}}
-}
-
-func (r *run) execute(bodySize int64) *wire.Done {
-	job := r.job
-	r.heap.begin(job.MemoryBytes, bodySize, r.next.reuseKey != "", func(bytes int64) { r.stop(engine.FaultMemory, bytes) })
-	body := r.body()
-	if job.Request != nil {
-		job.Request.Body = body
-	}
-	r.after(job.WallClock, func() { r.stop(engine.FaultWallClock, 0) })
-	if job.CPU > 0 {
-		r.watchCPU(cpuTime() + job.CPU)
-	}
-	err := guard(func() error {
-		return r.instance.Run(&engine.Input{
+func newRun(w *worker, id uint32, job *wire.Run, bodySize int64) *run {
+	r := &run{
+		worker: w, id: id, job: job, bodySize: bodySize, logs: logBudget{left: job.LogBytes}, stream: stream{credit: wire.WindowBytes},
+		input: engine.Input{
 			Request: job.Request, TraceID: job.TraceID, Config: job.Config, Secrets: job.Secrets,
 			MemoryBytes: job.MemoryBytes, BodyBytes: job.BodyBytes, NoWebAssembly: job.NoWebAssembly,
-		}, r)
-	})
-	peak, bloated := r.heap.end()
-	runtime.KeepAlive(body) // it is exempt, so it must not make room for something else
-	r.finish()
-	r.reportDropped()
-
-	done := &wire.Done{Fault: faultOf(err), PeakMemory: peak, Spent: bloated}
-	if verdict := r.verdict.Load(); verdict != nil {
-		if done.Fault != nil && done.Fault.Kind == engine.FaultStack {
-			verdict.Kind = engine.FaultStack // the truer cause, even if unwinding it ran into another limit
-		}
-		if done.Fault != nil {
-			verdict.Stack = done.Fault.Stack
-			if done.Fault.Kind == engine.FaultInterrupted {
-				verdict.Hint = done.Fault.Hint
-			}
-		}
-		done.Fault, done.Waiting, done.Spent = verdict, r.waiting.Load(), true
+			RealTime: job.RealTime, Shared: job.Shared, Ahead: id == wire.AheadRun,
+		},
 	}
-	return done
+	w.runs[id], w.lastRun = r, id
+	return r
 }
 
-func (r *run) after(delay time.Duration, then func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.finished {
-		r.timers = append(r.timers, time.AfterFunc(delay, then))
+// readBody reads the request's body, unless that was done on arrival. It does not count as the handler's memory.
+func (r *run) readBody() {
+	r.worker.heap.exemptMore(r.bodySize)
+	if r.bodySize > 0 && r.job.Request.Body == nil {
+		r.job.Request.Body = r.worker.body()
 	}
 }
 
-func (r *run) finish() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.finished = true
+// Input implements engine.World.
+func (r *run) Input() *engine.Input { return &r.input }
+
+// Held implements engine.World.
+func (r *run) Held(bytes int64) { r.worker.heap.hold(bytes) }
+
+// Linger implements engine.World.
+func (r *run) Linger() { r.lingers.Store(true) }
+
+// End implements engine.World.
+func (r *run) End(err error) {
+	d, peak := r.desk, r.worker.heap.peakSoFar()
+	if d.stopped() != nil {
+		return // The instance is going down, and the server ends all its runs.
+	}
+	d.passThread(r)
+	done := r.conclude(err, r.verdict.Load(), peak)
+	done.Waiting = true
+	r.worker.heap.exemptMore(-r.bodySize)
+	r.report(done)
+}
+
+// conclude stops a run's timers, and says how it ended. verdict is the limit that it has passed, or nil.
+func (r *run) conclude(err error, verdict *engine.Fault, peakMemory int64) *wire.Done {
+	dog := &r.desk.watchdog
+	dog.mu.Lock()
+	defer dog.mu.Unlock()
+	r.ended = true
 	for _, timer := range r.timers {
 		timer.Stop()
 	}
-	// Go keeps a stopped timer for a while. What it kept alive would count in the next readings of memory.
-	r.instance, r.job.Request, r.calls = nil, nil, calls{}
-}
+	// The body is kept until now: it is exempt, so it must not make room for something else.
+	r.job.Request, r.input.Request = nil, nil
+	r.calls, r.stream.unsent, r.sleeps = questions{}, nil, sleeps{}
 
-func (r *run) watchCPU(until time.Duration) {
-	if left := until - cpuTime(); left > 0 {
-		r.after(max(left, 5*time.Millisecond), func() { r.watchCPU(until) })
-	} else {
-		r.stop(engine.FaultCPU, 0)
+	done := &wire.Done{Fault: faultOf(err), PeakMemory: max(peakMemory, r.peakMemory), CPU: r.cpu}
+	if verdict == nil {
+		return done
 	}
+	if fault := done.Fault; fault != nil {
+		verdict.Stack = fault.Stack
+		switch fault.Kind {
+		case engine.FaultStack:
+			verdict.Kind = engine.FaultStack // the truer cause, even if unwinding it ran into another limit
+		case engine.FaultInterrupted:
+			verdict.Hint, verdict.Idle = fault.Hint, fault.Idle
+		}
+	}
+	done.Fault = verdict
+	return done
 }
 
-func cpuTime() time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now)
-	return time.Duration(now.Nano())
+func (r *run) report(done *wire.Done) {
+	r.reportDropped()
+	delete(r.worker.runs, r.id)
+	r.send(done, nil)
 }
 
-// stop interrupts the engine, which then tells where the guest was.
-func (r *run) stop(kind engine.FaultKind, observed int64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.finished || !r.verdict.CompareAndSwap(nil, &engine.Fault{Kind: kind, Observed: observed}) {
+func (r *run) send(message wire.Message, body []byte) {
+	if r.input.Ahead {
+		r.held = append(r.held, message)
 		return
 	}
-	r.instance.Interrupt()
-	if r.waiting.Load() {
-		_ = r.jobs.SetReadDeadline(time.Unix(1, 0))
-	}
-	full := min(observed, r.job.MemoryBytes) >> 20
-	r.timers = append(r.timers, time.AfterFunc(patience+time.Duration(full)*patiencePerMiB, r.abandon))
+	r.worker.send(r.id, message, body)
 }
-
-// abandon reports the limit for an engine that will not stop.
-func (r *run) abandon() {
-	r.mu.Lock()
-	if !r.finished {
-		r.send(&wire.Done{Fault: r.verdict.Load(), Spent: true}, nil)
-		os.Exit(0)
-	}
-	r.mu.Unlock()
-}
-
-func (r *run) stopped() error {
-	if r.verdict.Load() != nil {
-		return engine.ErrInterrupted
-	}
-	return nil
-}
-
-// Held implements engine.World.
-func (r *run) Held(bytes int64) { r.heap.hold(bytes) }

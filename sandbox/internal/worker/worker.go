@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"sync"
 	"syscall"
 	"time"
 
@@ -21,7 +20,7 @@ import (
 const Name = "paddock-worker"
 
 const (
-	jobsFD, answersFD = 3, 4
+	jobsFD, answersFD, boardFD = 3, 4, 5
 	// restAfter is how long a worker waits for a job before it gives its garbage back.
 	restAfter = 2 * time.Second
 )
@@ -49,24 +48,44 @@ func register(name string, e engine.Backend) struct{} { //nolint:unparam // a va
 func Has(name string) bool { return engines[name] != nil }
 
 type worker struct {
-	jobs *wire.Pipe
-	in   *wire.Reader
-
-	outMu sync.Mutex // the watchdog reports too, when an engine will not stop
+	jobs  *wire.Pipe
+	in    *wire.Reader
 	out   *wire.Writer
+	board wire.Board
 
-	heap     *heap
+	heap     *meter
 	programs map[uint64]engine.Module
-	// next is the instance that the next Run is likely to want: a fresh one of the last program,
-	// or the one kept for reuse.
-	next   readied
-	lastID uint32
+	// next is the instance that the next run is likely to want.
+	next readied
+	// peeked is a job whose header was read while a module was evaluated ahead.
+	peeked *wire.Header
+
+	// runs has those that have arrived and not ended, by id. Of these, unadmitted wait for an instance.
+	runs       map[uint32]*run
+	unadmitted []*run
+	lastRun    uint32
 }
 
+// readied is an instance between runs. It is blank, kept for reuse, or evaluated ahead.
 type readied struct {
-	engine.Instance
+	instance engine.Instance
 	program  uint64
-	reuseKey string
+	// keptFor is the version for which it is kept.
+	keptFor string
+	// ahead is the run that has evaluated it.
+	ahead *run
+}
+
+func (r *readied) isBlank() bool { return r.keptFor == "" && r.ahead == nil }
+
+func (r *readied) suits(job *wire.Run) bool {
+	switch {
+	case r.instance == nil || r.program != job.Program:
+		return false
+	case r.ahead != nil:
+		return evaluatesAlike(r.ahead.job, job)
+	}
+	return r.keptFor == "" || job.Reuse && r.keptFor == job.Version
 }
 
 func serve() {
@@ -74,44 +93,55 @@ func serve() {
 	_ = syscall.SetNonblock(jobsFD, true)
 	_ = syscall.SetNonblock(answersFD, true)
 	jobs, answers := wire.NewPipe(os.NewFile(jobsFD, "jobs")), wire.NewPipe(os.NewFile(answersFD, "answers"))
+	board, err := wire.MapBoard(boardFD)
+	exitOn(err)
 	w := &worker{
-		jobs: jobs, in: wire.NewReader(jobs), out: wire.NewWriter(answers),
-		programs: map[uint64]engine.Module{},
+		jobs: jobs, in: wire.NewReader(jobs), out: wire.NewWriter(answers), board: board,
+		programs: map[uint64]engine.Module{}, runs: map[uint32]*run{},
 	}
 	_ = os.WriteFile("/proc/self/comm", []byte(Name), 0) // for top, where there is such a file
 	missing := jail.Enter(answersFD)
 	w.heap = watchHeap()
-	w.send(&wire.Hello{Missing: missing}, nil)
+	w.send(0, &wire.Hello{Missing: missing}, nil)
 	for {
-		w.awaitJob()
-		message, bodySize, err := w.in.Next()
-		exitOn(err)
-		switch job := message.(type) {
+		header := w.awaitJob()
+		switch job := header.Message.(type) {
 		case *wire.Compile:
 			w.compile(job)
 		case *wire.Load:
 			w.load(job)
 		case *wire.Run:
-			w.run(job, bodySize)
-		default: // an answer that came after its run had ended
+			w.run(newRun(w, header.Run, job, header.BodySize))
+			w.runUnadmitted()
+		default: // a frame of a run that has ended
 			exitOn(w.in.Skip())
 		}
 	}
 }
 
-func (w *worker) awaitJob() {
-	if w.in.Buffered() || w.jobs.Linger() {
-		return
+func (w *worker) awaitJob() wire.Header {
+	if header := w.peeked; header != nil {
+		w.peeked = nil
+		return *header
 	}
+	if !w.in.Buffered() && !w.jobs.Linger() {
+		w.restUntilJob()
+	}
+	header, err := w.in.Next()
+	exitOn(err)
+	return header
+}
+
+func (w *worker) restUntilJob() {
 	_ = w.jobs.SetReadDeadline(time.Now().Add(restAfter))
-	if errors.Is(w.in.Wait(), os.ErrDeadlineExceeded) {
-		if w.next.reuseKey == "" {
-			w.heap.rebase(debug.FreeOSMemory)
-		} else {
-			debug.FreeOSMemory()
-		}
+	defer func() { _ = w.jobs.SetReadDeadline(time.Time{}) }()
+	switch {
+	case !errors.Is(w.in.Wait(), os.ErrDeadlineExceeded):
+	case w.next.isBlank():
+		w.heap.rebase(debug.FreeOSMemory)
+	default:
+		debug.FreeOSMemory()
 	}
-	_ = w.jobs.SetReadDeadline(time.Time{})
 }
 
 func (w *worker) compile(job *wire.Compile) {
@@ -122,7 +152,7 @@ func (w *worker) compile(job *wire.Compile) {
 		artifact, err = engines[job.Engine].Compile(job.Filename, w.body())
 		return err
 	})
-	w.send(&wire.Done{Fault: faultOf(err), Spent: w.heap.bloated()}, artifact)
+	w.send(0, &wire.Done{Fault: faultOf(err), Spent: w.heap.bloated()}, artifact)
 }
 
 func (w *worker) load(job *wire.Load) {
@@ -137,35 +167,59 @@ func (w *worker) load(job *wire.Load) {
 		return err
 	})
 	w.heap.settle(len(job.Unload) > 0)
-	w.send(&wire.Done{Fault: faultOf(err), Spent: err != nil}, nil)
+	w.send(0, &wire.Done{Fault: faultOf(err), Spent: err != nil}, nil)
 }
 
-func (w *worker) run(job *wire.Run, bodySize int64) {
-	if w.next.Instance == nil || w.next.program != job.Program || w.next.reuseKey != "" && w.next.reuseKey != job.ReuseKey {
+// run serves a run, and those that come to share its instance, and then readies the next instance.
+func (w *worker) run(first *run) {
+	job := first.job
+	if !w.next.suits(job) {
 		w.prepareNext(job.Program)
 	}
-	done := newRun(w, job, w.next.Instance).execute(bodySize)
-	w.send(done, nil)
-	switch {
-	case done.Spent:
+	if w.next.ahead != nil {
+		first.inherit(w.next.ahead)
+	}
+	last, done := newDesk(w, first).serve()
+	succeeded := done.Fault == nil
+	done.Ahead = succeeded && !done.Spent && !job.Reuse && job.Version != "" && w.next.instance.WorthEvaluatingAhead()
+	if done.Ahead {
+		w.board.Post(wire.Turn{Holder: wire.AheadRun})
+	}
+	if last != nil {
+		last.report(done)
+	}
+	if done.Spent {
 		os.Exit(0)
-	case job.ReuseKey != "" && done.Fault == nil:
-		w.next.reuseKey = job.ReuseKey
-	default:
-		w.discardNext()
-		w.heap.refresh()
-		w.prepareNext(job.Program)
+	}
+	if job.Reuse && succeeded {
+		w.next.keptFor = job.Version
+		return
+	}
+	w.discardNext()
+	w.heap.refresh()
+	w.prepareNext(job.Program)
+	if done.Ahead {
+		w.evaluateAhead(job)
+	}
+}
+
+// runUnadmitted serves the runs that came for a shared instance whose module then failed to evaluate.
+func (w *worker) runUnadmitted() {
+	for len(w.unadmitted) > 0 {
+		first := w.unadmitted[0]
+		w.unadmitted = w.unadmitted[1:]
+		w.run(first)
 	}
 }
 
 func (w *worker) prepareNext(program uint64) {
 	w.discardNext()
-	w.next = readied{Instance: w.programs[program].NewInstance(), program: program}
+	w.next = readied{instance: w.programs[program].NewInstance(), program: program}
 }
 
 func (w *worker) discardNext() {
-	if w.next.Instance != nil {
-		w.next.Close()
+	if w.next.instance != nil {
+		w.next.instance.Close()
 	}
 	w.next = readied{}
 }
@@ -176,16 +230,8 @@ func (w *worker) body() []byte {
 	return body
 }
 
-func (w *worker) send(message wire.Message, body []byte) {
-	w.outMu.Lock()
-	defer w.outMu.Unlock()
-	exitOn(w.out.Send(message, body))
-}
-
-func (w *worker) queue(message wire.Message, body []byte) {
-	w.outMu.Lock()
-	defer w.outMu.Unlock()
-	exitOn(w.out.Queue(message, body))
+func (w *worker) send(run uint32, message wire.Message, body []byte) {
+	exitOn(w.out.Send(run, message, body))
 }
 
 // exitOn ends the worker when its pipe fails, which means that the server is done with it.

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dop251/goja"
 
@@ -33,6 +34,9 @@ type Scene struct {
 	// WaitingAt is where the guest asked for what it is waiting for.
 	WaitingAt   []goja.StackFrame
 	TimersFired int
+	// RealTime says that timers wait. NextTimer is then the delay of the one at WaitingAt, if no call is in flight.
+	RealTime, IsCalling bool
+	NextTimer           time.Duration
 }
 
 // Uncaught makes the fault for an exception. stack is used if the value has none.
@@ -150,13 +154,20 @@ func (w *Witness) Stuck(lost goja.Value, scene Scene) *engine.Fault {
 // Interrupted places the guest where it was running, or else at what it has been waiting for longest.
 func (w *Witness) Interrupted(stack []goja.StackFrame, scene Scene) *engine.Fault {
 	frames := script.Frames(stack)
-	if frames == nil {
+	isIdle := frames == nil && scene.RealTime && !scene.IsCalling
+	if frames == nil && (!isIdle || scene.NextTimer > 0) {
 		frames = script.Frames(scene.WaitingAt)
 	}
 	if !slices.ContainsFunc(frames, engine.Place.IsOwn) {
 		frames = append(frames, w.suspendedAt(scene)...)
 	}
-	return &engine.Fault{Kind: engine.FaultInterrupted, Text: "interrupted", Stack: frames, Hint: timersHint(scene.TimersFired)}
+	fault := &engine.Fault{Kind: engine.FaultInterrupted, Text: "interrupted", Stack: frames, Idle: isIdle}
+	if isIdle {
+		fault.Hint = idleHint(engine.At(frames), scene)
+	} else if !scene.RealTime {
+		fault.Hint = timersHint(scene.TimersFired)
+	}
+	return fault
 }
 
 // suspendedAt gives the innermost await that has not resumed, and those around it up to one of the tenant's own.

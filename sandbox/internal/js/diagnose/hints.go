@@ -158,3 +158,16 @@ func timersHint(fired int) string {
 	return fmt.Sprintf("Timers are virtual, and %d fired: ", fired) +
 		"look for an interval that is never cleared, or for polling that never ends."
 }
+
+// idleHint is for a run with real time that was interrupted while it had no call in flight.
+func idleHint(at string, scene Scene) string {
+	if scene.NextTimer == 0 {
+		return "The handler was waiting" + at + " for a promise that none of its own calls or timers would settle. " +
+			"The timers of an invocation that has ended never fire."
+	}
+	hint := fmt.Sprintf("The handler was waiting for a timer of %d ms, set%s. ", scene.NextTimer.Milliseconds(), at)
+	if scene.TimersFired > 1 {
+		return hint + fmt.Sprintf("%d had fired before: end the stream or the polling before the wall clock does.", scene.TimersFired)
+	}
+	return hint + "Timers are real on this mount, and count against the wall clock."
+}

@@ -2173,6 +2173,7 @@ return ({
 var import_idl = require("base/idl");
 var import_invocation = require("host");
 var import_body_source = require("fetch/body-source");
+var import_hang_up = require("fetch/hang-up");
 function sendStreamed(status, headers, message) {
   const source = (0, import_body_source.take)(message);
   if (source === null || (0, import_body_source.isHeld)(source)) {
@@ -2184,12 +2185,17 @@ function sendStreamed(status, headers, message) {
 async function pump(status, headers, stream) {
   const reader = stream.getReader();
   (0, import_invocation.beginStream)(status, headers);
+  let cancelled;
+  (0, import_invocation.whenHungUp)(() => {
+    cancelled = reader.cancel((0, import_hang_up.hangUpReason)());
+  });
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
     if (typeof read.value !== "string" && !(0, import_idl.isBufferSource)(read.value)) {
       throw new TypeError("A response's stream must give bytes or strings");
     }
-    (0, import_invocation.writeChunk)(read.value);
+    if ((0, import_invocation.writeChunk)(read.value)) await new Promise((resolve) => (0, import_invocation.whenDrained)(resolve));
   }
+  await cancelled;
 }
 return ({
   sendStreamed
@@ -2525,6 +2531,25 @@ return ({
 });
 })
 
+//// fetch/hang-up
+(function (require) {
+var import_dom_exception = require("base/dom-exception");
+var import_invocation = require("host");
+var import_abort = require("dom/abort");
+function hangUpReason() {
+  return new import_dom_exception.DOMException("The caller has hung up", "AbortError");
+}
+function hangUpSignal(request) {
+  const controller = new import_abort.AbortController();
+  (0, import_invocation.whenHungUp)(() => controller.abort(hangUpReason()), request);
+  return controller.signal;
+}
+return ({
+  hangUpReason,
+  hangUpSignal
+});
+})
+
 //// fetch/header-list
 (function (require) {
 var import_pairs = require("base/pairs");
@@ -2811,6 +2836,7 @@ function newRequestMessage(input, given) {
     list: headers === void 0 ? from ? [...(0, import_message.listOf)(from)] : [] : (0, import_header_list.headerList)(headers),
     options: readOptions(init, from),
     signal: signal === void 0 ? from?.signal : checkSignal(signal),
+    caller: signal === void 0 ? from?.caller : void 0,
     source: null
   };
   const hasBody = body !== void 0 && body !== null;
@@ -2881,6 +2907,7 @@ return ({
 var import_abort = require("dom/abort");
 var import_body = require("fetch/body");
 var import_body_source = require("fetch/body-source");
+var import_hang_up = require("fetch/hang-up");
 var import_headers = require("fetch/headers");
 var import_message = require("fetch/message");
 var import_request_init = require("fetch/request-init");
@@ -2902,7 +2929,8 @@ class Request extends import_body.Body {
   }
   get signal() {
     const message = (0, import_body.messageOf)(this);
-    message.follower ??= import_abort.AbortSignal.any(message.signal ? [message.signal] : []);
+    const { signal, caller } = message;
+    message.follower ??= caller ? (0, import_hang_up.hangUpSignal)(caller) : import_abort.AbortSignal.any(signal ? [signal] : []);
     return message.follower;
   }
   get redirect() {
@@ -2943,18 +2971,21 @@ class Request extends import_body.Body {
   }
   clone() {
     const message = (0, import_body.messageOf)(this);
-    const { method, url, options, signal } = message;
-    return new Request({ method, url, options, signal, list: [...(0, import_message.listOf)(message)], source: (0, import_body_source.split)(message) }, ADOPT);
+    const { method, url, options, signal, caller } = message;
+    return new Request(
+      { method, url, options, signal, caller, list: [...(0, import_message.listOf)(message)], source: (0, import_body_source.split)(message) },
+      ADOPT
+    );
   }
   get [Symbol.toStringTag]() {
     return "Request";
   }
 }
 function incomingRequest(method, url, incoming, source) {
-  return new Request({ method, url, incoming, source }, ADOPT);
+  return new Request({ method, url, incoming, caller: incoming, source }, ADOPT);
 }
 function adoptStandIn(standIn, method, url, incoming, source) {
-  new Request({ method, url, incoming, source, standIn }, ADOPT);
+  new Request({ method, url, incoming, caller: incoming, source, standIn }, ADOPT);
   return Request.prototype;
 }
 return ({

@@ -19,15 +19,16 @@ func (inv *invocation) answer(value goja.Value) {
 		if fault.Kind == engine.FaultRejected {
 			fault.Text, fault.Hint = "the handler's answer cannot be sent: "+fault.Text, diagnose.AnswerHint
 		}
-		inv.vm.Stop(fault)
+		inv.end(fault)
+		return
 	}
-	inv.await(sent)
+	inv.await(sent, func(goja.Value) { inv.finishBackground() })
 }
 
 // send returns a promise if the body is still on its way.
 func (inv *invocation) send(value goja.Value) goja.Value {
 	if plain := fetch.AsPlainResponse(value); plain != nil {
-		inv.loop.Check(inv.world.Respond(plain.Status, plain.Header, vm.AsBytes(plain.Body)))
+		inv.check(inv.world.Respond(plain.Status, plain.Header, vm.AsBytes(plain.Body)))
 		return nil
 	}
 	status, body := 200, value
@@ -55,7 +56,7 @@ func (inv *invocation) send(value goja.Value) goja.Value {
 		return inv.realm.Call("fetch/response", "sendBody", inv.vm.ToValue(status), inv.vm.Value(fetch.HeaderList(header)), body)
 	}
 	data, implied := inv.encodeBody(body)
-	inv.loop.Check(inv.world.Respond(status, inv.instance.withContentType(header, mediaType, implied), data))
+	inv.check(inv.world.Respond(status, inv.instance.withContentType(header, mediaType, implied), data))
 	return nil
 }
 
@@ -115,40 +116,59 @@ func (inv *invocation) encodeBody(value goja.Value) ([]byte, string) {
 
 // respond takes (status, headers, body).
 func (inv *invocation) respond(a vm.Args) any {
-	inv.loop.Check(inv.world.Respond(a.Int(0), inv.instance.listFields(a.Argument(1)), a.Bytes(2)))
+	inv.requireCurrent("this answer")
+	inv.check(inv.world.Respond(a.Int(0), inv.instance.listFields(a.Argument(1)), a.Bytes(2)))
 	return nil
 }
 
 // beginStream takes (status, headers).
 func (inv *invocation) beginStream(a vm.Args) any {
-	inv.loop.Check(inv.world.Stream(a.Int(0), inv.instance.listFields(a.Argument(1))))
+	inv.requireCurrent("this answer")
+	inv.check(inv.world.Stream(a.Int(0), inv.instance.listFields(a.Argument(1))))
 	return nil
 }
 
-func (inv *invocation) write(chunk []byte) {
-	if len(chunk) > 0 {
-		inv.loop.Check(inv.world.Write(chunk))
+// write says whether the stream is full, and must wait until it is drained.
+func (inv *invocation) write(chunk []byte) (full bool) {
+	inv.requireCurrent("this answer")
+	if len(chunk) == 0 {
+		return false
 	}
+	full, err := inv.world.Write(chunk)
+	inv.check(err)
+	return full
 }
 
 // relay takes (call, resolve, reject). It passes a reply's body on chunk by chunk, unseen by the guest.
 func (inv *invocation) relay(a vm.Args) any {
 	c, resolve, reject := vm.Handle[*call](a.VM, a.Argument(0)), a.Argument(1), a.Argument(2)
 	c.owner.requireCurrent("this response's body")
-	var next func(*engine.Event)
-	next = func(event *engine.Event) {
-		inv.write(event.Data)
+	var readNext func()
+	take := func(event *engine.Event) {
 		switch {
+		case inv.isOver:
 		case event.Err != nil:
-			inv.vm.Call(reject, nil, inv.callError(event.Err, c.stack))
+			inv.vm.Call(reject, nil, c.owner.callError(event.Err, c.stack))
 		case event.End:
 			inv.vm.Call(resolve, nil)
+		case inv.write(event.Data):
+			inv.caller.onDrained = readNext
 		default:
-			inv.world.Read(c.id)
-			inv.loop.Expect(c.id, c.stack, next)
+			readNext()
 		}
 	}
-	next(&engine.Event{})
+	readNext = func() {
+		if !inv.caller.hasHungUp {
+			c.owner.requireCurrent("this response's body")
+			c.owner.world.Read(c.id)
+			c.owner.strand.Expect(c.id, c.stack, take)
+		}
+	}
+	readNext()
+	inv.afterHangUp(func() {
+		c.owner.strand.Cancel(c.id)
+		inv.vm.Call(resolve, nil)
+	})
 	return nil
 }
 

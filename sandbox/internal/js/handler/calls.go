@@ -27,7 +27,8 @@ type call struct {
 // The owner is the run of a ctx.fetcher, and is absent for the global fetch.
 func (inv *invocation) startCall(a vm.Args) any {
 	if owner := a.Argument(0); !vm.Absent(owner) {
-		vm.Handle[*invocation](a.VM, owner).requireCurrent("this ctx.fetcher")
+		inv = vm.Handle[*invocation](a.VM, owner)
+		inv.requireCurrent("this ctx.fetcher")
 	}
 	inv.requireHandler("fetch")
 	c := &call{owner: inv, stack: inv.vm.Trace()}
@@ -51,16 +52,16 @@ func (inv *invocation) readCall(a vm.Args) any {
 		if stack := inv.vm.Trace(); len(script.Frames(stack)) > 0 {
 			c.stack = stack
 		}
-		inv.world.ReadAll(c.id)
+		c.owner.world.ReadAll(c.id)
 	} else {
-		inv.world.Read(c.id)
+		c.owner.world.Read(c.id)
 	}
-	inv.settleWith(c, a.Argument(2), a.Argument(3), func(event *engine.Event) any { return []any{event.Data, event.End} })
+	c.owner.settleWith(c, a.Argument(2), a.Argument(3), func(event *engine.Event) any { return []any{event.Data, event.End} })
 	return nil
 }
 
 func (inv *invocation) settleWith(c *call, resolve, reject goja.Value, result func(*engine.Event) any) {
-	inv.loop.Expect(c.id, c.stack, func(event *engine.Event) {
+	inv.strand.Expect(c.id, c.stack, func(event *engine.Event) {
 		if event.Err != nil {
 			inv.vm.Call(reject, nil, inv.callError(event.Err, c.stack))
 		} else {
@@ -70,9 +71,8 @@ func (inv *invocation) settleWith(c *call, resolve, reject goja.Value, result fu
 }
 
 func (inv *invocation) cancelCall(a vm.Args) any {
-	if c := vm.Handle[*call](a.VM, a.Argument(0)); c.owner == inv {
-		inv.loop.Cancel(c.id)
-	}
+	c := vm.Handle[*call](a.VM, a.Argument(0))
+	c.owner.strand.Cancel(c.id)
 	return nil
 }
 
@@ -99,17 +99,25 @@ func (in *instance) refusalError(refusal *engine.Refusal) *goja.Object {
 	return err
 }
 
-// request is ctx.request. It blocks the guest until it has the whole reply.
+// request is ctx.request, which gives the whole reply.
 func (inv *invocation) request(a vm.Args) any {
 	inv.requireHandler("this ctx")
 	options, ok := a.Argument(1).(*goja.Object)
 	if !goja.IsString(a.Argument(0)) || !ok || vm.Absent(options.Get("url")) {
 		inv.vm.Throw("TypeError", `ctx.request takes a grant's name and an object with a url: ctx.request("api", { url })`)
 	}
-	id := inv.world.Start(inv.newCall(a.String(0), options))
-	reply := inv.awaitEvent(id).Reply
-	inv.world.ReadAll(id)
-	in, body := inv.instance, &wholeBody{data: inv.awaitEvent(id).Data, mediaType: mediaTypeOf(reply.Header)}
+	call := inv.newCall(a.String(0), options)
+	return inv.exchange(func(e *exchange) {
+		id := inv.world.Start(call)
+		e.expect(id, func(head *engine.Event) {
+			inv.world.ReadAll(id)
+			e.expect(id, func(body *engine.Event) { e.resolve(inv.instance.newReply(head.Reply, body.Data)) })
+		})
+	})
+}
+
+func (in *instance) newReply(reply *engine.ReplyHead, data []byte) goja.Value {
+	body := &wholeBody{data: data, mediaType: mediaTypeOf(reply.Header)}
 	return in.vm.NewLazy(fetch.EnvelopeKeys, func(key string) any {
 		switch key {
 		case "status":
@@ -143,13 +151,4 @@ func (inv *invocation) newCall(grant string, options *goja.Object) *engine.Outgo
 	}
 	c.Header = inv.instance.withContentType(inv.instance.plainFields(options.Get("headers")), options.Get("mediaType"), implied)
 	return c
-}
-
-func (inv *invocation) awaitEvent(id uint32) *engine.Event {
-	event, err := inv.world.Await(id)
-	inv.loop.Check(err)
-	if event.Err != nil {
-		panic(inv.callError(event.Err, nil))
-	}
-	return event
 }

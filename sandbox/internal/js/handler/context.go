@@ -1,8 +1,6 @@
 package handler
 
 import (
-	"errors"
-
 	"github.com/dop251/goja"
 
 	"github.com/paddock-sandbox/paddock/internal/severity"
@@ -80,72 +78,4 @@ func (inv *invocation) log(a vm.Args) any {
 		inv.world.Log(level, inv.realm.Call("logging/format", "format", a.Arguments[1:]...).String())
 	}
 	return nil
-}
-
-func (inv *invocation) waitUntil(a vm.Args) any {
-	inv.requireCurrent("this ctx")
-	if promise := inv.toPromise(a.Argument(0)); promise != nil {
-		inv.background = append(inv.background, promise)
-	}
-	return nil
-}
-
-func (inv *invocation) state(verb string, a vm.Args) any {
-	inv.requireHandler("this ctx")
-	text := func(i int, what string, nullable bool) *string {
-		if nullable && vm.Absent(a.Argument(i)) {
-			return nil
-		}
-		if !goja.IsString(a.Argument(i)) {
-			inv.vm.Throw("TypeError", "ctx.state.%s: the %s must be a string; use String or JSON.stringify", verb, what)
-		}
-		return new(a.String(i))
-	}
-	if verb == "list" {
-		return inv.listState(a.Argument(0))
-	}
-	key := *text(0, "key", false)
-	switch verb {
-	case "get":
-		if value := inv.askState(&engine.StateOp{Verb: engine.StateGet, Key: key}).Value; value != nil {
-			return *value
-		}
-		return goja.Null()
-	case "put":
-		inv.askState(&engine.StateOp{Verb: engine.StatePut, Key: key, Value: text(1, "value", false)})
-	case "delete":
-		inv.askState(&engine.StateOp{Verb: engine.StateDelete, Key: key})
-	case "swap":
-		expected, next := text(1, "expected value", true), text(2, "next value", true)
-		return inv.askState(&engine.StateOp{Verb: engine.StateSwap, Key: key, Expected: expected, Value: next}).Swapped
-	}
-	return nil
-}
-
-func (inv *invocation) listState(options goja.Value) goja.Value {
-	op := &engine.StateOp{Verb: engine.StateList}
-	if object, ok := options.(*goja.Object); ok {
-		op.Key, op.Cursor = vm.TextOf(object, "prefix"), vm.TextOf(object, "cursor")
-		if limit := object.Get("limit"); !vm.Absent(limit) {
-			op.Limit = int(min(limit.ToInteger(), 1<<30))
-			if op.Limit < 1 {
-				inv.vm.Throw("RangeError", "ctx.state.list: the limit must be at least 1")
-			}
-		}
-	} else if !vm.Absent(options) {
-		inv.vm.Throw("TypeError", "ctx.state.list takes an object: { prefix, limit, cursor }")
-	}
-	result, page := inv.askState(op), inv.vm.NewObject()
-	vm.Define(page, "keys", inv.vm.Value(result.Keys))
-	vm.Define(page, "cursor", inv.vm.Value(orNull(result.Cursor)))
-	return page
-}
-
-func (inv *invocation) askState(op *engine.StateOp) *engine.StateResult {
-	result, err := inv.world.State(op)
-	if err != nil && !errors.Is(err, engine.ErrInterrupted) {
-		panic(inv.callError(err, nil))
-	}
-	inv.loop.Check(err)
-	return result
 }

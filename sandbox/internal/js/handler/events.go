@@ -15,9 +15,22 @@ func (inv *invocation) announceError(thrown goja.Value) (prevented bool) {
 	return prevented
 }
 
+// announceRejections has each invocation announce its own, and reports whether there were any.
+func (in *instance) announceRejections() bool {
+	owed := in.owedEvents
+	in.owedEvents = nil
+	for _, inv := range owed {
+		if !inv.isOver {
+			in.loop.Enter(inv.strand)
+			inv.guard(inv.announceRejections)
+		}
+	}
+	return len(owed) > 0
+}
+
 // announceRejections fires the events that promises are owed, once the microtasks have had their
-// chance to handle them. It reports whether there were any.
-func (inv *invocation) announceRejections() bool {
+// chance to handle them.
+func (inv *invocation) announceRejections() {
 	s := &inv.rejections
 	unannounced, handledLate := s.unannounced, s.handledLate
 	s.unannounced, s.handledLate = nil, nil
@@ -32,12 +45,12 @@ func (inv *invocation) announceRejections() bool {
 		s.announced[promise] = true
 		if inv.announceRejection("unhandledrejection", promise) {
 			delete(s.order, promise)
+			delete(inv.instance.rejectedIn, promise)
 		}
 	}
 	for _, promise := range handledLate {
 		inv.announceRejection("rejectionhandled", promise)
 	}
-	return len(unannounced)+len(handledLate) > 0
 }
 
 func (inv *invocation) announceRejection(event string, promise *goja.Promise) (prevented bool) {

@@ -2,9 +2,11 @@ package handler
 
 import (
 	"errors"
+	"time"
 
 	"github.com/dop251/goja"
 
+	"github.com/paddock-sandbox/paddock/internal/severity"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/diagnose"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/loop"
@@ -14,31 +16,62 @@ import (
 
 // scene gathers what package diagnose needs to know.
 func (inv *invocation) scene() diagnose.Scene {
-	return diagnose.Scene{
-		TopLevel: inv.loop.TopLevel, Trial: inv.input.Request == nil,
+	in, s := inv.instance, inv.strand
+	scene := diagnose.Scene{
+		TopLevel: in.loop.TopLevel, Trial: inv.input.Request == nil,
 		HasSettings: hasConfig(inv.input.Config) || len(inv.input.Secrets) > 0, ReadEnv: inv.readEnv,
-		Handler: inv.instance.entry.function, TakesRequest: inv.instance.entry.takesRequest,
-		Suspended: inv.loop.Awaits.Suspended(), Rejected: inv.loop.Awaits.Rejected(),
-		WaitingAt: inv.loop.WaitingAt(), TimersFired: inv.loop.TimersFired(),
+		Handler: in.entry.function, TakesRequest: in.entry.takesRequest,
+		Suspended: s.Awaits.Suspended(), Rejected: s.Awaits.Rejected(),
+		WaitingAt: s.WaitingAt(), TimersFired: s.TimersFired(),
+		RealTime: inv.input.RealTime, IsCalling: s.IsCalling(),
 	}
+	if delay, stack, found := s.NextTimer(); found && scene.RealTime && !scene.IsCalling {
+		scene.NextTimer, scene.WaitingAt = max(delay, time.Millisecond), stack
+	}
+	return scene
 }
 
-// fail ends the run with an exception that the guest did not catch.
+// fail ends the invocation with an exception that the guest did not catch.
 func (inv *invocation) fail(thrown goja.Value, stack []goja.StackFrame) {
-	fault := inv.witness.Uncaught(thrown, stack, inv.scene())
-	inv.logUnhandledRejections()
-	inv.vm.Stop(fault)
+	if !inv.isOver {
+		inv.failWith(inv.witness.Uncaught(thrown, stack, inv.scene()))
+	}
 }
 
-// failStuck ends a run that has nothing left to do, and no answer.
-func (inv *invocation) failStuck() {
-	var lost goja.Value
-	if unhandled := inv.rejections.list(); len(unhandled) > 0 {
-		lost = unhandled[0].Result()
-	}
-	fault := inv.witness.Stuck(lost, inv.scene())
+func (inv *invocation) failWith(fault *engine.Fault) {
 	inv.logUnhandledRejections()
-	inv.vm.Stop(fault)
+	inv.end(fault)
+}
+
+// giveUp is for an invocation that waits, and has nothing left that could end the wait.
+func (inv *invocation) giveUp() {
+	switch {
+	case inv.background.hasBegun:
+		inv.world.Log(severity.Warn, "a promise given to waitUntil can never settle, and was dropped")
+		inv.background.promises = nil
+		inv.instance.loop.Enter(inv.strand)
+	case inv.caller.hasHungUp && !inv.instance.loop.TopLevel:
+		inv.finishBackground()
+	default:
+		var lost goja.Value
+		if unhandled := inv.rejections.list(); len(unhandled) > 0 {
+			lost = unhandled[0].Result()
+		}
+		inv.failWith(inv.witness.Stuck(lost, inv.scene()))
+	}
+}
+
+// check ends the invocation on an error from the world that the guest may not catch.
+func (inv *invocation) check(err error) {
+	fault, isOwn := errors.AsType[*engine.Fault](err)
+	if !isOwn {
+		inv.instance.loop.Check(err)
+		return
+	}
+	if fault.Kind == engine.FaultBody && fault.Hint == "" {
+		fault.Hint = diagnose.BodyHint
+	}
+	inv.end(fault)
 }
 
 // faultOf turns the outcome of a run into what the worker expects.
@@ -52,9 +85,6 @@ func (inv *invocation) faultOf(outcome error) error {
 	case *loop.WorldError:
 		if errors.Is(outcome.Err, engine.ErrInterrupted) {
 			return inv.witness.Interrupted(outcome.Stack, inv.scene())
-		}
-		if fault, ok := errors.AsType[*engine.Fault](outcome.Err); ok && fault.Kind == engine.FaultBody && fault.Hint == "" {
-			fault.Hint = diagnose.BodyHint
 		}
 		return outcome.Err
 	case *vm.Panic:

@@ -6,10 +6,11 @@
 package handler
 
 import (
+	"time"
+
 	"github.com/dop251/goja"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/js/diagnose"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/loop"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/script"
@@ -33,19 +34,29 @@ func NewModule(s *script.Script, library *realm.Library) engine.Module {
 
 func (m *module) Close() { m.thread.Close() }
 
+// worthAhead is the time for evaluating a module from which it pays to do that ahead.
+const worthAhead = time.Millisecond
+
 // instance is one copy of a module.
 type instance struct {
 	module *module
 	vm     *vm.VM
 	realm  *realm.Realm
-	turns  *loop.Turns
+	loop   *loop.Loop
+	desk   engine.Desk
 
-	// current is the invocation in progress, and invocations counts them.
-	current     *invocation
-	invocations int
+	// invocations counts all that have begun, and live those that have not ended.
+	invocations, live int
+	// isAdmitting says that other invocations may be running, so that a failure must not stop the VM.
+	isAdmitting bool
+	// rejectedIn has, in a shared instance, the invocation that lists each unhandled rejection.
+	rejectedIn map[*goja.Promise]*invocation
+	// owedEvents has the invocations that have rejections to announce.
+	owedEvents []*invocation
 
 	// entry answers requests, and scheduled takes ticks. A module that has been evaluated has at least one.
 	entry, scheduled entry
+	worthEvaluatingAhead bool
 	// unfilled has the function that fills each deferred namespace.
 	unfilled map[*goja.Object]goja.Value
 }
@@ -57,37 +68,92 @@ type entry struct {
 	takesRequest bool
 }
 
-func (in *instance) hasEntry() bool { return in.entry.function != nil || in.scheduled.function != nil }
-
 func (m *module) NewInstance() engine.Instance {
 	v := vm.New()
 	in := vm.State[instance](v)
-	*in = instance{module: m, vm: v, realm: realm.New(v, m.library), turns: loop.NewTurns(v)}
+	*in = instance{module: m, vm: v, realm: realm.New(v, m.library), loop: loop.New(v, script.Frames)}
+	in.loop.AfterMicrotasks = in.announceRejections
+	in.realm.Owner = in.loop.Owner
 	in.realm.Apply(m.patches)
-	v.SetPromiseRejectionTracker(func(p *goja.Promise, op goja.PromiseRejectionOperation) { in.current.trackRejection(p, op) })
+	v.SetPromiseRejectionTracker(in.trackRejection)
 	return in
 }
 
-func (in *instance) Run(input *engine.Input, world engine.World) error {
-	in.invocations++
-	inv := &invocation{
-		instance: in, vm: in.vm, realm: in.realm, input: input, world: world,
-		loop:    in.turns.Begin(world),
-		witness: diagnose.NewWitness(in.realm, in.module.script, in.invocations),
-	}
-	inv.loop.AfterMicrotasks = inv.announceRejections
-	in.current = inv
-	err := in.module.thread.Run(in.vm, func() { inv.guard(inv.main) })
-	in.realm.EndInvocation()
+func (in *instance) hasEntry() bool { return in.entry.function != nil || in.scheduled.function != nil }
+
+// current is the invocation whose turn it is.
+func (in *instance) current() *invocation { return in.loop.Current().Owner.(*invocation) }
+
+func (in *instance) Run(desk engine.Desk, first engine.World) error {
+	in.desk, in.isAdmitting = desk, false
+	in.loop.Open(desk, first.Input())
+	inv := in.newInvocation(first)
+	err := in.module.thread.Run(in.vm, func() {
+		inv.guard(inv.start)
+		in.serve()
+	})
 	if err != nil {
-		err = inv.faultOf(err)
+		err = in.current().faultOf(err)
 	}
-	in.turns.End()
-	// A ctx that the guest keeps points at the invocation, and must not keep all this alive.
-	*inv = invocation{instance: in, vm: in.vm, realm: in.realm}
-	in.current = nil
+	// What the top level has opened is for the invocation that is still to come.
+	if !first.Input().Ahead {
+		in.realm.EndInvocation()
+	}
+	in.loop.Close()
+	inv.forget()
+	in.desk, in.owedEvents = nil, nil
 	return err
 }
+
+// serve runs the event loop until no invocation is left.
+func (in *instance) serve() {
+	for {
+		in.loop.RunMicrotasks()
+		if in.advance() {
+			continue
+		}
+		if in.live == 0 {
+			return
+		}
+		in.vm.StopIfInterrupted()
+		in.runTask()
+	}
+}
+
+// advance moves one invocation on whose wait is over, and says whether there was one.
+func (in *instance) advance() bool {
+	for s := in.loop.TakeStirred(); s != nil; s = in.loop.TakeStirred() {
+		if inv := s.Owner.(*invocation); inv.advance() {
+			return true
+		}
+	}
+	return false
+}
+
+func (in *instance) runTask() {
+	// A wait for a timer is what an evaluation ahead must not do.
+	if inv := in.current(); inv.input.Ahead {
+		inv.requireTimeless()
+	}
+	var news *engine.Event
+	var ran bool
+	exception := in.vm.Try(func() { news, ran = in.loop.RunTask() })
+	switch {
+	case exception != nil:
+		in.current().fail(exception.Value(), exception.Stack())
+	case !ran:
+		in.current().giveUp()
+	case news == nil:
+	case news.Kind == engine.Begun:
+		inv := in.newInvocation(news.World)
+		inv.guard(inv.start)
+	default:
+		inv := in.current()
+		inv.guard(func() { inv.hear(news.Kind) })
+	}
+}
+
+func (in *instance) WorthEvaluatingAhead() bool { return in.worthEvaluatingAhead }
 
 func (in *instance) Interrupt() { in.vm.Interrupt() }
 

@@ -1,6 +1,8 @@
 package handler
 
 import (
+	"time"
+
 	"github.com/dop251/goja"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
@@ -11,122 +13,170 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/fetch"
 )
 
-// invocation is one run of an instance.
+// invocation is one call of an instance's handler. It goes through its steps without blocking: evaluate,
+// callHandler, answer, finishBackground and end.
 type invocation struct {
-	// These three are the instance's, and are all that is left when the invocation has ended.
+	// These three are the instance's.
 	instance *instance
 	vm       *vm.VM
 	realm    *realm.Realm
 
 	input   *engine.Input
 	world   engine.World
-	loop    *loop.Loop
+	strand  *loop.Strand
 	witness diagnose.Witness
+	isOver  bool
 
-	// awaited is the promise that the loop is running for.
-	awaited    *goja.Promise
-	background []*goja.Promise
+	// next is the step that follows once isReady says so. awaited is the promise that this waits for, if one.
+	isReady func() bool
+	next    func()
+	awaited *goja.Promise
+
+	caller     caller
+	background background
 	rejections rejections
 	readEnv    bool
 }
 
-func (inv *invocation) main() {
+func (in *instance) newInvocation(world engine.World) *invocation {
+	inv := &invocation{instance: in, vm: in.vm, realm: in.realm, input: world.Input(), world: world}
+	inv.witness = diagnose.NewWitness(in.realm, in.module.script, in.invocations+1)
+	// An evaluation ahead is the first part of the invocation that follows it.
+	if !inv.input.Ahead {
+		in.invocations++
+	}
+	in.live++
+	inv.strand = in.loop.Begin(world, inv)
+	return inv
+}
+
+func (inv *invocation) start() {
 	if !inv.instance.hasEntry() {
 		inv.evaluate()
+	} else {
+		inv.callHandler()
 	}
-	if inv.input.Request != nil {
-		inv.answer(inv.callExport())
-		inv.finishBackground()
-	}
-	inv.loop.RunMicrotasks()
-	inv.logUnhandledRejections()
 }
 
 // evaluate runs the module's top level, and finds its handler.
 func (inv *invocation) evaluate() {
-	inv.loop.TopLevel = true
-	module := vm.Must(inv.vm.RunProgram(inv.instance.module.script.Program))
-	inv.await(inv.vm.Call(module, nil, inv.instance.newLink()))
-	inv.loop.RunMicrotasks()
-	inv.failOnTopLevelIO()
-	if !inv.instance.hasEntry() {
-		inv.vm.Stop(&engine.Fault{Kind: engine.FaultBundle, Text: "the module exports no handler", Hint: diagnose.ExportHint})
-	}
-	inv.loop.TopLevel = false
-}
-
-func (inv *invocation) callHandler() goja.Value {
-	h := inv.instance.entry
-	if h.takesRequest {
-		return inv.vm.Call(h.function, h.this, fetch.NewRequest(inv.realm, inv.input.Request), inv.newEnv(), inv.newContext())
-	}
-	return inv.vm.Call(h.function, h.this, inv.newMessage(), inv.newContext())
-}
-
-// guard runs guest code, and fails the run if it throws.
-func (inv *invocation) guard(body func()) {
-	if exception := inv.vm.Try(body); exception != nil {
-		inv.fail(exception.Value(), exception.Stack())
-	}
-}
-
-// await runs the event loop until a value has settled, and fails the run unless it is fulfilled.
-func (inv *invocation) await(value goja.Value) goja.Value {
-	promise := inv.toPromise(value)
-	if promise == nil {
-		return value
-	}
-	inv.awaited = promise
-	if !inv.loop.RunUntil(func() bool { return promise.State() != goja.PromiseStatePending }) {
-		inv.failStuck()
-	}
-	if promise.State() == goja.PromiseStateRejected {
-		inv.rejections.remove(promise)
-		inv.fail(promise.Result(), nil)
-	}
-	return promise.Result()
-}
-
-// toPromise returns nil for a value that is no thenable.
-func (inv *invocation) toPromise(value goja.Value) *goja.Promise {
-	if promise := vm.AsPromise(value); promise != nil {
-		return promise
-	}
-	if object, ok := value.(*goja.Object); !ok || !vm.IsFunction(object.Get("then")) {
-		return nil
-	}
-	promise, resolve, _ := inv.vm.NewPromise()
-	vm.Check(resolve(value))
-	return promise
-}
-
-// finishBackground waits for what was given to ctx.waitUntil. A rejection there is logged as unhandled.
-func (inv *invocation) finishBackground() {
-	settled := inv.loop.RunUntil(func() bool {
-		for len(inv.background) > 0 && inv.background[0].State() != goja.PromiseStatePending {
-			inv.background = inv.background[1:]
+	in, began := inv.instance, time.Now()
+	in.loop.TopLevel = true
+	module := vm.Must(inv.vm.RunProgram(in.module.script.Program))
+	inv.await(inv.vm.Call(module, nil, in.newLink()), func(goja.Value) {
+		in.loop.RunMicrotasks()
+		inv.failOnTopLevelIO()
+		if !in.hasEntry() {
+			inv.vm.Stop(&engine.Fault{Kind: engine.FaultBundle, Text: "the module exports no handler", Hint: diagnose.ExportHint})
 		}
-		return len(inv.background) == 0
+		in.loop.TopLevel = false
+		in.worthEvaluatingAhead = inv.isTimeless() && time.Since(began) >= worthAhead
+		if inv.input.Ahead {
+			inv.requireTimeless()
+		}
+		inv.callHandler()
 	})
-	if !settled {
-		inv.world.Log("warn", "a promise given to waitUntil can never settle, and was dropped")
+}
+
+// isTimeless says whether the top level would have done the same at another time. A rejection that it
+// has left is logged only if the handler does not see to it.
+func (inv *invocation) isTimeless() bool {
+	return !inv.instance.loop.TimeBound && len(inv.rejections.order) == 0
+}
+
+func (inv *invocation) requireTimeless() {
+	if !inv.isTimeless() {
+		inv.vm.Stop(&engine.Fault{Kind: engine.FaultAbandoned})
 	}
 }
 
-func (inv *invocation) ended() bool { return inv.instance.current != inv }
+func (inv *invocation) callHandler() {
+	in, request := inv.instance, inv.input.Request
+	if request == nil {
+		inv.finish()
+		return
+	}
+	if inv.input.Shared && !in.isAdmitting {
+		in.isAdmitting = true
+		in.desk.Admit()
+	}
+	if in.scheduled.function != nil && inv.callScheduled() {
+		return
+	}
+	var args []goja.Value
+	if in.entry.takesRequest {
+		args = []goja.Value{fetch.NewRequest(inv.realm, request, inv), inv.newEnv(), inv.newContext()}
+	} else {
+		args = []goja.Value{inv.newMessage(), inv.newContext()}
+	}
+	inv.await(inv.vm.Call(in.entry.function, in.entry.this, args...), inv.answer)
+}
 
-// requireCurrent guards what the guest may have kept from an earlier invocation.
+// finish ends an invocation that has not failed, once its microtasks have run.
+func (inv *invocation) finish() {
+	inv.waitUntilReady(always, func() {
+		inv.logUnhandledRejections()
+		inv.end(nil)
+	})
+}
+
+// end ends the invocation, with a fault or without. Unless others share the instance, a fault stops the
+// VM and end does not return.
+func (inv *invocation) end(fault error) {
+	in, world := inv.instance, inv.world
+	switch {
+	case inv.isOver:
+		return
+	case !in.isAdmitting && fault != nil:
+		inv.vm.Stop(fault)
+	case !in.isAdmitting:
+		in.live--
+		return
+	}
+	// Those who await its calls are told first, while it still answers for what that sets off.
+	in.loop.Enter(inv.strand)
+	inv.waitUntilReady(always, func() {
+		world.End(fault)
+		in.live--
+		in.realm.ReleaseOf(inv.strand)
+		in.loop.Forget(inv.strand)
+		inv.forget()
+	})
+	inv.isOver, inv.world = true, ended{}
+	_ = inv.vm.Try(func() { in.loop.End(inv.strand) }) // Nothing is left for an exception to fail.
+}
+
+// forget empties the invocation. A ctx that the guest keeps points at it, and must not keep all this alive.
+func (inv *invocation) forget() {
+	for promise := range inv.rejections.order {
+		delete(inv.instance.rejectedIn, promise)
+	}
+	settings := *inv.input
+	settings.Request = nil
+	*inv = invocation{
+		instance: inv.instance, vm: inv.vm, realm: inv.realm, input: &settings, world: ended{}, strand: inv.strand,
+		witness: diagnose.NewWitness(inv.realm, inv.instance.module.script, 0), isOver: true,
+	}
+}
+
+// ended is the world of an invocation that has ended. Its lines go nowhere, and all else is guarded.
+type ended struct{ engine.World }
+
+func (ended) Log(string, string) {}
+func (ended) LogsFull() bool     { return true }
+
+// requireCurrent guards what the guest may have kept from an invocation that has ended.
 func (inv *invocation) requireCurrent(what string) {
-	if inv.ended() {
+	if inv.isOver {
 		err := inv.vm.NewError("TypeError", what+" belongs to an invocation that has ended")
-		panic(inv.instance.current.witness.Explain(err, &diagnose.Origin{Hint: diagnose.StaleHint}))
+		panic(inv.instance.current().witness.Explain(err, &diagnose.Origin{Hint: diagnose.StaleHint}))
 	}
 }
 
 // requireHandler guards I/O.
 func (inv *invocation) requireHandler(what string) {
 	inv.requireCurrent(what)
-	if inv.loop.TopLevel {
+	if inv.instance.loop.TopLevel {
 		err := inv.vm.NewError("Error", what+" is I/O, which is not allowed at top level")
 		panic(inv.witness.Explain(err, &diagnose.Origin{Hint: diagnose.TopLevelHint, TopLevelIO: true}))
 	}

@@ -46,22 +46,21 @@ func (j jobAttempt) field(key string) any {
 	return float64(j.scheduledTime)
 }
 
-// callExport calls the export that the request is for, and returns the answer.
-func (inv *invocation) callExport() goja.Value {
-	in := inv.instance
-	if in.scheduled.function == nil {
-		return inv.await(inv.callHandler())
-	}
-	if job := jobOf(inv.input.Request.Header); job.cron != "" {
+// callScheduled is for a module that exports scheduled. It returns false if the request is for its other handler.
+func (inv *invocation) callScheduled() (handled bool) {
+	in, job := inv.instance, jobOf(inv.input.Request.Header)
+	switch {
+	case job.cron != "":
 		event := inv.vm.NewLazy([]string{"cron", "scheduledTime"}, job.field)
-		inv.await(inv.vm.Call(in.scheduled.function, in.scheduled.this, event, inv.newEnv(), inv.newContext()))
-		return goja.Undefined()
-	}
-	if in.entry.function == nil {
-		inv.vm.Stop(&engine.Fault{
+		result := inv.vm.Call(in.scheduled.function, in.scheduled.this, event, inv.newEnv(), inv.newContext())
+		inv.await(result, func(goja.Value) { inv.answer(goja.Undefined()) })
+	case in.entry.function == nil:
+		inv.end(&engine.Fault{
 			Kind: engine.FaultRejected, Text: "the module exports only scheduled, and this request is no tick",
 			Hint: "To answer requests too, export fetch or handle beside it.",
 		})
+	default:
+		return false
 	}
-	return inv.await(inv.callHandler())
+	return true
 }

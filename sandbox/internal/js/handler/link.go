@@ -32,9 +32,9 @@ func (in *instance) newLink() goja.Value {
 		case "filled":
 			return in.vm.Func(method, in.filledNamespace)
 		case "awaits":
-			return in.vm.Func("await", func(a vm.Args) any { in.current.loop.Awaits.Announce(a.Int(1)); return a.Argument(0) })
+			return in.vm.Func("await", func(a vm.Args) any { in.loop.Current().Awaits.Announce(a.Int(1)); return a.Argument(0) })
 		case "thrown":
-			return in.vm.Func("throw", func(a vm.Args) any { in.current.witness.NoteThrown(a.Argument(0)); return a.Argument(0) })
+			return in.vm.Func("throw", func(a vm.Args) any { in.current().witness.NoteThrown(a.Argument(0)); return a.Argument(0) })
 		case "regexp":
 			return in.vm.Func("RegExp", in.module.patterns.NewRegExp)
 		}
@@ -92,7 +92,7 @@ func (in *instance) builtin(a vm.Args) any {
 	if !nodemodules.Has(path) {
 		err := in.vm.NewError("Error", "Cannot find module '"+path+"'")
 		vm.Define(err, "code", in.vm.ToValue("MODULE_NOT_FOUND"))
-		panic(in.current.witness.Explain(err, &diagnose.Origin{Hint: script.ImportHint(path)}))
+		panic(in.current().witness.Explain(err, &diagnose.Origin{Hint: script.ImportHint(path)}))
 	}
 	return in.realm.Export("nodejs/"+name, "exported")
 }

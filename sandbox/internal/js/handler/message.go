@@ -49,7 +49,7 @@ func (in *instance) malformedRequest(reason string) *goja.Object {
 	detail := "the request's body is not valid JSON: " + reason
 	err := in.refusalError(&engine.Refusal{Code: "bad_request", Status: 400, Detail: detail})
 	fault := &engine.Fault{Kind: engine.FaultBadRequest, Text: detail}
-	return in.current.witness.Explain(err, &diagnose.Origin{Fault: fault, Hint: diagnose.MalformedHint})
+	return in.current().witness.Explain(err, &diagnose.Origin{Fault: fault, Hint: diagnose.MalformedHint})
 }
 
 // wholeBody is the body of a msg, or of a reply to ctx.request. Its first view, text or bytes, takes

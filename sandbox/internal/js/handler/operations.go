@@ -21,23 +21,29 @@ func Part() realm.Part {
 		Operations: map[string]vm.Native{},
 	}
 	for name, operation := range operations() {
-		part.Operations[name] = func(a vm.Args) any { return operation(vm.State[instance](a.VM).current, a) }
+		part.Operations[name] = func(a vm.Args) any { return operation(vm.State[instance](a.VM).current(), a) }
 	}
 	return part
 }
 
 func operations() map[string]func(*invocation, vm.Args) any {
 	return map[string]func(*invocation, vm.Args) any{
-		"setTimeout":     func(inv *invocation, a vm.Args) any { return inv.loop.SetTimer(inv.callback(a, 2), delayOf(a), false) },
-		"setInterval":    func(inv *invocation, a vm.Args) any { return inv.loop.SetTimer(inv.callback(a, 2), delayOf(a), true) },
-		"setImmediate":   func(inv *invocation, a vm.Args) any { return inv.loop.SetTimer(inv.callback(a, 1), 0, false) },
+		"setTimeout": func(inv *invocation, a vm.Args) any {
+			return inv.instance.loop.SetTimer(inv.callback(a, 2), delayOf(a), false)
+		},
+		"setInterval": func(inv *invocation, a vm.Args) any {
+			return inv.instance.loop.SetTimer(inv.callback(a, 2), delayOf(a), true)
+		},
+		"setImmediate":   func(inv *invocation, a vm.Args) any { return inv.instance.loop.SetTimer(inv.callback(a, 1), 0, false) },
 		"clearTimeout":   (*invocation).clearTimer,
 		"clearInterval":  (*invocation).clearTimer,
 		"clearImmediate": (*invocation).clearTimer,
 		"queueMicrotask": func(inv *invocation, a vm.Args) any { inv.vm.Enqueue(inv.callback(a, len(a.Arguments))); return nil },
-		"nextTick":       func(inv *invocation, a vm.Args) any { inv.loop.NextTick(inv.callback(a, 1)); return nil },
-		"timeOrigin":     func(inv *invocation, _ vm.Args) any { return float64(inv.loop.Started().UnixMicro()) / 1e3 },
-		"elapsed":        func(inv *invocation, _ vm.Args) any { return float64(inv.loop.Elapsed()) / float64(time.Millisecond) },
+		"nextTick":       func(inv *invocation, a vm.Args) any { inv.instance.loop.NextTick(inv.callback(a, 1)); return nil },
+		"timeOrigin":     func(inv *invocation, _ vm.Args) any { return float64(inv.instance.loop.Started().UnixMicro()) / 1e3 },
+		"elapsed": func(inv *invocation, _ vm.Args) any {
+			return float64(inv.instance.loop.Elapsed()) / float64(time.Millisecond)
+		},
 
 		"log":         func(inv *invocation, a vm.Args) any { inv.world.Log(a.String(0), a.String(1)); return nil },
 		"logUncaught": func(inv *invocation, a vm.Args) any { inv.logThrown("Uncaught ", a.Argument(0)); return nil },
@@ -54,7 +60,9 @@ func operations() map[string]func(*invocation, vm.Args) any {
 		"checkBodySize": (*invocation).checkBodySize,
 		"respond":       (*invocation).respond,
 		"beginStream":   (*invocation).beginStream,
-		"writeChunk":    func(inv *invocation, a vm.Args) any { inv.write(a.Bytes(0)); return nil },
+		"writeChunk":    func(inv *invocation, a vm.Args) any { return inv.write(a.Bytes(0)) },
+		"whenDrained":   func(inv *invocation, a vm.Args) any { inv.caller.onDrained = inv.callback(a, 1); return nil },
+		"whenHungUp":    (*invocation).whenHungUp,
 		"relay":         (*invocation).relay,
 	}
 }
@@ -69,7 +77,7 @@ func delayOf(a vm.Args) time.Duration {
 }
 
 func (inv *invocation) clearTimer(a vm.Args) any {
-	inv.loop.ClearTimer(a.Argument(0).ToInteger())
+	inv.instance.loop.ClearTimer(a.Argument(0).ToInteger())
 	return nil
 }
 
@@ -82,6 +90,9 @@ func (inv *invocation) callback(a vm.Args, from int) func() {
 	}
 	args := slices.Clone(a.Arguments[min(from, len(a.Arguments)):])
 	return func() {
+		if !inv.strand.MayRun() {
+			return
+		}
 		exception := inv.vm.Try(func() { inv.vm.Call(function, nil, args...) })
 		if exception != nil && !inv.announceError(exception.Value()) {
 			inv.fail(exception.Value(), exception.Stack())

@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,20 +24,47 @@ type rejections struct {
 	announced                map[*goja.Promise]bool
 }
 
-func (inv *invocation) trackRejection(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
+func (in *instance) trackRejection(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
+	inv := in.current()
 	if operation == goja.PromiseRejectionHandle {
-		inv.rejections.remove(promise)
-		if inv.rejections.announced[promise] {
-			delete(inv.rejections.announced, promise)
-			inv.rejections.handledLate = append(inv.rejections.handledLate, promise)
-		}
-		return
+		// In a shared instance, one invocation may handle what was rejected in another's turn.
+		cmp.Or(in.rejectedIn[promise], inv).noteHandled(promise)
+		delete(in.rejectedIn, promise)
+	} else if !inv.isOver {
+		inv.noteRejected(promise)
 	}
+}
+
+func (inv *invocation) noteRejected(promise *goja.Promise) {
+	in, s := inv.instance, &inv.rejections
 	inv.witness.NoteThrown(promise.Result())
-	inv.loop.Awaits.NoteRejection()
-	inv.rejections.add(promise)
-	if inv.mayBeListening() && len(inv.rejections.unannounced) < maxRejections {
-		inv.rejections.unannounced = append(inv.rejections.unannounced, promise)
+	inv.strand.Awaits.NoteRejection()
+	s.add(promise)
+	if inv.input.Shared && s.order[promise] > 0 {
+		if in.rejectedIn == nil {
+			in.rejectedIn = map[*goja.Promise]*invocation{}
+		}
+		in.rejectedIn[promise] = inv
+	}
+	if inv.mayBeListening() && len(s.unannounced) < maxRejections {
+		inv.oweEvents()
+		s.unannounced = append(s.unannounced, promise)
+	}
+}
+
+func (inv *invocation) noteHandled(promise *goja.Promise) {
+	s := &inv.rejections
+	s.remove(promise)
+	if s.announced[promise] {
+		delete(s.announced, promise)
+		inv.oweEvents()
+		s.handledLate = append(s.handledLate, promise)
+	}
+}
+
+func (inv *invocation) oweEvents() {
+	if len(inv.rejections.unannounced)+len(inv.rejections.handledLate) == 0 {
+		inv.instance.owedEvents = append(inv.instance.owedEvents, inv)
 	}
 }
 
@@ -68,6 +96,7 @@ func (s *rejections) list() []*goja.Promise {
 
 func (inv *invocation) logUnhandledRejections() {
 	for _, promise := range inv.rejections.list() {
+		delete(inv.instance.rejectedIn, promise)
 		inv.logThrown("Unhandled rejection: ", promise.Result())
 	}
 	if inv.rejections.untracked > 0 {

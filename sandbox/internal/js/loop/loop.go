@@ -1,10 +1,9 @@
-// Package loop runs what an invocation has waiting: its timers on a virtual clock, its pending calls,
-// and its promise reactions. It knows nothing of handlers, of the web API, or of what a failure means.
+// Package loop runs what an instance has waiting: its timers, its pending calls and its promise reactions,
+// each in the turn of the invocation that it belongs to. It knows nothing of handlers, of the web API, or
+// of what a failure means.
 package loop
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/dop251/goja"
@@ -13,114 +12,134 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
-// Loop is the event loop of one invocation. Its timers, calls and promise reactions end with it.
+// pollEvery is how many virtual timers may fire before the loop looks whether the caller is still there.
+const pollEvery = 64
+
+// Loop is an instance's event loop, and lasts as long as its VM.
 type Loop struct {
 	// TopLevel is true while the module is evaluated. Reactions that are added then belong to the
 	// module, and also run in later invocations.
 	TopLevel bool
-	Awaits   Awaits
+	// TimeBound says that the top level has read the clock or set a timer.
+	TimeBound bool
 	// AfterMicrotasks is called whenever none is left, and reports whether it may have added some.
 	AfterMicrotasks func() bool
 
-	vm    *vm.VM
-	turns *Turns
-	world engine.World
+	vm *vm.VM
+	// places turns a stack into the tenant's lines.
+	places           func([]goja.StackFrame) []engine.Place
+	desk             engine.Desk
+	realTime, shared bool
+
+	strands map[engine.World]*Strand
+	current *Strand
+	// stirred has the strands that have had a turn since TakeStirred.
+	stirred []*Strand
+	// owners is the loop itself if it is shared.
+	owners vm.JobOwners
 
 	clock  clock
 	timers timers
-	ticks  []func()
-	// pending has the calls that are owed an event.
-	pending map[uint32]pendingCall
-	// lastWait is where the guest last set a timer or began a call.
-	lastWait []goja.StackFrame
+	ticks  []tick
+	// timerIsNext lets timers and events alternate, so that neither starves the other.
+	timerIsNext bool
 }
 
-type pendingCall struct {
-	stack []goja.StackFrame
-	then  func(*engine.Event)
+type tick struct {
+	owner    *Strand
+	callback func()
 }
 
-// RunUntil runs tasks until done, and returns false if none is left that could make it so.
-func (l *Loop) RunUntil(done func() bool) bool {
-	for {
-		l.RunMicrotasks()
-		if done() {
-			return true
-		}
-		l.vm.StopIfInterrupted()
-		if !l.runTask() {
-			return false
-		}
+// New takes over a VM's clock and its promise reactions.
+func New(v *vm.VM, places func([]goja.StackFrame) []engine.Place) *Loop {
+	l := &Loop{vm: v, places: places}
+	v.SetTimeSource(l.now)
+	v.SetAsyncContextTracker(l)
+	return l
+}
+
+// Open readies the loop for one run of its instance.
+func (l *Loop) Open(desk engine.Desk, first *engine.Input) {
+	l.desk, l.realTime, l.shared = desk, first.RealTime, first.Shared
+	if l.shared {
+		l.owners = l
 	}
+	// Invocations that overlap compare their readings of the clock, so they keep to one origin.
+	if !l.shared || l.clock.started.IsZero() {
+		now := time.Now()
+		l.clock = clock{started: now, taskStart: now}
+	}
+	l.vm.Suspended = 0
 }
 
-// runTask delivers one event or fires one timer, and returns false if it has neither to wait for.
-func (l *Loop) runTask() bool {
+// Close lets go of all that the run has left.
+func (l *Loop) Close() {
+	for _, s := range l.strands {
+		l.Forget(s)
+	}
+	l.desk, l.current, l.stirred, l.ticks = nil, nil, nil, nil
+}
+
+// RunTask delivers one event or fires one timer. It returns the event if that is no answer, and so is for
+// its caller to handle. It returns false if there is nothing to wait for.
+func (l *Loop) RunTask() (news *engine.Event, ran bool) {
 	next := l.timers.next()
-	if len(l.pending) > 0 {
-		var until time.Time
-		if next != nil {
-			until = next.due.Add(-l.clock.skipped)
-		}
-		event, err := l.world.Next(until)
-		l.Check(err)
-		if event != nil {
-			l.deliver(event)
-			return true
-		}
+	mayGetAnswers := len(l.current.pending) > 0 || l.shared && !l.TopLevel
+	var until time.Time
+	switch {
+	case next == nil && !mayGetAnswers:
+		return nil, false
+	case next == nil:
+	case l.realTime && l.timerIsNext && !time.Now().Before(next.due):
+		l.fire(next)
+		return nil, true
+	case l.realTime || mayGetAnswers:
+		until = next.due.Add(-l.clock.skipped)
+	case l.timers.fired%pollEvery == pollEvery-1 && !l.timerIsNext:
+		until = time.Now()
+	default:
+		l.fire(next)
+		return nil, true
 	}
-	if next == nil {
-		return false
+
+	event, err := l.desk.Next(until)
+	l.Check(err)
+	if event == nil {
+		l.fire(next)
+		return nil, true
 	}
-	l.fire(next)
-	return true
+	l.timerIsNext = true
+	l.clock.taskStart = l.clock.now()
+	s := l.strands[event.World]
+	switch {
+	case event.Kind == engine.Begun:
+		return event, true
+	case s == nil || s.ended:
+		return nil, true
+	}
+	l.Enter(s)
+	if event.Kind != engine.Answered {
+		return event, true
+	}
+	s.deliver(event)
+	return nil, true
 }
 
 // RunMicrotasks gives process.nextTick its turn before and after promises, as Node does.
 func (l *Loop) RunMicrotasks() {
 	for more := true; more; more = len(l.ticks) > 0 || l.AfterMicrotasks() {
 		for len(l.ticks) > 0 {
-			tick := l.ticks[0]
-			l.ticks[0], l.ticks = nil, l.ticks[1:]
-			tick()
+			next := l.ticks[0]
+			l.ticks[0], l.ticks = tick{}, l.ticks[1:]
+			l.Enter(next.owner)
+			next.callback()
 		}
-		l.vm.RunMicrotasks()
+		l.vm.RunMicrotasks(l.owners)
 	}
 }
 
 // NextTick queues a callback of process.nextTick.
-func (l *Loop) NextTick(callback func()) { l.ticks = append(l.ticks, callback) }
-
-// Expect waits for a call's next event. stack is where the guest asked for it.
-func (l *Loop) Expect(id uint32, stack []goja.StackFrame, then func(*engine.Event)) {
-	if l.pending == nil {
-		l.pending = map[uint32]pendingCall{}
-	}
-	l.pending[id] = pendingCall{stack, then}
-	l.lastWait = stack
-}
-
-// Cancel abandons a call.
-func (l *Loop) Cancel(id uint32) {
-	delete(l.pending, id)
-	l.world.Cancel(id)
-}
-
-func (l *Loop) deliver(event *engine.Event) {
-	l.clock.taskStart = l.clock.now()
-	if call, ok := l.pending[event.ID]; ok {
-		delete(l.pending, event.ID)
-		call.then(event)
-	}
-}
-
-// WaitingAt gives the place of the oldest pending call, or else of the latest timer or call.
-func (l *Loop) WaitingAt() []goja.StackFrame {
-	if len(l.pending) == 0 {
-		return l.lastWait
-	}
-	return l.pending[slices.Min(slices.Collect(maps.Keys(l.pending)))].stack
-}
+func (l *Loop) NextTick(callback func()) { l.ticks = append(l.ticks, tick{l.current, callback}) }
 
 // WorldError is the outcome of a run that an error from the world has ended.
 type WorldError struct {

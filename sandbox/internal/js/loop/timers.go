@@ -3,6 +3,10 @@ package loop
 import (
 	"container/heap"
 	"time"
+
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 // clock is the guest's time: the real time, plus all the sleep that has been skipped.
@@ -19,7 +23,10 @@ func (c *clock) now() time.Time { return time.Now().Add(c.skipped) }
 const maxSkipped = 200 * 365 * 24 * time.Hour
 
 type timer struct {
-	id int64
+	id    int64
+	owner *Strand
+	// stack is where it was set.
+	stack []goja.StackFrame
 	// rank orders timers as if a task took no time, so that a pause cannot swap two that one task
 	// set. due is the earliest time at which this one may fire.
 	rank, due time.Time
@@ -36,6 +43,8 @@ type timers struct {
 	byID     map[int64]*timer
 	sequence int64
 	fired    int
+	// lastID counts on through all invocations, so that a kept id cannot clear a later one's timer.
+	lastID int64
 }
 
 func (t *timers) Len() int { return len(t.queue) }
@@ -59,6 +68,10 @@ func (t *timers) Push(item any) {
 		t.byID = map[int64]*timer{}
 	}
 	t.byID[added.id] = added
+	if added.owner.timers == nil {
+		added.owner.timers = map[*timer]struct{}{}
+	}
+	added.owner.timers[added] = struct{}{}
 }
 
 func (t *timers) Pop() any {
@@ -66,6 +79,7 @@ func (t *timers) Pop() any {
 	removed := t.queue[last]
 	t.queue[last], t.queue = nil, t.queue[:last]
 	delete(t.byID, removed.id)
+	delete(removed.owner.timers, removed)
 	return removed
 }
 
@@ -76,22 +90,47 @@ func (t *timers) next() *timer {
 	return t.queue[0]
 }
 
-// Started gives the time at which the invocation began.
-func (l *Loop) Started() time.Time { return l.clock.started }
+// now is the time, as the guest reads it.
+func (l *Loop) now() time.Time {
+	l.TimeBound = l.TimeBound || l.TopLevel
+	return l.clock.now()
+}
+
+// Started gives the time at which the invocation began, or the first one of a shared instance.
+func (l *Loop) Started() time.Time {
+	l.TimeBound = l.TimeBound || l.TopLevel
+	return l.clock.started
+}
 
 // Elapsed gives the time since then, on the guest's clock.
-func (l *Loop) Elapsed() time.Duration { return l.clock.now().Sub(l.clock.started) }
+func (l *Loop) Elapsed() time.Duration { return l.now().Sub(l.clock.started) }
 
-// TimersFired counts the timers that have fired.
-func (l *Loop) TimersFired() int { return l.timers.fired }
+// TimersFired counts the strand's timers that have fired.
+func (s *Strand) TimersFired() int { return s.timersFired }
+
+// NextTimer gives the delay of the strand's next timer, and where it was set.
+func (s *Strand) NextTimer() (delay time.Duration, stack []goja.StackFrame, found bool) {
+	var next *timer
+	for t := range s.timers {
+		if next == nil || t.due.Before(next.due) {
+			next = t
+		}
+	}
+	if next == nil {
+		return 0, nil, false
+	}
+	return next.delay, next.stack, true
+}
 
 // SetTimer returns an id for ClearTimer.
 func (l *Loop) SetTimer(callback func(), delay time.Duration, repeats bool) int64 {
-	l.turns.lastTimer++
-	t := &timer{id: l.turns.lastTimer, callback: callback, delay: delay, repeats: repeats}
-	l.lastWait = l.vm.Trace()
-	l.schedule(t)
-	return t.id
+	l.TimeBound = l.TimeBound || l.TopLevel
+	l.timers.lastID++
+	if s := l.current; !s.ended {
+		s.lastWait = l.vm.Trace()
+		l.schedule(&timer{id: l.timers.lastID, owner: s, stack: s.lastWait, callback: callback, delay: delay, repeats: repeats})
+	}
+	return l.timers.lastID
 }
 
 // ClearTimer ignores an id that it does not know.
@@ -101,20 +140,31 @@ func (l *Loop) ClearTimer(id int64) {
 	}
 }
 
+func (l *Loop) dropTimers(s *Strand) {
+	for t := range s.timers {
+		heap.Remove(&l.timers, t.index)
+	}
+}
+
 func (l *Loop) schedule(t *timer) {
 	t.rank, t.due = l.clock.taskStart.Add(t.delay), l.clock.now().Add(t.delay)
 	heap.Push(&l.timers, t)
 }
 
-// fire runs a timer, and first moves the clock to it.
+// fire runs a timer. A virtual one that is not due yet first moves the clock.
 func (l *Loop) fire(t *timer) {
-	early := max(t.due.Sub(l.clock.now()), 0)
-	l.clock.skipped = min(l.clock.skipped+early, maxSkipped)
+	if early := t.due.Sub(l.clock.now()); early > 0 && !l.realTime {
+		l.clock.skipped = min(l.clock.skipped+early, maxSkipped)
+		t.owner.world.Skipped(early.Round(time.Millisecond), func() []engine.Place { return l.places(t.stack) })
+	}
 	l.clock.taskStart = l.clock.now()
+	l.timerIsNext = false
 	l.timers.fired++
+	t.owner.timersFired++
 	heap.Remove(&l.timers, t.index)
 	if t.repeats {
 		l.schedule(t)
 	}
+	l.Enter(t.owner)
 	t.callback()
 }

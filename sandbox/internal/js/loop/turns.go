@@ -1,69 +1,78 @@
 package loop
 
-import (
-	"time"
+import "github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
-)
+// Current is the strand whose turn it is.
+func (l *Loop) Current() *Strand { return l.current }
 
-// Turns lasts as long as a VM, and knows whose turn it is. It ties each promise reaction to the loop
-// that added it, and drops one that falls due after that loop has ended.
-type Turns struct {
-	vm      *vm.VM
-	current *Loop
-	// lastTimer counts on through all loops, so that a kept id cannot clear a later invocation's timer.
-	lastTimer int64
+// Enter gives a strand the turn. What an ended one computes is charged to the strand that woke it.
+func (l *Loop) Enter(s *Strand) {
+	if l.current != s && l.current != nil {
+		l.vm.ClaimJobs(l.owners)
+	}
+	l.current = s
+	if s.world == nil {
+		return
+	}
+	if !s.isStirred {
+		s.isStirred = true
+		l.stirred = append(l.stirred, s)
+	}
+	if l.shared {
+		l.desk.Turn(s.world)
+	}
 }
 
-// NewTurns takes over a VM's clock and its promise reactions.
-func NewTurns(v *vm.VM) *Turns {
-	t := &Turns{vm: v}
-	v.SetTimeSource(func() time.Time { return t.current.clock.now() })
-	v.SetAsyncContextTracker(t)
-	return t
+// TakeStirred gives a strand that has had a turn since it was last taken, and gives it the turn again.
+// It returns nil if there is none.
+func (l *Loop) TakeStirred() *Strand {
+	for len(l.stirred) > 0 {
+		s := l.stirred[0]
+		l.stirred[0], l.stirred = nil, l.stirred[1:]
+		if s.world != nil {
+			l.Enter(s)
+			s.isStirred = false
+			return s
+		}
+	}
+	return nil
 }
 
-// Begin makes the loop of an invocation, and gives it the turn.
-func (t *Turns) Begin(world engine.World) *Loop {
-	now := time.Now()
-	t.current = &Loop{vm: t.vm, turns: t, world: world, clock: clock{started: now, taskStart: now}}
-	t.vm.Suspended = 0
-	return t.current
-}
+// Owner implements vm.JobOwners.
+func (l *Loop) Owner() any { return l.current }
 
-// End empties the current loop, because reactions that never ran still point at it.
-func (t *Turns) End() {
-	*t.current = Loop{}
-	t.current = nil
-}
+// Resume implements vm.JobOwners.
+func (l *Loop) Resume(owner any) { l.Enter(owner.(*Strand)) }
 
 // Grab is called by goja for each new promise reaction.
-func (t *Turns) Grab() any {
-	owner := t.current
-	if owner.TopLevel {
+func (l *Loop) Grab() any {
+	owner := l.current
+	if l.TopLevel {
 		owner = nil
 	}
-	if w := t.current.Awaits.begin(owner); w != nil {
-		t.vm.Suspended++
+	if w := l.current.Awaits.begin(owner); w != nil {
+		l.vm.Suspended++
 		return w
 	}
 	return owner
 }
 
 // Resumed is called by goja before a reaction runs, with what Grab returned for it.
-func (t *Turns) Resumed(grabbed any) {
-	owner, _ := grabbed.(*Loop)
+func (l *Loop) Resumed(grabbed any) {
+	owner, _ := grabbed.(*Strand)
 	w, _ := grabbed.(*wait)
 	if w != nil {
 		owner = w.owner
-		t.vm.Suspended--
+		l.vm.Suspended--
 	}
-	if owner != nil && owner != t.current {
-		vm.SkipJob()
+	if owner != nil {
+		if !owner.MayRun() {
+			vm.SkipJob()
+		}
+		l.Enter(owner)
 	}
-	t.current.Awaits.resume(w)
+	l.current.Awaits.resume(w)
 }
 
 // Exited is called by goja after a reaction has run.
-func (t *Turns) Exited() {}
+func (l *Loop) Exited() {}

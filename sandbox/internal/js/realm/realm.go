@@ -14,10 +14,13 @@ import (
 type Realm struct {
 	VM      *vm.VM
 	Library *Library
+	// Owner says whose code is running.
+	Owner func() any
 
-	require   goja.Value
-	exports   map[string]*goja.Object
-	resources map[*func()]struct{}
+	require goja.Value
+	exports map[string]*goja.Object
+	// resources has what is to be released, with its owner.
+	resources map[*func()]any
 	applied   []*Patch
 	standIns  standIns
 }
@@ -25,7 +28,7 @@ type Realm struct {
 // New gives a VM its globals.
 func New(v *vm.VM, library *Library) *Realm {
 	r := Of(v)
-	r.VM, r.Library = v, library
+	r.VM, r.Library, r.Owner = v, library, func() any { return nil }
 	vm.Check(v.GlobalObject().SetPrototype(v.NewDynamicObject(&lazyGlobals{realm: r})))
 	return r
 }
@@ -115,16 +118,26 @@ func (h *hostOperations) Get(name string) goja.Value {
 // Track has EndInvocation release something that the collector cannot. It returns a function that does so early.
 func (r *Realm) Track(release func()) func() {
 	if r.resources == nil {
-		r.resources = map[*func()]struct{}{}
+		r.resources = map[*func()]any{}
 	}
-	r.resources[&release] = struct{}{}
+	r.resources[&release] = r.Owner()
 	return func() {
 		delete(r.resources, &release)
 		release()
 	}
 }
 
-// EndInvocation lets go of what an invocation left open.
+// ReleaseOf lets go of what one owner left open, in a realm that others go on using.
+func (r *Realm) ReleaseOf(owner any) {
+	for release, its := range r.resources {
+		if its == owner {
+			delete(r.resources, release)
+			(*release)()
+		}
+	}
+}
+
+// EndInvocation lets go of all that is left open.
 func (r *Realm) EndInvocation() {
 	clear(r.standIns.instances)
 	r.standIns.instances = r.standIns.instances[:0]

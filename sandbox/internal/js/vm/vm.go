@@ -29,6 +29,7 @@ type VM struct {
 	Suspended int
 
 	jobs      *[]func()
+	jobOwners []any
 	callStack reflect.Value
 
 	// enter calls base, the native function beneath all guest code, and base calls body.
@@ -139,17 +140,40 @@ func (v *VM) Stop(outcome error) {
 // Enqueue adds a microtask.
 func (v *VM) Enqueue(job func()) { *v.jobs = append(*v.jobs, job) }
 
+// JobOwners lets the jobs of several owners share the queue. goja tells whose a promise reaction is, but not
+// whose the other jobs are, such as the call of a thenable's then.
+type JobOwners interface {
+	// Owner is whose code is running.
+	Owner() any
+	// Resume is called before a job, with what Owner gave when the job was added.
+	Resume(owner any)
+}
+
 // RunMicrotasks empties the queue. goja does so itself only when its call stack is empty, which
-// it never is above the base frame.
-func (v *VM) RunMicrotasks() {
+// it never is above the base frame. owners may be nil.
+func (v *VM) RunMicrotasks(owners JobOwners) {
 	var batch []func()
+	var batchOwners []any
 	for len(*v.jobs) > 0 {
+		v.ClaimJobs(owners)
 		batch, *v.jobs = *v.jobs, batch[:0]
+		batchOwners, v.jobOwners = v.jobOwners, batchOwners[:0]
 		for i, job := range batch {
 			batch[i] = nil
+			if owners != nil {
+				owners.Resume(batchOwners[i])
+			}
 			runJob(job)
+			v.ClaimJobs(owners)
 		}
 		v.StopIfInterrupted()
+	}
+}
+
+// ClaimJobs gives the jobs that were added since it was last called to the present owner.
+func (v *VM) ClaimJobs(owners JobOwners) {
+	for owners != nil && len(v.jobOwners) < len(*v.jobs) {
+		v.jobOwners = append(v.jobOwners, owners.Owner())
 	}
 }
 

@@ -41,5 +41,9 @@ export function cancelCall(call: Handle): void;
 export function checkBodySize(size: number): void;
 export function respond(status: number, headers: Pair[], body: Data | null): void;
 export function beginStream(status: number, headers: Pair[]): void;
-export function writeChunk(chunk: Data): void;
+/** Says whether the stream is full. Nothing more is then written until it has drained. */
+export function writeChunk(chunk: Data): boolean;
+export function whenDrained(callback: () => void): void;
+/** Calls back when the caller of a request has gone, or at once if it has. The default is the present request. */
+export function whenHungUp(callback: () => void, request?: Handle): void;
 export function relay(call: Handle, resolve: () => void, reject: Reject): void;

@@ -2,9 +2,10 @@
 
 import type { Pair } from "../base/host";
 import { isBufferSource } from "../base/idl";
-import { beginStream, respond, writeChunk } from "../base/invocation";
+import { beginStream, respond, whenDrained, whenHungUp, writeChunk } from "../base/invocation";
 import type { ReadableStream } from "../streams/readable-stream";
 import { isHeld, isStream, take } from "./body-source";
+import { hangUpReason } from "./hang-up";
 import type { Message } from "./message";
 
 export function sendStreamed(status: number, headers: Pair[], message: Message): Promise<void> | undefined {
@@ -19,10 +20,15 @@ export function sendStreamed(status: number, headers: Pair[], message: Message):
 async function pump(status: number, headers: Pair[], stream: ReadableStream): Promise<void> {
   const reader = stream.getReader();
   beginStream(status, headers);
+  let cancelled: Promise<void> | undefined;
+  whenHungUp(() => {
+    cancelled = reader.cancel(hangUpReason());
+  });
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
     if (typeof read.value !== "string" && !isBufferSource(read.value)) {
       throw new TypeError("A response's stream must give bytes or strings");
     }
-    writeChunk(read.value);
+    if (writeChunk(read.value)) await new Promise<void>((resolve) => whenDrained(resolve));
   }
+  await cancelled;
 }

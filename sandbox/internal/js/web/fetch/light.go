@@ -25,33 +25,48 @@ func HeaderList(header []engine.Field) []any {
 	return list
 }
 
-func requestHeaders(a vm.Args) any { return HeaderList(vm.Handle[[]engine.Field](a.VM, a.Argument(0))) }
+// incoming is what the TypeScript has a handle of.
+type incoming struct {
+	header []engine.Field
+	owner  any
+}
+
+func requestHeaders(a vm.Args) any {
+	return HeaderList(vm.Handle[*incoming](a.VM, a.Argument(0)).header)
+}
+
+// OwnerOf gives the owner of the request that a handle stands for.
+func OwnerOf(v *vm.VM, handle goja.Value) any { return vm.Handle[*incoming](v, handle).owner }
 
 // NewRequest makes the Request of a fetch handler, which takes over the body's memory.
-func NewRequest(r *realm.Realm, request *engine.Incoming) goja.Value {
-	light := (*lightRequest)(request)
+func NewRequest(r *realm.Realm, request *engine.Incoming, owner any) goja.Value {
+	light := &lightRequest{request: request, owner: owner}
 	if r.MayStandIn("fetch/request") {
 		return r.NewInstance("fetch/request", light).Proxy
 	}
 	return r.Call("fetch/request", "incomingRequest", light.state(r.VM)...)
 }
 
-type lightRequest engine.Incoming
+type lightRequest struct {
+	request *engine.Incoming
+	owner   any
+}
 
 func (q *lightRequest) state(v *vm.VM) []goja.Value {
-	body := goja.Null()
-	if len(q.Body) > 0 {
-		body = v.NewBytes(q.Body)
+	request, body := q.request, goja.Null()
+	if len(request.Body) > 0 {
+		body = v.NewBytes(request.Body)
 	}
-	return []goja.Value{v.ToValue(q.Method), v.ToValue(q.Origin + q.URL), v.NewHandle(q.Header), body}
+	handle := v.NewHandle(&incoming{header: request.Header, owner: q.owner})
+	return []goja.Value{v.ToValue(request.Method), v.ToValue(request.Origin + request.URL), handle, body}
 }
 
 func (q *lightRequest) Get(_ *realm.StandIn, key string) any {
 	switch key {
 	case "method":
-		return q.Method
+		return q.request.Method
 	case "url":
-		return q.Origin + q.URL
+		return q.request.Origin + q.request.URL
 	}
 	return nil
 }

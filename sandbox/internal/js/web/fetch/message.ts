@@ -38,4 +38,6 @@ export interface RequestMessage extends Message {
   /** The signal that was given, and the one that follows it and that the getter shows. */
   signal?: AbortSignal;
   follower?: AbortSignal;
+  /** The incoming request whose caller's going aborts the signal, unless another signal was given. */
+  caller?: Handle;
 }

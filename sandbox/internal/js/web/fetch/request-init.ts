@@ -32,6 +32,7 @@ export function newRequestMessage(input: unknown, given: RequestInit | undefined
     list: headers === undefined ? (from ? [...listOf(from)] : []) : headerList(headers),
     options: readOptions(init, from),
     signal: signal === undefined ? from?.signal : checkSignal(signal),
+    caller: signal === undefined ? from?.caller : undefined,
     source: null,
   };
   const hasBody = body !== undefined && body !== null;

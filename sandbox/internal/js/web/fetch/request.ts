@@ -4,6 +4,7 @@ import type { Bytes, Handle } from "../base/host";
 import { AbortSignal } from "../dom/abort";
 import { Body, messageOf } from "./body";
 import { split } from "./body-source";
+import { hangUpSignal } from "./hang-up";
 import { type Headers, headersOver } from "./headers";
 import { listOf, type RequestMessage } from "./message";
 import { newRequestMessage, type RequestInit } from "./request-init";
@@ -32,7 +33,8 @@ export class Request extends Body<RequestMessage> {
 
   get signal(): AbortSignal {
     const message = messageOf(this);
-    message.follower ??= AbortSignal.any(message.signal ? [message.signal] : []);
+    const { signal, caller } = message;
+    message.follower ??= caller ? hangUpSignal(caller) : AbortSignal.any(signal ? [signal] : []);
     return message.follower;
   }
 
@@ -86,8 +88,11 @@ export class Request extends Body<RequestMessage> {
 
   clone(): Request {
     const message = messageOf(this);
-    const { method, url, options, signal } = message;
-    return new Request({ method, url, options, signal, list: [...listOf(message)], source: split(message) }, ADOPT);
+    const { method, url, options, signal, caller } = message;
+    return new Request(
+      { method, url, options, signal, caller, list: [...listOf(message)], source: split(message) },
+      ADOPT,
+    );
   }
 
   get [Symbol.toStringTag](): string {
@@ -96,10 +101,10 @@ export class Request extends Body<RequestMessage> {
 }
 
 export function incomingRequest(method: string, url: string, incoming: Handle, source: Bytes | null): Request {
-  return new Request({ method, url, incoming, source }, ADOPT);
+  return new Request({ method, url, incoming, caller: incoming, source }, ADOPT);
 }
 
 export function adoptStandIn(standIn: object, method: string, url: string, incoming: Handle, source: Bytes | null) {
-  new Request({ method, url, incoming, source, standIn }, ADOPT);
+  new Request({ method, url, incoming, caller: incoming, source, standIn }, ADOPT);
   return Request.prototype;
 }

@@ -20,9 +20,9 @@ const (
 	compilerStack = 64 << 20
 )
 
-// heap measures what a run keeps alive. A worker collects with the world stopped, so after each
-// collection the live bytes are exact, and heap times the next one for when the cap would be passed.
-type heap struct {
+// meter measures what a run keeps alive. A worker collects with the world stopped, so after each
+// collection the live bytes are exact, and the meter times the next one for when the cap would be passed.
+type meter struct {
 	mu      sync.Mutex
 	samples []metrics.Sample
 	percent int
@@ -32,9 +32,13 @@ type heap struct {
 	base, bare, baseMapped int64
 	// cap and exempt are those of the latest job, and held is its memory outside the Go heap.
 	cap, exempt, held int64
+	// exemptAtLimit is what was exempt when Go's memory limit was last set for that.
+	exemptAtLimit int64
 
 	// allocatedAtBase is the count of all allocations when base was read.
 	allocatedAtBase int64
+	// lastUsed is the latest reading of the present instance.
+	lastUsed int64
 	// reused says that the latest run had an instance that earlier runs have used.
 	reused bool
 
@@ -46,8 +50,8 @@ type heap struct {
 
 type reading struct{ live, stacks, allocated, mapped, cycles, goal int64 }
 
-func watchHeap() *heap {
-	h := &heap{cap: 1 << 30, samples: []metrics.Sample{
+func watchHeap() *meter {
+	h := &meter{cap: 1 << 30, samples: []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"},
 		{Name: "/memory/classes/heap/stacks:bytes"},
 		{Name: "/gc/heap/allocs:bytes"},
@@ -60,28 +64,29 @@ func watchHeap() *heap {
 	h.base, h.baseMapped = now.allocated+now.stacks, now.mapped
 	h.bare = h.base
 	h.pace(now)
-	runtime.SetFinalizer(&sentinel{heap: h}, collected)
+	runtime.SetFinalizer(&sentinel{meter: h}, collected)
 	return h
 }
 
 // A sentinel's finalizer is queued when it is swept, which Go does lazily. It begins with large
 // objects that have pointers, and frees dead ones before it grows the heap.
 type sentinel struct {
-	heap *heap
-	_    [40 << 10]byte
+	meter *meter
+	_     [40 << 10]byte
 }
 
 // collected runs after each collection. It allocates nothing until it has made room: with none,
 // the guest starts one collection after another, and no other goroutine gets to allocate.
 func collected(s *sentinel) {
 	runtime.SetFinalizer(s, collected)
-	if doubtful := s.heap.review(); doubtful {
+	doubtful := s.meter.review()
+	if doubtful {
 		runtime.GC()
 	}
 }
 
 // review times the next collection, and judges the latest one unless that needs a second to confirm it.
-func (h *heap) review() (doubtful bool) {
+func (h *meter) review() (doubtful bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.pace(h.read())
@@ -92,14 +97,14 @@ func (h *heap) review() (doubtful bool) {
 
 // doubts says whether a large reading may count what earlier runs have left in a sync.Pool, as the
 // engines' regular expressions do. That outlives one collection.
-func (h *heap) doubts(now reading) bool {
+func (h *meter) doubts(now reading) bool {
 	othersHaveRun := h.ended.allocated > h.allocatedAtBase && !h.reused
 	return othersHaveRun && now.cycles == h.started.cycles+1 && h.used(now)-h.held > h.cap/8
 }
 
 // makeRoom raises Go's memory limit while it leaves nothing to allocate, as it can when stacks and
 // half-empty spans count towards it.
-func (h *heap) makeRoom() reading {
+func (h *meter) makeRoom() reading {
 	now := h.read()
 	for now.goal-now.live < min(h.cap/64, easeStep) && h.eased < mostEase {
 		h.eased += easeStep
@@ -110,29 +115,29 @@ func (h *heap) makeRoom() reading {
 }
 
 // limit sets the size past which Go gives freed pages back at once.
-func (h *heap) limit() { debug.SetMemoryLimit(h.baseMapped + h.cap + h.exempt + 32<<20 + h.eased) }
+func (h *meter) limit() { debug.SetMemoryLimit(h.baseMapped + h.cap + h.exempt + 32<<20 + h.eased) }
 
-func (h *heap) read() reading {
+func (h *meter) read() reading {
 	metrics.Read(h.samples)
 	at := func(i int) int64 { return int64(h.samples[i].Value.Uint64()) }
 	return reading{live: at(0), stacks: at(1), allocated: at(2), mapped: at(3), cycles: at(4), goal: at(5)}
 }
 
-func (h *heap) used(now reading) int64 { return now.live + now.stacks + h.held - h.base - h.exempt }
+func (h *meter) used(now reading) int64 { return now.live + now.stacks + h.held - h.base - h.exempt }
 
-func (h *heap) judge(now reading) {
+func (h *meter) judge(now reading) {
 	if h.exceed == nil || now.cycles == h.started.cycles || h.doubts(now) {
 		return
 	}
 	used := h.used(now)
-	h.peak = max(h.peak, used)
+	h.peak, h.lastUsed = max(h.peak, used), used
 	if used > h.cap {
 		h.exceed(used)
 	}
 }
 
 // pace lets the heap at least double, as Go would, but not go far past the cap.
-func (h *heap) pace(now reading) {
+func (h *meter) pace(now reading) {
 	const goMinimumHeap = 4 << 20 // which Go scales by the percentage too
 	live := max(now.live, 1)
 	room := min(max(live, min(leastRoom+roomPerLoaded*max(h.base-h.bare, 0), mostRoom)), max(h.cap-h.used(now), 0)+h.cap/16)
@@ -143,10 +148,10 @@ func (h *heap) pace(now reading) {
 }
 
 // allow sets the budget of the next job.
-func (h *heap) allow(most, exempt, stack int64) {
-	// Re-pacing stops the world, so it is not done for each small body.
-	changed := h.eased > 0 || most != h.cap || max(exempt, h.exempt) > 1<<20
-	h.cap, h.exempt, h.held, h.eased = most, exempt, 0, 0
+func (h *meter) allow(most, stack int64) {
+	// Re-pacing stops the world, so it is done only if something has changed.
+	changed := h.eased > 0 || most != h.cap || h.exemptAtLimit > 0
+	h.cap, h.exempt, h.exemptAtLimit, h.held, h.eased = most, 0, 0, 0, 0
 	h.started = h.read()
 	debug.SetMaxStack(int(stack))
 	if changed {
@@ -156,22 +161,45 @@ func (h *heap) allow(most, exempt, stack int64) {
 }
 
 // prepareFor sets the budget for compiling or loading, which only the server enforces.
-func (h *heap) prepareFor(most int64) {
+func (h *meter) prepareFor(most int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.allow(most, 0, compilerStack)
+	h.allow(most, compilerStack)
 }
 
 // begin starts to count. exceed is called, from any goroutine, once more than most bytes are alive.
-func (h *heap) begin(most, exempt int64, reused bool, exceed func(bytes int64)) {
+func (h *meter) begin(most int64, reused bool, exceed func(bytes int64)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.allow(most, exempt, max(most, 8<<20))
+	h.allow(most, max(most, 8<<20))
 	h.peak, h.reused, h.exceed = 0, reused, exceed
+	if !reused {
+		h.lastUsed = 0
+	}
+}
+
+// exemptMore changes the bytes of requests' bodies, which are alive but do not count.
+func (h *meter) exemptMore(bytes int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.exempt += bytes
+	if h.exempt > h.exemptAtLimit+1<<20 {
+		h.exemptAtLimit = h.exempt
+		h.limit()
+		h.pace(h.read())
+	}
+}
+
+// peakSoFar is the highest reading since begin, or the latest reading of what an instance has kept.
+func (h *meter) peakSoFar() int64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.judge(h.read())
+	return max(h.peak, h.lastUsed)
 }
 
 // end stops counting and returns the peak.
-func (h *heap) end() (peak int64, bloated bool) {
+func (h *meter) end() (peak int64, bloated bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := h.read()
@@ -186,21 +214,21 @@ func (h *heap) end() (peak int64, bloated bool) {
 }
 
 // hold counts memory outside the Go heap.
-func (h *heap) hold(bytes int64) {
+func (h *meter) hold(bytes int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.held = bytes
 	h.judge(h.read())
 }
 
-func (h *heap) bloated() bool {
+func (h *meter) bloated() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.read().mapped-h.baseMapped > bloat
 }
 
 // settle makes what is loaded now the base. After a small load that is not worth a collection.
-func (h *heap) settle(always bool) {
+func (h *meter) settle(always bool) {
 	h.mu.Lock()
 	allocated := h.read().allocated - h.started.allocated
 	h.mu.Unlock()
@@ -219,7 +247,7 @@ func (h *heap) settle(always bool) {
 
 // refresh is called when no instance is alive. Now and then it reads the base again, so that what the
 // engine has cached for earlier runs does not count against later ones.
-func (h *heap) refresh() {
+func (h *meter) refresh() {
 	const leastAllocated, allocatedPerBase = 32 << 20, 16
 	if h.ended.allocated-h.allocatedAtBase > max(leastAllocated, allocatedPerBase*h.base) {
 		h.rebase(runtime.GC)
@@ -227,7 +255,7 @@ func (h *heap) refresh() {
 }
 
 // rebase collects, and takes what is left as the base. No instance may have run and be alive.
-func (h *heap) rebase(collect func()) {
+func (h *meter) rebase(collect func()) {
 	// What a run has left in a sync.Pool outlives one collection.
 	if h.ended.allocated > h.allocatedAtBase {
 		runtime.GC()

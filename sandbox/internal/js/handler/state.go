@@ -1,0 +1,81 @@
+package handler
+
+import (
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+)
+
+// state is each method of ctx.state.
+func (inv *invocation) state(verb string, a vm.Args) any {
+	inv.requireHandler("this ctx")
+	op := inv.stateOp(verb, a)
+	b := &inv.background
+	b.stateOperations++
+	return inv.exchange(func(p *exchange) {
+		p.settled = func() { b.stateOperations-- }
+		p.expect(inv.world.StartState(op), func(event *engine.Event) { p.resolve(inv.stateResult(op.Verb, event.State)) })
+	})
+}
+
+func (inv *invocation) stateOp(verb string, a vm.Args) *engine.StateOp {
+	if verb == "list" {
+		return inv.listOp(a.Argument(0))
+	}
+	text := func(i int, what string, nullable bool) *string {
+		if nullable && vm.Absent(a.Argument(i)) {
+			return nil
+		}
+		if !goja.IsString(a.Argument(i)) {
+			inv.vm.Throw("TypeError", "ctx.state.%s: the %s must be a string; use String or JSON.stringify", verb, what)
+		}
+		return new(a.String(i))
+	}
+	op := &engine.StateOp{Verb: engine.StateGet, Key: *text(0, "key", false)}
+	switch verb {
+	case "put":
+		op.Verb, op.Value = engine.StatePut, text(1, "value", false)
+	case "delete":
+		op.Verb = engine.StateDelete
+	case "swap":
+		op.Verb, op.Expected, op.Value = engine.StateSwap, text(1, "expected value", true), text(2, "next value", true)
+	}
+	return op
+}
+
+func (inv *invocation) listOp(options goja.Value) *engine.StateOp {
+	op := &engine.StateOp{Verb: engine.StateList}
+	if vm.Absent(options) {
+		return op
+	}
+	object, ok := options.(*goja.Object)
+	if !ok {
+		inv.vm.Throw("TypeError", "ctx.state.list takes an object: { prefix, limit, cursor }")
+	}
+	op.Key, op.Cursor = vm.TextOf(object, "prefix"), vm.TextOf(object, "cursor")
+	if limit := object.Get("limit"); !vm.Absent(limit) {
+		op.Limit = int(min(limit.ToInteger(), 1<<30))
+		if op.Limit < 1 {
+			inv.vm.Throw("RangeError", "ctx.state.list: the limit must be at least 1")
+		}
+	}
+	return op
+}
+
+func (inv *invocation) stateResult(verb engine.StateVerb, result *engine.StateResult) any {
+	switch {
+	case verb == engine.StateGet && result.Value != nil:
+		return *result.Value
+	case verb == engine.StateGet:
+		return goja.Null()
+	case verb == engine.StateSwap:
+		return result.Swapped
+	case verb == engine.StateList:
+		page := inv.vm.NewObject()
+		vm.Define(page, "keys", inv.vm.Value(result.Keys))
+		vm.Define(page, "cursor", inv.vm.Value(orNull(result.Cursor)))
+		return page
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package loop
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/dop251/goja"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+)
+
+// afterlife is how many reactions of an invocation may still run after it has ended in a shared instance.
+// They pass its promises' outcomes on to others who await them. A loop that retries would never end.
+const afterlife = 1000
+
+var errCancelled = errors.New("the invocation that began the call has ended")
+
+// Strand is one invocation's part of a loop. Its timers, calls and promise reactions end with it.
+type Strand struct {
+	// Owner is the invocation.
+	Owner  any
+	Awaits Awaits
+
+	loop  *Loop
+	world engine.World
+	// pending has the calls that are owed an event.
+	pending map[uint32]pendingCall
+	timers  map[*timer]struct{}
+	// lastWait is where the guest last set a timer or began a call.
+	lastWait    []goja.StackFrame
+	timersFired int
+
+	ended, isStirred bool
+	reactionsLeft    int
+}
+
+type pendingCall struct {
+	stack []goja.StackFrame
+	then  func(*engine.Event)
+}
+
+// Begin makes the strand of an invocation, and gives it the turn.
+func (l *Loop) Begin(world engine.World, owner any) *Strand {
+	s := &Strand{Owner: owner, loop: l, world: world}
+	if l.strands == nil {
+		l.strands = map[engine.World]*Strand{}
+	}
+	l.strands[world] = s
+	l.Enter(s)
+	return s
+}
+
+// End drops a strand's timers and rejects its calls, for an instance that goes on without it.
+func (l *Loop) End(s *Strand) {
+	s.ended, s.reactionsLeft = true, afterlife
+	l.dropTimers(s)
+	for _, id := range slices.Sorted(maps.Keys(s.pending)) {
+		s.deliver(&engine.Event{ID: id, Err: errCancelled})
+	}
+}
+
+// Forget empties a strand, because reactions that never ran still point at it.
+func (l *Loop) Forget(s *Strand) {
+	l.dropTimers(s)
+	delete(l.strands, s.world)
+	*s = Strand{Owner: s.Owner, loop: l, ended: true, reactionsLeft: s.reactionsLeft}
+}
+
+// MayRun says whether one more of the strand's reactions or callbacks may run.
+func (s *Strand) MayRun() bool {
+	if !s.ended {
+		return true
+	}
+	s.reactionsLeft = max(s.reactionsLeft-1, 0)
+	return s.reactionsLeft > 0
+}
+
+// Expect waits for a call's next event. stack is where the guest asked for it.
+func (s *Strand) Expect(id uint32, stack []goja.StackFrame, then func(*engine.Event)) {
+	if s.pending == nil {
+		s.pending = map[uint32]pendingCall{}
+	}
+	s.pending[id] = pendingCall{stack, then}
+	s.lastWait = stack
+}
+
+// Cancel abandons a call.
+func (s *Strand) Cancel(id uint32) {
+	if !s.ended {
+		delete(s.pending, id)
+		s.world.Cancel(id)
+	}
+}
+
+func (s *Strand) deliver(event *engine.Event) {
+	if call, ok := s.pending[event.ID]; ok {
+		delete(s.pending, event.ID)
+		call.then(event)
+	}
+}
+
+// IsCalling says whether a call is in flight.
+func (s *Strand) IsCalling() bool { return len(s.pending) > 0 }
+
+// WaitingAt gives the place of the oldest pending call, or else of the latest timer or call.
+func (s *Strand) WaitingAt() []goja.StackFrame {
+	if len(s.pending) == 0 {
+		return s.lastWait
+	}
+	return s.pending[slices.Min(slices.Collect(maps.Keys(s.pending)))].stack
+}

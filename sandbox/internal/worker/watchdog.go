@@ -1,0 +1,225 @@
+package worker
+
+import (
+	"cmp"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+const (
+	// patience is how long an engine may ignore an interrupt, as it does inside a builtin.
+	patience = 100 * time.Millisecond
+	// patiencePerMiB is added for a full heap, whose next collection may hold the engine still.
+	patiencePerMiB = 4 * time.Millisecond
+	// yieldTime is how long a run that has passed a limit may keep a shared instance's thread. If it lets
+	// go by then, it ends alone.
+	yieldTime = 50 * time.Millisecond
+	// leastCPUCheck is the shortest time between two looks at a run's computing.
+	leastCPUCheck = 5 * time.Millisecond
+)
+
+// watchdog is the part of a desk that timers and the collector reach, from other goroutines.
+type watchdog struct {
+	// verdict is the limit for which the instance is being stopped.
+	verdict atomic.Pointer[engine.Fault]
+
+	mu       sync.Mutex
+	instance engine.Instance
+	// holder has the thread, since the worker's clock read turnCPU. It is nil while a shared instance waits.
+	holder, lastHolder *run
+	turnCPU            time.Duration
+	// culprit is the run that the verdict belongs to.
+	culprit *run
+	notices []*engine.Event
+
+	waiting, stoppedWaiting, finished bool
+}
+
+func cpuTime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now)
+	return time.Duration(now.Nano())
+}
+
+func faultAbandoned() *engine.Fault { return &engine.Fault{Kind: engine.FaultAbandoned} }
+
+// after sets a timer that ends with a run.
+func (d *desk) after(r *run, delay time.Duration, then func()) {
+	d.watchdog.mu.Lock()
+	defer d.watchdog.mu.Unlock()
+	if !r.ended && !d.watchdog.finished {
+		r.timers = append(r.timers, time.AfterFunc(delay, then))
+	}
+}
+
+func (d *desk) watch(r *run) {
+	d.after(r, r.job.Deadline-wire.Now(), func() { d.expire(r, engine.FaultWallClock) })
+	if r.job.CPU == 0 {
+		return
+	}
+	if !d.shared {
+		d.watchdog.turnCPU = cpuTime()
+	}
+	d.watchCPU(r)
+}
+
+func (d *desk) watchCPU(r *run) {
+	d.watchdog.mu.Lock()
+	left := r.job.CPU - r.cpu
+	if d.watchdog.holder == r && d.watchdog.turnCPU > 0 {
+		left -= cpuTime() - d.watchdog.turnCPU
+	}
+	d.watchdog.mu.Unlock()
+	if left <= 0 {
+		d.expire(r, engine.FaultCPU)
+		return
+	}
+	d.after(r, max(left, leastCPUCheck), func() { d.watchCPU(r) })
+}
+
+// passThread charges the run that had a shared instance's thread, and notes who has it now.
+func (d *desk) passThread(to *run) {
+	dog, now := &d.watchdog, cpuTime()
+	dog.mu.Lock()
+	defer dog.mu.Unlock()
+	if dog.holder != nil && dog.turnCPU > 0 {
+		dog.holder.cpu += now - dog.turnCPU
+	}
+	dog.holder, dog.lastHolder, dog.turnCPU = to, cmp.Or(to, dog.holder), now
+}
+
+// expire ends a run that has passed a limit: alone if it shares its instance and lets go of the thread.
+func (d *desk) expire(r *run, kind engine.FaultKind) {
+	verdict := &engine.Fault{Kind: kind}
+	if !d.shared {
+		d.stop(r, verdict)
+		return
+	}
+	if r.verdict.CompareAndSwap(nil, verdict) {
+		d.notify(&engine.Event{Kind: engine.Expired, World: r})
+		d.after(r, yieldTime, func() { d.stopIfHolding(r) })
+	}
+}
+
+func (d *desk) stopIfHolding(r *run) {
+	d.watchdog.mu.Lock()
+	isHolding := d.watchdog.holder == r && !r.ended
+	d.watchdog.mu.Unlock()
+	if isHolding {
+		d.stop(r, r.verdict.Load())
+		return
+	}
+	d.after(r, yieldTime, func() { d.stopIfHolding(r) })
+}
+
+// abandonLater ends a run whose caller has gone, once it has had its time to clean up.
+func (d *desk) abandonLater(r *run) {
+	d.after(r, wire.CleanUpTime, func() {
+		if d.shared || r.lingers.Load() {
+			d.notify(&engine.Event{Kind: engine.Abandoned, World: r})
+		} else {
+			d.stop(r, faultAbandoned())
+		}
+	})
+}
+
+func (d *desk) notify(event *engine.Event) {
+	d.watchdog.mu.Lock()
+	defer d.watchdog.mu.Unlock()
+	d.watchdog.notices = append(d.watchdog.notices, event)
+	d.breakWait()
+}
+
+// breakWait needs the watchdog's lock, which keeps it from breaking into a frame that is being read.
+func (d *desk) breakWait() {
+	if d.watchdog.waiting {
+		_ = d.worker.jobs.SetReadDeadline(time.Unix(1, 0))
+	}
+}
+
+func (d *desk) takeNotices() []*engine.Event {
+	d.watchdog.mu.Lock()
+	defer d.watchdog.mu.Unlock()
+	notices := d.watchdog.notices
+	d.watchdog.notices = nil
+	return notices
+}
+
+func (d *desk) hasNotices() bool {
+	d.watchdog.mu.Lock()
+	defer d.watchdog.mu.Unlock()
+	return len(d.watchdog.notices) > 0
+}
+
+// beginWait says whether the engine may wait, or has something to attend to first.
+func (d *desk) beginWait() bool {
+	d.watchdog.mu.Lock()
+	defer d.watchdog.mu.Unlock()
+	d.watchdog.waiting = true
+	return len(d.watchdog.notices) == 0 && d.stopped() == nil
+}
+
+func (d *desk) endWait() {
+	d.watchdog.mu.Lock()
+	defer d.watchdog.mu.Unlock()
+	d.watchdog.waiting = false
+	_ = d.worker.jobs.SetReadDeadline(time.Time{})
+}
+
+// stop interrupts the engine, which then tells where the guest was. Without a culprit, that is the run
+// which has the thread, or had it last.
+func (d *desk) stop(culprit *run, verdict *engine.Fault) {
+	dog := &d.watchdog
+	dog.mu.Lock()
+	defer dog.mu.Unlock()
+	culprit = cmp.Or(culprit, dog.holder, dog.lastHolder)
+	// If the last run to have the thread has ended, the next reading of memory will find another to blame.
+	if dog.finished || culprit == nil || culprit.ended || !dog.verdict.CompareAndSwap(nil, verdict) {
+		return
+	}
+	dog.culprit, dog.stoppedWaiting = culprit, dog.waiting
+	dog.instance.Interrupt()
+	d.breakWait()
+	fullMiB := min(verdict.Observed, culprit.job.MemoryBytes) >> 20
+	culprit.timers = append(culprit.timers, time.AfterFunc(patience+time.Duration(fullMiB)*patiencePerMiB, d.giveUp))
+}
+
+// giveUp reports the limit for an engine that will not stop.
+func (d *desk) giveUp() {
+	dog := &d.watchdog
+	dog.mu.Lock()
+	defer dog.mu.Unlock()
+	if dog.finished {
+		return
+	}
+	dog.culprit.send(&wire.Done{Fault: dog.verdict.Load(), Spent: true}, nil)
+	os.Exit(0)
+}
+
+func (d *desk) stopped() error {
+	if d.watchdog.verdict.Load() != nil {
+		return engine.ErrInterrupted
+	}
+	return nil
+}
+
+// standDown ends the watch. It returns the run that an error of the instance belongs to, and the verdict.
+func (d *desk) standDown() (last *run, verdict *engine.Fault) {
+	dog := &d.watchdog
+	dog.mu.Lock()
+	last = cmp.Or(dog.culprit, dog.holder, dog.lastHolder)
+	// Go keeps a stopped timer for a while. What it kept alive would count in the next readings of memory.
+	dog.finished, dog.instance, d.ready = true, nil, nil
+	dog.mu.Unlock()
+	if d.shared && dog.verdict.Load() == nil {
+		d.rest()
+	}
+	return last, dog.verdict.Load()
+}
