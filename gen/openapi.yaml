@@ -1838,8 +1838,8 @@ components:
                     type: string
                     description: |-
                         `console` for the handler's lines, `outbound` for each call that it made or was denied,
-                         `limit` for a warning that over 80% of a limit was used, and `invocation` for the one closing
-                         record. The list may grow.
+                         `limit` for a warning that over 80% of a limit was used, `hint` for a warning of code that surely
+                         does not do what was meant, and `invocation` for the one closing record. The list may grow.
                 status:
                     type: integer
                     description: In a closing record, the HTTP status of the answer or of the problem.
@@ -1939,6 +1939,17 @@ components:
                     items:
                         $ref: '#/components/schemas/Schedule'
                     description: The times at which it gets a job by itself.
+                realTime:
+                    type: boolean
+                    description: |-
+                        Makes timers wait, and lets the answer leave before the work that was given to `waitUntil` is done.
+                         Without it, timers are virtual.
+                instanceConcurrency:
+                    type: integer
+                    description: |-
+                        How many invocations may run in one instance of a JavaScript module at once. Above 1 it turns on
+                         `reuse` and `real_time`.
+                    format: uint32
             description: |-
                 Mount puts a ref on a URL path, with config, grants and limits. Output-only fields are ignored
                  in a write, so a mount that was read can be changed and put back. It is at most 256 KiB.

@@ -7,15 +7,16 @@
 package paddockv1
 
 import (
+	reflect "reflect"
+	sync "sync"
+	unsafe "unsafe"
+
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
-	reflect "reflect"
-	sync "sync"
-	unsafe "unsafe"
 )
 
 const (
@@ -64,9 +65,15 @@ type Mount struct {
 	// How its jobs are retried.
 	Retry *Retry `protobuf:"bytes,17,opt,name=retry,proto3" json:"retry,omitempty"`
 	// The times at which it gets a job by itself.
-	Schedules     []*Schedule `protobuf:"bytes,18,rep,name=schedules,proto3" json:"schedules,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Schedules []*Schedule `protobuf:"bytes,18,rep,name=schedules,proto3" json:"schedules,omitempty"`
+	// Makes timers wait, and lets the answer leave before the work that was given to `waitUntil` is done.
+	// Without it, timers are virtual.
+	RealTime bool `protobuf:"varint,19,opt,name=real_time,json=realTime,proto3" json:"real_time,omitempty"`
+	// How many invocations may run in one instance of a JavaScript module at once. Above 1 it turns on
+	// `reuse` and `real_time`.
+	InstanceConcurrency *uint32 `protobuf:"varint,20,opt,name=instance_concurrency,json=instanceConcurrency,proto3,oneof" json:"instance_concurrency,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *Mount) Reset() {
@@ -223,6 +230,20 @@ func (x *Mount) GetSchedules() []*Schedule {
 		return x.Schedules
 	}
 	return nil
+}
+
+func (x *Mount) GetRealTime() bool {
+	if x != nil {
+		return x.RealTime
+	}
+	return false
+}
+
+func (x *Mount) GetInstanceConcurrency() uint32 {
+	if x != nil && x.InstanceConcurrency != nil {
+		return *x.InstanceConcurrency
+	}
+	return 0
 }
 
 // Schedule makes a job of each of its ticks. A tick calls the export `scheduled` if there is one, and is
@@ -676,7 +697,7 @@ var File_paddock_v1_mount_proto protoreflect.FileDescriptor
 const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\n" +
 	"\x16paddock/v1/mount.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xdf\a\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xd9\b\n" +
 	"\x05Mount\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04name\x12\x1f\n" +
 	"\x04path\x18\x02 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x04path\x12\x1d\n" +
@@ -698,13 +719,17 @@ const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\vupdate_time\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"updateTime\x12'\n" +
 	"\x05retry\x18\x11 \x01(\v2\x11.paddock.v1.RetryR\x05retry\x12<\n" +
-	"\tschedules\x18\x12 \x03(\v2\x14.paddock.v1.ScheduleB\b\xbaH\x05\x92\x01\x02\x10\x10R\tschedules\x1a:\n" +
+	"\tschedules\x18\x12 \x03(\v2\x14.paddock.v1.ScheduleB\b\xbaH\x05\x92\x01\x02\x10\x10R\tschedules\x12\x1b\n" +
+	"\treal_time\x18\x13 \x01(\bR\brealTime\x12B\n" +
+	"\x14instance_concurrency\x18\x14 \x01(\rB\n" +
+	"\xbaH\a*\x05\x18\xe8\a(\x01H\x00R\x13instanceConcurrency\x88\x01\x01\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aL\n" +
 	"\vGrantsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
-	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.GrantR\x05value:\x028\x01\"\xd2\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.GrantR\x05value:\x028\x01B\x17\n" +
+	"\x15_instance_concurrency\"\xd2\x01\n" +
 	"\bSchedule\x12)\n" +
 	"\x04cron\x18\x01 \x01(\tB\x15\xbaH\x12r\x102\x0e^[ -~]{0,256}$R\x04cron\x12$\n" +
 	"\ttime_zone\x18\x02 \x01(\tB\a\xbaH\x04r\x02(@R\btimeZone\x12/\n" +
@@ -797,6 +822,7 @@ func file_paddock_v1_mount_proto_init() {
 		return
 	}
 	file_paddock_v1_limits_proto_init()
+	file_paddock_v1_mount_proto_msgTypes[0].OneofWrappers = []any{}
 	file_paddock_v1_mount_proto_msgTypes[2].OneofWrappers = []any{}
 	file_paddock_v1_mount_proto_msgTypes[4].OneofWrappers = []any{
 		(*Grant_HttpOut)(nil),

@@ -98,6 +98,10 @@ func (t *Tenant) prepare(put MountChange) (*Mount, error) {
 	if put.AllowUndeployed && (!strings.HasPrefix(settings.Ref, "code:") || !strings.Contains(settings.Ref, "@")) {
 		faults = append(faults, sandbox.FieldError{Path: "ref", Message: "must be code:NAME@VERSION"})
 	}
+	if settings.GetInstanceConcurrency() > 1 && t.Code[settings.Ref].GetEngine() == string(sandbox.EngineWasm) {
+		const message = "must be 1 for Wasm: a WASI command serves one request, and so cannot share an instance"
+		faults = append(faults, sandbox.FieldError{Path: "instanceConcurrency", Message: message})
+	}
 	if len(faults) > 0 {
 		return nil, problem.InvalidFields(faults)
 	}

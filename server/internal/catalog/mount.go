@@ -38,8 +38,8 @@ type Mount struct {
 	// Secrets are the handler's. Masker hides them, and those that grants inject.
 	Secrets map[string]string
 	Masker  *mask.Masker
-	// ReuseKey is empty unless the mount opted in to reuse.
-	ReuseKey string
+	// Version changes with every write of the mount or of a secret that it uses.
+	Version string
 	// Bare marks code that is run by ref, and so has no state.
 	Bare bool
 	// Broken is why a stored mount cannot run, as when a secret that it uses was lost.
@@ -60,9 +60,12 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 	m := &Mount{Settings: settings, Secrets: map[string]string{}, used: map[string]*Secret{}, size: proto.Size(settings)}
 	m.Limits, _ = limits.Lower(t.Limits, settings.Limits)
 	settings.Access = cmp.Or(settings.Access, AccessToken)
+	if settings.GetInstanceConcurrency() > 1 {
+		settings.Reuse, settings.RealTime = true, true
+	}
 
-	// A kept module has seen its secrets, so a change of any of them changes the key.
-	reuseKey := settings.Name + " " + settings.Etag
+	// An evaluated module has seen its secrets, so a change of any of them changes the version.
+	m.Version = settings.Name + " " + settings.Etag
 	var secrets []*Secret
 	secretBytes := 0
 	useSecret := func(name string) (string, bool) {
@@ -71,7 +74,7 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 		if secret == nil {
 			return "", false
 		}
-		reuseKey += fmt.Sprintf(" %x", secret.UpdateTime.UnixNano())
+		m.Version += fmt.Sprintf(" %x", secret.UpdateTime.UnixNano())
 		secrets, secretBytes = append(secrets, secret), secretBytes+len(secret.value)
 		return secret.value, true
 	}
@@ -92,9 +95,6 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 		fault("secrets", "the secrets that a mount hands over or injects may take 256 KiB together, and these take %d bytes", secretBytes)
 	} else {
 		m.Masker = maskerOf(secrets)
-	}
-	if settings.Reuse {
-		m.ReuseKey = reuseKey
 	}
 	if path, ok := urlpath.Key(settings.Path); ok {
 		settings.Path = path

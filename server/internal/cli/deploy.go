@@ -27,7 +27,7 @@ type deployCommand struct {
 
 func (d *deployCommand) Run(ctx context.Context) error {
 	if d.Mount == "" && d.given() {
-		return errors.New("--access, --allow, --config and --secret are settings of a mount: add --mount PATH")
+		return errors.New("--access, --allow, --config, --secret, --reuse and the like are settings of a mount: add --mount PATH")
 	}
 	built, err := bundle.Build(d.File)
 	if err != nil {

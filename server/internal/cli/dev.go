@@ -23,7 +23,8 @@ type devCommand struct {
 	Allow  []string          `help:"Let fetch reach this host, also one on this machine." placeholder:"HOST" group:"Mount"`
 	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
 	Secret []string          `help:"Hand the handler this environment variable as a secret." placeholder:"KEY" group:"Mount"`
-	Server serveFlags        `embed:""`
+	instanceFlags
+	Server serveFlags `embed:""`
 }
 
 func (d *devCommand) Run(ctx context.Context) error {
@@ -68,7 +69,7 @@ func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
 	c := &client{Client: paddock.New(paddock.Config{URL: n.APIURL, Token: n.OperatorToken})}
 	deploy := &deployCommand{
 		File: d.File, Mount: "/",
-		mountFlags: mountFlags{Access: "public", Allow: d.Allow, Config: d.Config, Secret: map[string]string{}},
+		mountFlags: mountFlags{Access: "public", Allow: d.Allow, Config: d.Config, Secret: map[string]string{}, instanceFlags: d.instanceFlags},
 	}
 	for i, key := range d.Secret {
 		value, name := os.Getenv(key), fmt.Sprint("secret-", i)

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -21,13 +22,35 @@ type mountFlags struct {
 	Allow  []string          `help:"Let fetch reach this host: NAME, *.NAME or NAME:PORT." placeholder:"HOST" group:"Mount"`
 	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
 	Secret map[string]string `help:"Hand the handler a secret under this key." placeholder:"KEY=SECRET" group:"Mount"`
+	instanceFlags
+}
+
+// instanceFlags say how a mount's module runs.
+type instanceFlags struct {
+	Reuse    *bool `help:"Keep the module between invocations." negatable:"" group:"Mount"`
+	RealTime *bool `help:"Make timers wait, and answer before waitUntil's work is done." negatable:"" group:"Mount"`
+
+	InstanceConcurrency *uint32 `help:"Run up to N invocations in one instance. Implies the two above." placeholder:"N" group:"Mount"`
+}
+
+func (f instanceFlags) apply(mount *paddockv1.Mount) error {
+	mount.Reuse, mount.RealTime = *cmp.Or(f.Reuse, &mount.Reuse), *cmp.Or(f.RealTime, &mount.RealTime)
+	mount.InstanceConcurrency = cmp.Or(f.InstanceConcurrency, mount.InstanceConcurrency)
+	turnsOff := f.Reuse != nil && !*f.Reuse || f.RealTime != nil && !*f.RealTime
+	if turnsOff && mount.GetInstanceConcurrency() > 1 {
+		return errors.New("a shared instance needs reuse and real time: add --instance-concurrency 1")
+	}
+	return nil
 }
 
 func (f *mountFlags) given() bool {
-	return f.Access != "" || len(f.Allow)+len(f.Config)+len(f.Secret) > 0
+	return f.Access != "" || len(f.Allow)+len(f.Config)+len(f.Secret) > 0 || f.instanceFlags != instanceFlags{}
 }
 
 func (f *mountFlags) apply(mount *paddockv1.Mount) error {
+	if err := f.instanceFlags.apply(mount); err != nil {
+		return err
+	}
 	mount.Access = cmp.Or(f.Access, mount.GetAccess())
 	mount.Secrets = merged(mount.GetSecrets(), f.Secret)
 	for key, value := range f.Config {
@@ -103,7 +126,6 @@ type mountPut struct {
 	File  string            `short:"f" help:"Start from this JSON mount (- for stdin), not from the present one." predictor:"file"`
 	Path  string            `help:"The URL path. A new mount's default is /NAME." group:"Mount"`
 	Ref   string            `help:"The code, as code:NAME@VERSION." group:"Mount"`
-	Reuse *bool             `help:"Keep the module between invocations." negatable:"" group:"Mount"`
 	Limit map[string]string `help:"Lower a limit, as in cpu_ms=2s. No value inherits again." placeholder:"LIMIT=VALUE" group:"Mount"`
 	mountFlags
 	AllowUndeployed bool `help:"Keep the mount though its code has not been deployed yet."`
@@ -123,7 +145,7 @@ func (m *mountPut) Run(ctx context.Context) error {
 			return err
 		}
 		mount.Path, mount.Ref = cmp.Or(m.Path, mount.GetPath(), "/"+m.Name), cmp.Or(m.Ref, mount.GetRef())
-		mount.Reuse, mount.Limits = *cmp.Or(m.Reuse, &mount.Reuse), cmp.Or(mount.GetLimits(), new(paddockv1.Limits))
+		mount.Limits = cmp.Or(mount.GetLimits(), new(paddockv1.Limits))
 		if err := cmp.Or(setNumbers(mount.GetLimits(), m.Limit), m.apply(mount)); err != nil {
 			return err
 		}

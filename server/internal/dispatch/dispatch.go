@@ -3,8 +3,10 @@
 package dispatch
 
 import (
+	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/breaker"
@@ -38,6 +40,8 @@ type Dispatcher struct {
 	tenants sync.Map
 	// announcing waits for the openings of breakers to be stored.
 	announcing sync.WaitGroup
+	// lingering counts the runs that may go on after their answers.
+	lingering atomic.Int64
 }
 
 // New returns a dispatcher.
@@ -45,8 +49,9 @@ func New(config Config) *Dispatcher {
 	return &Dispatcher{config: config, programs: newProgramCache(config.CacheBytes)}
 }
 
-// Close waits for the dispatcher's own writes, and closes its connections.
+// Close follows that of the sandbox. It waits for the dispatcher's last records and writes, and closes its connections.
 func (d *Dispatcher) Close() {
+	d.AwaitLingering(context.Background())
 	d.announcing.Wait()
 	for _, state := range d.tenants.Range {
 		state.(*tenantState).close()

@@ -31,6 +31,11 @@ func (r *run) record(result sandbox.Result, err error) Outcome {
 	for _, held := range r.held {
 		r.write(held)
 	}
+	for _, warning := range result.Warnings {
+		if r.state.hints.Allow() {
+			r.write(r.stamp(&pb.LogRecord{Severity: string(sandbox.SeverityWarn), Source: logs.SourceHint, Body: warning.Text}))
+		}
+	}
 	if result.Started {
 		r.warnNearLimits(outcome.Usage, outcome.Problem.GetLimit())
 	}

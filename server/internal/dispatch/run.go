@@ -19,15 +19,38 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/trace"
 )
 
-// Invoke admits a request, executes it and records how it ended.
+// Invoke admits a request, executes it and records how it ended. On a mount with real time it returns as
+// soon as there is an outcome for the caller, and the rest follows.
 func (d *Dispatcher) Invoke(ctx context.Context, in *Inbound) Outcome {
 	r := d.newRun(in)
 	if err := r.admit(); err != nil {
 		return r.record(sandbox.Result{}, err)
 	}
+	// A job is done only when all its work is, so that a failure of any of it is retried.
+	if !r.mount.Settings.RealTime || in.Caller.job != nil {
+		return r.complete(ctx, nil)
+	}
+	outcomes := make(chan Outcome, 2)
+	d.lingering.Add(1)
+	go func() {
+		defer d.lingering.Add(-1)
+		outcomes <- r.complete(ctx, func(early Outcome) { outcomes <- early })
+	}()
+	return <-outcomes
+}
+
+// complete executes and records a request that was admitted. answerEarly may be nil.
+func (r *run) complete(ctx context.Context, answerEarly func(Outcome)) Outcome {
 	defer r.leave()
-	result, err := r.execute(ctx)
+	result, err := r.execute(ctx, answerEarly)
 	return r.record(result, err)
+}
+
+// AwaitLingering waits for the work that invocations do after their answers, or until ctx ends.
+func (d *Dispatcher) AwaitLingering(ctx context.Context) {
+	for d.lingering.Load() > 0 && ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 // Refuse records that a request was turned away at its front door.
@@ -43,6 +66,9 @@ type run struct {
 	tenant *catalog.Tenant
 	mount  *catalog.Mount
 	state  *tenantState
+
+	// isCounted says that the run counts against concurrency.
+	isCounted bool
 
 	spanID string
 	start  time.Time
@@ -90,17 +116,27 @@ func (r *run) admit() error {
 	if !r.in.Caller.isCounted() {
 		return nil
 	}
-	return r.state.enter(r.tenant, r.mount)
+	err := r.state.enter(r.tenant, r.mount)
+	r.isCounted = err == nil
+	return err
+}
+
+// countFromNowOn counts a run that goes on without the caller on whose count it began.
+func (r *run) countFromNowOn() {
+	if !r.isCounted {
+		r.isCounted = true
+		r.state.enterAnyway(r.mount)
+	}
 }
 
 func (r *run) leave() {
-	if r.in.Caller.isCounted() {
+	if r.isCounted {
 		r.state.leave(r.mount)
 	}
 }
 
 // execute has the sandbox run the target's code on the request.
-func (r *run) execute(ctx context.Context) (sandbox.Result, error) {
+func (r *run) execute(ctx context.Context, answerEarly func(Outcome)) (sandbox.Result, error) {
 	in := r.in
 	program, err := r.d.program(ctx, in.Target)
 	if err != nil {
@@ -111,7 +147,21 @@ func (r *run) execute(ctx context.Context) (sandbox.Result, error) {
 	in.Caller.identify(in.Header)
 
 	invocation := r.forSandbox(program)
-	invocation.ReuseKey, invocation.Caller, invocation.Hold = r.mount.ReuseKey, in.Caller.budget, in.Hold
+	invocation.Caller, invocation.Hold = in.Caller.budget, in.Hold
+	settings := r.mount.Settings
+	invocation.Version, invocation.RealTime = r.mount.Version, settings.RealTime
+	invocation.InstanceConcurrency = int(settings.GetInstanceConcurrency())
+	if settings.Reuse {
+		invocation.ReuseKey = r.mount.Version
+	}
+	if answerEarly != nil {
+		invocation.Answered = func(result sandbox.Result, err error) {
+			// The front door gives up its hold on the body, and its count on a nested call.
+			in.Body, in.ReadBody, invocation.Request.Body = nil, nil, nil
+			r.countFromNowOn()
+			answerEarly(r.outcome(result, err))
+		}
+	}
 	invocation.Request = sandbox.Request{
 		Method: in.Method, Origin: in.Origin, URL: in.Path + in.Query, Header: in.Header, Body: in.Body, RemoteAddress: in.Caller.address,
 	}

@@ -22,6 +22,10 @@ const (
 	refusalsPerSecond = 5
 	refusalBurst      = 100
 
+	// A mistake that every invocation makes need not be in the log for each.
+	hintsPerSecond = 1
+	hintBurst      = 50
+
 	maxDeploys    = 2
 	maxDeployWait = 30 * time.Second
 
@@ -32,6 +36,7 @@ const (
 type tenantState struct {
 	breaker  *breaker.Breaker
 	refusals *rate.Limiter
+	hints    *rate.Limiter
 	deploys  chan struct{}
 
 	mu      sync.Mutex
@@ -46,6 +51,7 @@ func (d *Dispatcher) stateOf(t *catalog.Tenant) *tenantState {
 		found, _ = d.tenants.LoadOrStore(t.ID, &tenantState{
 			breaker:  breaker.New(d.config.Breaker),
 			refusals: rate.NewLimiter(refusalsPerSecond, refusalBurst),
+			hints:    rate.NewLimiter(hintsPerSecond, hintBurst),
 			deploys:  make(chan struct{}, maxDeploys),
 			byMount:  map[string]int{},
 		})
@@ -69,6 +75,13 @@ func (s *tenantState) enter(t *catalog.Tenant, mount *catalog.Mount) error {
 	s.running++
 	s.byMount[name]++
 	return nil
+}
+
+func (s *tenantState) enterAnyway(mount *catalog.Mount) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running++
+	s.byMount[mount.Settings.Name]++
 }
 
 func (s *tenantState) leave(mount *catalog.Mount) {

@@ -20,6 +20,7 @@ const (
 	SourceConsole    = "console"
 	SourceOutbound   = "outbound"
 	SourceLimit      = "limit"
+	SourceHint       = "hint"
 	SourceInvocation = "invocation"
 )
 

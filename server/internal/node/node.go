@@ -35,12 +35,13 @@ type Node struct {
 	APIURL, GatewayURL string
 	OperatorToken      string
 
-	config Config
-	logger *slog.Logger
-	api    *api.API
-	jobs   *jobs.Jobs
-	ports  []*port
-	failed chan error
+	config     Config
+	logger     *slog.Logger
+	api        *api.API
+	jobs       *jobs.Jobs
+	dispatcher *dispatch.Dispatcher
+	ports      []*port
+	failed     chan error
 	// closers undo the start, last first.
 	closers  []func() error
 	closing  sync.Once
@@ -132,6 +133,7 @@ func (n *Node) start(ctx context.Context) error {
 		return err
 	}
 	parts, dispatcher := behind.parts, behind.dispatcher
+	n.dispatcher = dispatcher
 	authenticator := auth.New(parts.Catalog, n.OperatorToken)
 	n.api, err = api.New(api.Config{
 		Catalog: parts.Catalog, Auth: authenticator, Dispatcher: dispatcher, Jobs: n.jobs, Log: parts.Log, Store: s,

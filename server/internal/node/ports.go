@@ -167,6 +167,7 @@ func (n *Node) drain(ctx context.Context) {
 		})
 	}
 	draining.Wait()
+	n.dispatcher.AwaitLingering(ctx)
 }
 
 func (n *Node) closePorts() {

@@ -55,7 +55,7 @@ type instance struct {
 	owedEvents []*invocation
 
 	// entry answers requests, and scheduled takes ticks. A module that has been evaluated has at least one.
-	entry, scheduled entry
+	entry, scheduled     entry
 	worthEvaluatingAhead bool
 	// unfilled has the function that fills each deferred namespace.
 	unfilled map[*goja.Object]goja.Value

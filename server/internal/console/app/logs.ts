@@ -47,7 +47,7 @@ export async function logs({ api, query, reload }: Context): Promise<Child[]> {
     reload,
     field("Mount", select("service", ["", ...mounts], service)),
     field("At least", select("severity", ["", "info", "warn", "error"], severity)),
-    field("Source", select("source", ["", "console", "outbound", "limit", "invocation"], source)),
+    field("Source", select("source", ["", "console", "outbound", "limit", "hint", "invocation"], source)),
     field("Failure code", h("input", { name: "code", value: code })),
     field("Trace id", h("input", { name: "traceId", value: traceId })),
     field("Contains", h("input", { name: "q", type: "search", value: q }), true),
