@@ -102,6 +102,7 @@ func (b *Books) post(t *Ticket) {
 		total.Places += now.Places - before.Places
 		total.Bytes += now.Bytes - before.Bytes
 		total.Hot += now.Hot - before.Hot
+		total.Starting += now.Starting - before.Starting
 		total.Heavy += now.Heavy - before.Heavy
 		total.Demand += now.Demand - before.Demand
 		total.Owed += now.Owed - before.Owed

@@ -51,6 +51,8 @@ type Holdings struct {
 	Places, Bytes int64
 	// Hot counts the light jobs that are computing, and so are likely to be over in a moment.
 	Hot int64
+	// Starting counts the jobs whose workers are still being started, which cannot be paused.
+	Starting int64
 	// Heavy counts the heavy jobs. Demand is the cores that they want now, and Owed the computing
 	// that they are expected to need still.
 	Heavy  int64
@@ -146,6 +148,8 @@ func Decide(s *Snapshot, want *Want) Decision {
 		d.Supplier, d.Slot = FromIdle, idle
 	case s.Spares > 0:
 		d.Supplier = FromSpare
+	case !s.mayStartProcess():
+		return Decision{Short: Cores}
 	case lacking == "":
 		d.Supplier = FromNew
 	case s.IdleWorkers > 0:
@@ -154,6 +158,12 @@ func Decide(s *Snapshot, want *Want) Decision {
 		return Decision{Short: lacking}
 	}
 	return d
+}
+
+// mayStartProcess keeps a burst of new workers from taking the cores from everything else.
+func (s *Snapshot) mayStartProcess() bool {
+	starts := share.Supply{Capacity: 3 * s.Capacity.Cores, Used: s.Node.Starting, Assured: 1}
+	return starts.Allows(s.Tenant.Starting, 1)
 }
 
 // lacksRoom names what keeps the node from starting one more process, if anything does.

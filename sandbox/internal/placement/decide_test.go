@@ -62,6 +62,7 @@ func TestDecide(t *testing.T) {
 		"an idle worker gives way": {
 			with(alone(Holdings{}), func(s *Snapshot) { s.Processes, s.IdleWorkers = 8, 8 }), light, Decision{Supplier: FromReplacing},
 		},
+		"few workers start at once":    {with(alone(Holdings{}), func(s *Snapshot) { s.Node.Starting = 6 }), light, Decision{Short: Cores}},
 		"a dying worker is waited for": {with(alone(Holdings{}), func(s *Snapshot) { s.Processes = 8 }), light, Decision{Short: Workers}},
 
 		"a light job queues for hot workers": {alone(Holdings{Places: 2, Hot: 2}), light, Decision{Short: Cores}},

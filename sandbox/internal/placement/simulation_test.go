@@ -135,6 +135,7 @@ func (s *simulation) advance() {
 
 func (s *simulation) step(job *simJob, slice time.Duration) {
 	habit, ticket := job.tenant.habit, job.ticket
+	s.books.Started(ticket)
 	var demand Millicores
 	if s.computes(job) {
 		demand = Core

@@ -29,7 +29,7 @@ type Ticket struct {
 	since, started time.Time
 	hasReclaimed   bool
 
-	hot, heavy bool
+	starting, hot, heavy bool
 	// staysHeavy is for a job that is heavy whatever it turns out to compute, such as one that grows.
 	staysHeavy, grows bool
 	mustRun           bool
@@ -99,6 +99,9 @@ func (t *Ticket) holdings() Holdings {
 		held.Places++
 		held.Bytes += NewWorkerBytes
 	}
+	if t.starting {
+		held.Starting = 1
+	}
 	if t.hot {
 		held.Hot = 1
 	}
@@ -130,6 +133,7 @@ func (b *Books) start(t *Ticket, d Decision, now time.Time) {
 	t.started, t.tenantCPUAtStart, t.keepsPlace = now, account.totalCPU, d.KeepsPlace
 	t.hot, t.heavy, t.staysHeavy = !d.Heavy, d.Heavy, d.Heavy
 	t.demand, t.mustRun = Core, true
+	t.starting = d.Supplier == FromNew || d.Supplier == FromReplacing
 	if d.Overdraws {
 		account.overdrawn = t.root()
 	}
@@ -140,6 +144,12 @@ func (b *Books) start(t *Ticket, d Decision, now time.Time) {
 		t.Caller.callees++
 		b.post(t.Caller)
 	}
+}
+
+// Started enters that a job's new worker is ready.
+func (b *Books) Started(t *Ticket) {
+	t.starting = false
+	b.post(t)
 }
 
 // Finish ends a job, whose last step computed for used. It says whether the worker is kept as an idle

@@ -140,6 +140,10 @@ func (p *Pool) Ready(w *Worker) (*Worker, error) {
 		p.Release(w, Outcome{})
 		return nil, err
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.books.Started(w.Ticket)
+	p.serve(time.Now())
 	return w, nil
 }
 

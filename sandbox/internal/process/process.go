@@ -115,6 +115,7 @@ var lastingThread = sync.OnceValue(func() chan<- func() {
 	work := make(chan func())
 	go func() {
 		runtime.LockOSThread()
+		prepareParentThread()
 		for do := range work {
 			do()
 		}

@@ -26,7 +26,7 @@ func attributes() *syscall.SysProcAttr {
 }
 
 // niceness is how far below the server a worker ranks, which gives it a third of the weight.
-const niceness = 0
+const niceness = 5
 
 // attach has the kernel pick a worker, and not the server, if other programs use up the machine's memory.
 func (p *Process) attach() {
@@ -36,6 +36,13 @@ func (p *Process) attach() {
 	own, _ := unix.Getpriority(unix.PRIO_PROCESS, 0)
 	_ = unix.Setpriority(unix.PRIO_PGRP, p.os.Pid, 20-own+niceness)
 	p.statm, _ = os.Open(fmt.Sprintf("/proc/%d/statm", p.os.Pid))
+}
+
+// prepareParentThread sets what workers inherit from the thread that starts them.
+func prepareParentThread() {
+	// Whenever a worker wakes, Go's monitor thread takes fifty naps of 20 µs, which cost more than a small
+	// request does. This lets the kernel stretch each of them.
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0)
 }
 
 // newBoard makes a file that is only memory.

@@ -26,6 +26,8 @@ func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: tr
 
 func (p *Process) attach() {}
 
+func prepareParentThread() {}
+
 // newBoard makes a file that has no name.
 func newBoard() (*os.File, error) {
 	file, err := os.CreateTemp("", "paddock-board-")

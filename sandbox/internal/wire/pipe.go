@@ -1,6 +1,13 @@
 package wire
 
-import "golang.org/x/sys/unix"
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// LingerTime is the moment for which [Pipe.Linger] waits.
+const LingerTime = 5 * time.Millisecond
 
 // Readable says, without waiting, whether there is something to read.
 func (p *Pipe) Readable() (readable bool) {

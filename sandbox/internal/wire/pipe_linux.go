@@ -58,7 +58,7 @@ func transfer(whenReady func(func(fd uintptr) bool) error, call uintptr, buf []b
 // busy worker that is much cheaper than Go's poller.
 func (p *Pipe) Linger() (readable bool) {
 	_ = p.raw.Control(func(fd uintptr) {
-		wanted, moment := unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}, unix.Timespec{Nsec: 5e6}
+		wanted, moment := unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}, unix.NsecToTimespec(int64(LingerTime))
 		n, _, errno := unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&wanted)), 1, uintptr(unsafe.Pointer(&moment)), 0, 0, 0)
 		readable = errno == 0 && n > 0
 	})

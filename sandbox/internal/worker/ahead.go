@@ -21,7 +21,7 @@ func evaluatesAlike(a, b *wire.Run) bool {
 // demand. If that fails, it is left to that run to fail in the ordinary way.
 func (w *worker) evaluateAhead(last *wire.Run) {
 	defer w.board.Post(wire.Turn{})
-	if w.in.Buffered() || w.jobs.Linger() {
+	if w.jobIsAtHand() {
 		return
 	}
 	job := *last

@@ -57,6 +57,8 @@ type worker struct {
 	programs map[uint64]engine.Module
 	// next is the instance that the next run is likely to want.
 	next readied
+	// inDemand says that the last job came soon after the one before.
+	inDemand bool
 	// peeked is a job whose header was read while a module was evaluated ahead.
 	peeked *wire.Header
 
@@ -124,12 +126,24 @@ func (w *worker) awaitJob() wire.Header {
 		w.peeked = nil
 		return *header
 	}
-	if !w.in.Buffered() && !w.jobs.Linger() {
+	if !w.jobIsAtHand() {
+		since := time.Now()
 		w.restUntilJob()
+		w.inDemand = time.Since(since) < wire.LingerTime
 	}
 	header, err := w.in.Next()
 	exitOn(err)
 	return header
+}
+
+// jobIsAtHand waits a moment for a job, if jobs have lately come in quick succession. For any other
+// worker that would only keep the Go runtime's monitor thread awake.
+func (w *worker) jobIsAtHand() bool {
+	if w.in.Buffered() || w.inDemand && w.jobs.Linger() {
+		return true
+	}
+	w.inDemand = false
+	return false
 }
 
 func (w *worker) restUntilJob() {

@@ -77,7 +77,8 @@ func TestSoak(t *testing.T) {
 		stop()
 		loading.Wait()
 
-		t.Logf("%d runaways in %s; the calm tenant's p99 was %s on the quiet node, and %s on the full one", runaways, time.Since(began), quiet, beside)
+		t.Logf("%d runaways in %s", runaways, time.Since(began))
+		t.Logf("the calm tenant's p99 was %s on the quiet node, and %s on the full one", quiet, beside)
 		t.Logf("endings: %v; %d MiB of the disk are free", s.endings, freeBytes(t, data)>>20)
 		s.In("flood-0").REST("DELETE", "T", "").OK()
 	})
