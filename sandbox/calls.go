@@ -182,33 +182,51 @@ func (c *calls) start(m *wire.Start, size int64) error {
 	if size > c.inv.Limits.BodyBytes || head > engine.MaxHeaderBytes {
 		return fmt.Errorf("%w: an oversized call", errUnasked)
 	}
-	call := &call{target: targetOf(&m.Call), busy: true}
+	var request *Call
+	admit := func(hold *Hold) (err error) {
+		request, err = c.admit(m, size, hold)
+		return err
+	}
+	return c.accept(m.ID, targetOf(&m.Call), admit, func(call *call, body []byte, _ *Hold) (*wire.Answer, [][]byte, error) {
+		request.Body = body
+		return c.request(call, request)
+	})
+}
+
+// callWork is work for a question that opens a call, and has a body.
+type callWork func(call *call, body []byte, hold *Hold) (*wire.Answer, [][]byte, error)
+
+// accept opens a call, and answers it with admit's refusal or else through do. admit charges the hold for the
+// frame's body, which is read only then.
+func (c *calls) accept(id uint32, target string, admit func(*Hold) error, do callWork) error {
+	call := &call{target: target, busy: true}
 	c.mu.Lock()
-	taken := c.open[m.ID] != nil
+	taken := c.open[id] != nil
 	if !taken {
 		call.ctx, call.cancel = context.WithCancel(c.hostCtx)
-		c.open[m.ID] = call
+		c.open[id] = call
 	}
 	c.mu.Unlock()
 	if taken {
-		return fmt.Errorf("%w: call %d was started twice", errUnasked, m.ID)
+		return fmt.Errorf("%w: call %d was started twice", errUnasked, id)
 	}
 
 	hold := c.session.sandbox.NewHold(c.inv.Program.tenant)
-	request, refused := c.admit(m, size, hold)
+	refused := admit(hold)
+	var body []byte
 	var err error
 	if refused != nil {
 		err = c.worker.In.Skip()
 	} else {
-		request.Body, err = c.worker.In.Body()
+		body, err = c.worker.In.Body()
 	}
 	if err == nil {
-		err = c.answer(m.ID, call, func(*Hold) (*wire.Answer, [][]byte, error) {
+		err = c.answer(id, call, func(answerHold *Hold) (*wire.Answer, [][]byte, error) {
 			defer hold.Release()
 			if refused != nil {
 				return nil, nil, refused
 			}
-			return c.request(call, request)
+			return do(call, body, answerHold)
 		})
 	}
 	if err != nil {
@@ -217,23 +235,40 @@ func (c *calls) start(m *wire.Start, size int64) error {
 	return err
 }
 
+// spend takes one outbound call for a call, which the hints then know of.
+func (c *calls) spend(call *engine.Outgoing) error {
+	err := c.session.budget.Spend()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err != nil {
+		c.history.overBudget++
+		return err
+	}
+	c.history.add(call)
+	return nil
+}
+
+// admitBody charges the hold for a frame's body. oversize is the length of one that the worker has left out.
+func (c *calls) admitBody(what string, size, oversize int64, hold *Hold) error {
+	if oversize > 0 {
+		return c.session.bodyExceeded(what, max(oversize, c.inv.Limits.BodyBytes+1))
+	}
+	c.mu.Lock()
+	c.largestBody = max(c.largestBody, size)
+	c.mu.Unlock()
+	return hold.Grow(size)
+}
+
 // admit applies the limits to a call before its body is read.
 func (c *calls) admit(m *wire.Start, size int64, hold *Hold) (*Call, error) {
 	if err := c.checkCaller(); err != nil {
 		return nil, err
 	}
-	if err := c.session.budget.Spend(); err != nil {
-		c.mu.Lock()
-		c.history.overBudget++
-		c.mu.Unlock()
+	if err := c.spend(&m.Call); err != nil {
 		return nil, err
 	}
-	c.mu.Lock()
-	c.history.add(&m.Call)
-	c.largestBody = max(c.largestBody, size)
-	c.mu.Unlock()
-	if m.Oversize > 0 {
-		return nil, c.session.bodyExceeded("a call's body", max(m.Oversize, c.inv.Limits.BodyBytes+1))
+	if err := c.admitBody("a call's body", size, m.Oversize, hold); err != nil {
+		return nil, err
 	}
 	header, err := headerOf(m.Call.Header)
 	if err != nil {
@@ -242,7 +277,7 @@ func (c *calls) admit(m *wire.Start, size int64, hold *Hold) (*Call, error) {
 	return &Call{
 		Grant: validText(m.Call.Grant), Method: m.Call.Method, URL: validText(m.Call.URL), Header: header,
 		FollowRedirects: m.Call.FollowRedirects, Budget: c.session.budget,
-	}, hold.Grow(size)
+	}, nil
 }
 
 func (c *calls) request(call *call, request *Call) (*wire.Answer, [][]byte, error) {

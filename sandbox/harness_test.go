@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -144,6 +145,11 @@ func (h *testHost) Request(ctx context.Context, call *Call) (*Reply, error) {
 	}
 	const price = `{"cents":250}`
 	return replyOf(strings.NewReader(price), int64(len(price))), nil
+}
+
+// Enqueue gives a description of the job as its id.
+func (*testHost) Enqueue(_ context.Context, job *Job) (string, error) {
+	return fmt.Sprintf("%s %s %s %s %s %s", job.Method, job.URL, job.Header.Get("A"), job.Body, job.Delay, job.Key), nil
 }
 
 func (h *testHost) State() (State, error) {

@@ -121,7 +121,11 @@ func (h *history) add(call *engine.Outgoing) {
 	if u, err := url.Parse(call.URL); err == nil {
 		place = fmt.Sprintf("%.200s", u.Host+u.EscapedPath()) // no credentials, and no query
 	}
-	h.counts[fmt.Sprintf("%.20s %s through grant %.64q", cmp.Or(call.Method, "GET"), place, call.Grant)]++
+	what := fmt.Sprintf("%.20s %s", cmp.Or(call.Method, "GET"), cmp.Or(place, "/"))
+	if call.Grant != "" {
+		what += fmt.Sprintf(" through grant %.64q", call.Grant)
+	}
+	h.counts[what]++
 }
 
 func (h *history) hint(stack []Frame) string {

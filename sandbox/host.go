@@ -13,6 +13,8 @@ import (
 //
 // An error that is a [*Failure] is a refusal: it is thrown in the handler, and is the
 // invocation's failure if the handler does not catch it.
+//
+// Further powers are optional interfaces, such as [Enqueuer].
 type Host interface {
 	// Log takes one line, within the log budget and with secrets masked. It must not block.
 	Log(severity Severity, line string)

@@ -70,6 +70,7 @@ var misdeeds = map[string]func(rogue){
 		r.say(&wire.Read{ID: 1})
 	},
 	"makes up a verb":      func(r rogue) { r.say(&wire.State{ID: 1, Op: engine.StateOp{Verb: 99}}) },
+	"makes up a power":     func(r rogue) { r.say(&wire.Perform{ID: 1, Name: "mount"}) },
 	"forges a refusal":     func(r rogue) { r.end(&engine.Fault{Kind: engine.FaultRefused, Refusal: 1}) },
 	"lies about the clock": func(r rogue) { r.end(&engine.Fault{Kind: engine.FaultWallClock}) },
 	"makes up a fault":     func(r rogue) { r.end(&engine.Fault{Kind: 200}) },

@@ -148,6 +148,8 @@ func (s *session) take(message wire.Message, size int64) error {
 		return s.openCalls().read(m)
 	case *wire.State:
 		return s.openCalls().state(m)
+	case *wire.Perform:
+		return s.openCalls().perform(m, size)
 	case *wire.Cancel:
 		s.openCalls().abandon(m.ID)
 	default:

@@ -20,6 +20,7 @@ HOST(state_put)(SPAN, SPAN);
 HOST(state_delete)(SPAN);
 HOST(state_swap)(SPAN, SPAN, SPAN);
 HOST(state_list)(SPAN, SPAN, int);
+HOST(enqueue)(SPAN, SPAN);
 HOST(result)(int, char *, int);
 
 extern char **environ;
@@ -76,6 +77,13 @@ int main(void) {
     host_state_list("", 0, "", 0, 0);
     printf("%s", result(0));
   }
+  WHEN("enqueue") {
+    host_enqueue(TEXT("{\"url\": \"/w\", \"headers\": {\"a\": \"b\"}, \"delayMs\": 1500, \"key\": \"k\"}"), TEXT("work"));
+    head(), printf("%s", result(0));
+  }
+  WHEN("enqueues") { while (host_enqueue(TEXT("{\"url\": \"/w\"}"), "", 0) == 0); exit(1); }
+  WHEN("huge-job") exit(host_enqueue(TEXT("{}"), calloc(2 << 20, 1), 2 << 20) < 0);
+  WHEN("early-job") exit(host_enqueue(TEXT("{\"delayMs\": -1}"), "", 0) < 0);
   WHEN("env") { head(); for (char **e = environ; *e; e++) puts(*e); }
   WHEN("file") head(), printf("%s", fopen("/etc/passwd", "r") ? "opened" : "no files");
   WHEN("bad-pointer") host_log(1, (char *)0xfffffff0, 64);

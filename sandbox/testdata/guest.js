@@ -47,6 +47,12 @@ const cases = {
   dropped: (ctx) => (caught(() => call(ctx, "http://drop.test/")) instanceof TypeError ? "network" : "?"),
   "huge-reply": (ctx) => call(ctx, "http://huge.test/").body,
   "huge-call": (ctx) => ctx.request("fetch", { method: "PUT", url: "http://api.test/", body: new Uint8Array(2 << 20) }),
+  enqueue: (ctx) => ctx.enqueue({ url: "/w", headers: { a: "b" }, body: "work", delayMs: 1500, key: "k" }).id,
+  enqueues(ctx) {
+    for (;;) ctx.enqueue({ url: "/w" });
+  },
+  "huge-job": (ctx) => ctx.enqueue({ body: new Uint8Array(2 << 20) }),
+  "early-job": (ctx) => ctx.enqueue({ delayMs: -1 }),
   "huge-answer": () => new Uint8Array(40 << 16),
   throw: crash,
   logs(ctx) {

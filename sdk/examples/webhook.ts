@@ -1,4 +1,5 @@
-// A webhook that checks its sender's signature, and takes each event once.
+// A webhook that checks its sender's signature, answers at once, and does its work in a job: one for each
+// delivery, however often that is sent, and tried again if it fails.
 //
 //   paddock secret put signing-key
 //   paddock deploy webhook.ts --mount /webhook --access public --secret SIGNING_KEY=signing-key
@@ -12,11 +13,15 @@ async function isSigned(secret: string, bytes: BufferSource, signature = ""): Pr
 }
 
 export default (async (msg, ctx) => {
+  // No caller can pose as a job, so this needs no signature.
+  if (msg.job) {
+    console.log("working on event", msg.body.id, "in attempt", msg.job.attempt);
+    return { handled: msg.body.id };
+  }
   // The signature is over the bytes as they were sent, not over the parsed body.
   if (!(await isSigned(ctx.secrets.SIGNING_KEY, msg.bytes, msg.headers["x-signature"]))) {
     return { status: 401, body: { error: "bad signature" } };
   }
-  const first = ctx.state.swap(`event:${msg.body.id}`, null, new Date().toISOString());
-  if (first) console.log("new event", msg.body.id);
-  return { duplicate: !first };
+  const job = await ctx.enqueue({ body: msg.bytes, mediaType: msg.mediaType, key: msg.body.id });
+  return { status: 202, body: { job: job.id } };
 }) satisfies Handler<{ id: string }>;

@@ -1,5 +1,5 @@
 // Package guest is for Paddock handlers that are written in Go and built with
-// GOOS=wasip1 GOARCH=wasm. It serves an [http.Handler], and gives it grants, state, config and logs.
+// GOOS=wasip1 GOARCH=wasm. It serves an [http.Handler], and gives it grants, state, jobs, config and logs.
 //
 // Built for any other system the package compiles, so that a handler's own tests do, but what
 // needs the host panics.
@@ -52,7 +52,7 @@ func Logf(level Level, format string, args ...any) {
 	hostLog(int32(level), fmt.Sprintf(format, args...))
 }
 
-// Refusal is the host's refusal of a request or a state operation. A handler that panics or
+// Refusal is the host's refusal of a request, a job or a state operation. A handler that panics or
 // exits on one fails with that refusal, as it would in JavaScript.
 type Refusal struct {
 	// Code is "capability_denied" or "limit_exceeded", for instance.

@@ -13,4 +13,5 @@ func hostStatePut(_, _ string) int32             { panic(noHost) }
 func hostStateDelete(string) int32               { panic(noHost) }
 func hostStateSwap(_ string, _, _ *string) int32 { panic(noHost) }
 func hostStateList(_, _ string, _ int32) int32   { panic(noHost) }
+func hostEnqueue(_, _ string) int32              { panic(noHost) }
 func result(int32) []byte                        { panic(noHost) }

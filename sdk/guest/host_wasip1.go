@@ -31,6 +31,9 @@ func rawStateSwap(key string, expected *byte, expectedLen int32, next *byte, nex
 //go:wasmimport paddock_v1 state_list
 func hostStateList(prefix, cursor string, limit int32) int32
 
+//go:wasmimport paddock_v1 enqueue
+func hostEnqueue(options, body string) int32
+
 //go:wasmimport paddock_v1 result
 func hostResult(slot int32, into *byte, capacity int32) int32
 

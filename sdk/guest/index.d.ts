@@ -71,6 +71,8 @@ export interface Context<Config = Values> {
   request<Body = unknown>(grant: string, call: Call): Reply<Body>;
   /** A `fetch` that uses this grant. For a `prefix` grant, give it a path. */
   fetcher(grant: string): typeof fetch;
+  /** Adds a job, and returns once it is on disk. It spends an outbound call. A shared instance gives a promise. */
+  enqueue(job: Job): { id: string };
   /** Keeps the invocation going until the promise settles. */
   waitUntil(promise: PromiseLike<unknown>): void;
 }
@@ -84,6 +86,19 @@ export interface Call {
   /** As in an envelope, but not a stream. */
   body?: unknown;
   mediaType?: string | null;
+}
+
+/** A request to run later, and again if it fails. */
+export interface Job extends Omit<Call, "url" | "method"> {
+  /** A path and query, taken below the mount's own path, or below that of `grant`. */
+  url?: string;
+  /** A `prefix` grant, for a job of another mount. */
+  grant?: string;
+  /** The default is POST. */
+  method?: string;
+  delayMs?: number;
+  /** While the mount has a job with this key, that one's id is returned and nothing is added. */
+  key?: string;
 }
 
 export interface Reply<Body = unknown> {

@@ -40,6 +40,8 @@ type World interface {
 	ReadAll(id uint32)
 	// StartState begins an operation of ctx.state. One Event follows, with State. They run in order.
 	StartState(op *StateOp) (id uint32)
+	// Perform begins an operation, and has done with op.Body when it returns. One Event follows, with Result and Data.
+	Perform(op *Operation) (id uint32)
 	// Cancel abandons a call or its body. No Event follows.
 	Cancel(id uint32)
 	// Await waits for one call's event, and keeps the others for [Desk.Next]. The only error is ErrInterrupted.
@@ -69,7 +71,7 @@ type EventKind uint8
 
 // The kinds of event.
 const (
-	// Answered is the outcome of Start, Read, ReadAll or StartState. A call has at most one of them pending.
+	// Answered is the outcome of Start, Read, ReadAll, StartState or Perform. A call has at most one of them pending.
 	Answered EventKind = iota
 	// Begun is a new invocation of a shared instance.
 	Begun
@@ -92,8 +94,10 @@ type Event struct {
 	ID    uint32
 	Reply *ReplyHead
 	State *StateResult
-	Data  []byte
-	End   bool
+	// Result is what an operation gives beside its Data.
+	Result string
+	Data   []byte
+	End    bool
 	// Err ends the call. It is a *Refusal, or else a network failure.
 	Err error
 }

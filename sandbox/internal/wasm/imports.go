@@ -40,6 +40,7 @@ var imports = []struct {
 	{"state_delete", 2, (*guest).stateDelete},
 	{"state_swap", 6, (*guest).stateSwap},
 	{"state_list", 5, (*guest).stateList},
+	{"enqueue", 4, (*guest).enqueue},
 	{"result", 3, (*guest).result},
 }
 
@@ -200,6 +201,22 @@ func (g *guest) await(id uint32) (*engine.Event, error) {
 		return nil, err
 	}
 	return event, event.Err
+}
+
+// perform gives the guest an operation's result and its data.
+func (g *guest) perform(op *engine.Operation) int32 {
+	g.refusal = nil
+	g.give(nil, nil)
+	event, err := g.await(g.host.Perform(op))
+	if err != nil {
+		return g.failed(err)
+	}
+	g.give([]byte(event.Result), event.Data)
+	return 0
+}
+
+func (g *guest) enqueue(a *arguments) int32 {
+	return g.perform(&engine.Operation{Name: engine.OperationEnqueue, Arguments: a.text(), Body: a.span()})
 }
 
 func (g *guest) state(op *engine.StateOp) int32 {

@@ -4,7 +4,7 @@ package wire
 //
 // A worker says Hello, then takes one job at a time (Compile, Load or Run) and ends it with Done. Only
 // shared runs of one module overlap. During a run the worker sends Log, Warn, Respond, Chunk, Sleep and
-// Detach, and asks questions (Start, Read, State), each of which gets exactly one Answer. The server
+// Detach, and asks questions (Start, Read, State, Perform), each of which gets exactly one Answer. The server
 // sends Credit and HangUp. A worker ignores the frames of a run that has ended.
 type Message interface {
 	kind() kind
@@ -32,6 +32,7 @@ const (
 	kindDetach
 	kindCredit
 	kindHangUp
+	kindPerform
 )
 
 func (k kind) message() Message {
@@ -72,6 +73,8 @@ func (k kind) message() Message {
 		return new(Credit)
 	case kindHangUp:
 		return new(HangUp)
+	case kindPerform:
+		return new(Perform)
 	}
 	return nil
 }

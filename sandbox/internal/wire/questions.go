@@ -58,15 +58,33 @@ func (m *State) fields(c *codec) {
 	number(c, &m.Oversize)
 }
 
-// Answer answers a question. Its body is what was read of a reply's.
+// Perform asks for an operation by its name. Its body is the operation's. If that or the arguments are too
+// large to send, they are left out, and their length is given instead.
+type Perform struct {
+	ID                              uint32
+	Name, Arguments                 string
+	OversizeBody, OversizeArguments int64
+}
+
+func (*Perform) kind() kind { return kindPerform }
+func (m *Perform) fields(c *codec) {
+	number(c, &m.ID)
+	texts(c, &m.Name, &m.Arguments)
+	number(c, &m.OversizeBody)
+	number(c, &m.OversizeArguments)
+}
+
+// Answer answers a question. Its body is what was read of a reply's, or an operation's data.
 type Answer struct {
 	ID      uint32
 	Reply   *engine.ReplyHead
 	State   *engine.StateResult
 	Refusal *engine.Refusal
+	// Result is that of an operation.
+	Result string
 	// Failed is the text of a network failure.
 	Failed string
-	// End says that the reply's body is over.
+	// End says that the reply's body, or the operation, is over.
 	End bool
 }
 
@@ -76,6 +94,6 @@ func (m *Answer) fields(c *codec) {
 	optional(c, &m.Reply, reply)
 	optional(c, &m.State, stateResult)
 	optional(c, &m.Refusal, refusal)
-	text(c, &m.Failed)
+	texts(c, &m.Result, &m.Failed)
 	flag(c, &m.End)
 }

@@ -131,6 +131,19 @@ func (r *run) StartState(op *engine.StateOp) uint32 {
 	return message.ID
 }
 
+// Perform implements engine.World.
+func (r *run) Perform(op *engine.Operation) uint32 {
+	message, body := &wire.Perform{ID: r.calls.newID(), Name: op.Name, Arguments: op.Arguments}, op.Body
+	if size := int64(len(body)); size > r.job.BodyBytes {
+		message.OversizeBody, body = size, nil
+	}
+	if size := int64(len(op.Arguments)); size > engine.MaxArgumentBytes {
+		message.OversizeArguments, message.Arguments = size, ""
+	}
+	r.ask(question{message.ID, message, body})
+	return message.ID
+}
+
 // Await implements engine.World.
 func (r *run) Await(id uint32) (*engine.Event, error) { return r.desk.await(r, id) }
 
@@ -145,7 +158,9 @@ func (r *run) take(answer *wire.Answer) {
 		exitOn(r.worker.in.Skip())
 		return
 	}
-	event := &engine.Event{World: r, ID: answer.ID, Reply: answer.Reply, State: answer.State, Data: r.worker.body(), End: answer.End}
+	event := &engine.Event{
+		World: r, ID: answer.ID, Reply: answer.Reply, State: answer.State, Result: answer.Result, Data: r.worker.body(), End: answer.End,
+	}
 	switch {
 	case answer.Refusal != nil:
 		event.Err = answer.Refusal

@@ -28,7 +28,7 @@ test("hello", async () => {
   assert.deepEqual(await (await fetch(`${gateway}/hello?name=Ada`)).json(), { hello: "Ada" });
 });
 
-test("the webhook takes a signed event once", async () => {
+test("the webhook makes one job of a signed event", async () => {
   paddock("secret put signing-key", "whsec-test");
   deploy("webhook.ts --mount /webhook --secret SIGNING_KEY=signing-key");
   const body = '{ "id":  "evt-1" }\n';
@@ -40,8 +40,9 @@ test("the webhook takes a signed event once", async () => {
     return (await fetch(`${gateway}/webhook`, { method: "POST", headers, body })).json();
   };
   assert.deepEqual(await send("another key"), { error: "bad signature" });
-  assert.deepEqual(await send("whsec-test"), { duplicate: false });
-  assert.deepEqual(await send("whsec-test"), { duplicate: true });
+  const { job } = await send("whsec-test");
+  assert.deepEqual(await send("whsec-test"), { job });
+  assert.match(paddock(`job get ${job} --wait --json`), /"handled": *"evt-1"/);
 });
 
 test("the proxy relays a token before the model has sent the next", async (t) => {

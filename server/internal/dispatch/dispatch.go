@@ -25,6 +25,7 @@ type Config struct {
 	Metrics  *telemetry.Metrics
 	Exporter *telemetry.Exporter
 	Logger   *slog.Logger
+	AddJob   AddJob
 
 	Features Features
 	Breaker  breaker.Config

@@ -40,7 +40,7 @@ func (o outlet) Request(ctx context.Context, call *sandbox.Call) (*sandbox.Reply
 	fetch := &grants.Fetch{Call: call, Masker: r.masker.ForURL(call.URL)}
 	reply, err := r.call(ctx, fetch)
 	err = hideSecrets(err, fetch.Masker)
-	r.recordCall(fetch, reply, err, time.Since(start))
+	r.recordCall(fetch, callEnding{reply: reply, err: err}, time.Since(start))
 	return reply, err
 }
 
@@ -57,15 +57,21 @@ func hideSecrets(err error, masker *mask.Masker) error {
 	return err
 }
 
-func (r *run) call(ctx context.Context, fetch *grants.Fetch) (*sandbox.Reply, error) {
-	grant, err := r.mount.Grants.Find(fetch.Call)
-	switch {
-	case err != nil && r.mount.Bare:
+func (r *run) findGrant(call *sandbox.Call) (*grants.Grant, error) {
+	grant, err := r.mount.Grants.Find(call)
+	if err != nil && r.mount.Bare {
 		return nil, problem.WithHint(sandbox.AsFailure(err),
 			"Code that is run by its ref has no grants. Mount it, and give the mount this grant.")
-	case err != nil:
+	}
+	return grant, err
+}
+
+func (r *run) call(ctx context.Context, fetch *grants.Fetch) (*sandbox.Reply, error) {
+	grant, err := r.findGrant(fetch.Call)
+	if err != nil {
 		return nil, err
-	case grant.IsPrefix():
+	}
+	if grant.IsPrefix() {
 		return r.callMount(ctx, grant, fetch.Call)
 	}
 	if err := r.d.config.Features.check(featureHTTP); err != nil {

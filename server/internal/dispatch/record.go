@@ -3,6 +3,7 @@ package dispatch
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 	"time"
 
@@ -85,9 +86,16 @@ func (r *run) closingRecord(outcome *Outcome) *pb.LogRecord {
 	return closing
 }
 
-// recordCall logs and counts a call through a grant. Its error is masked already.
-func (r *run) recordCall(fetch *grants.Fetch, reply *sandbox.Reply, err error, took time.Duration) {
-	masker := fetch.Masker
+// callEnding is what came of a call: a reply, the id of a job, or an error that is masked already.
+type callEnding struct {
+	reply *sandbox.Reply
+	job   string
+	err   error
+}
+
+// recordCall logs and counts a call.
+func (r *run) recordCall(fetch *grants.Fetch, end callEnding, took time.Duration) {
+	masker, reply, err := fetch.Masker, end.reply, end.err
 	call := &pb.OutboundCall{
 		Grant: masker.Clean(fetch.Call.Grant, 128), Method: masker.Clean(fetch.Call.Method, 32),
 		// Masking comes first, since a secret may hold the very characters at which the URL is cut.
@@ -101,6 +109,9 @@ func (r *run) recordCall(fetch *grants.Fetch, reply *sandbox.Reply, err error, t
 	} else if err != nil {
 		call.Error = problem.Cut(err.Error(), 1024)
 		ending = "failed: " + call.Error
+	} else if end.job != "" {
+		call.Status = http.StatusAccepted
+		severity, ending = sandbox.SeverityInfo, "job "+end.job
 	} else {
 		call.Status = uint32(reply.Status)
 		severity, ending = sandbox.SeverityInfo, strconv.Itoa(reply.Status)

@@ -146,6 +146,10 @@ func (g *Grant) IsPrefix() bool { return g.base != "" }
 
 // Resolve gives the path and query that a call through a prefix grant leads to.
 func (g *Grant) Resolve(target string) (path, query string, err error) {
+	if !g.IsPrefix() {
+		return "", "", problem.WithHint(deny(g.name, "grant %q reaches hosts, and a job needs a prefix grant", g.name),
+			"Enqueue a job for this mount, and make the call from there.")
+	}
 	path, query = urlpath.Split(target)
 	if _, host, _ := cutHost(path); host != "" {
 		f := deny(g.name, "grant %q reaches mounts below %s, not the host %s", g.name, g.base, problem.Cut(host, 256))
@@ -163,6 +167,12 @@ func deny(capability, format string, args ...any) *sandbox.Failure {
 	f := sandbox.Failf(sandbox.CodeCapabilityDenied, format, args...)
 	f.Capability = capability
 	return f
+}
+
+// HasHost tells a whole URL, valid or not, from a path.
+func HasHost(path string) bool {
+	_, host, _ := cutHost(path)
+	return host != ""
 }
 
 // Loggable is a call's URL without its query or credentials.

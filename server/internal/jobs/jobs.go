@@ -29,6 +29,7 @@ const (
 
 const (
 	maxHeadBytes = 64 << 10
+	maxKeyBytes  = 256
 	maxDelay     = 10 * 365 * 24 * time.Hour
 
 	defaultPageSize = 100
@@ -68,6 +69,9 @@ func (j *Jobs) Add(ctx context.Context, in *dispatch.Inbound, due time.Time, key
 	request, err := storedRequest(in)
 	if err != nil {
 		return nil, err
+	}
+	if len(key) > maxKeyBytes {
+		return nil, problem.WithHint(problem.Invalid("key", "must be at most %d bytes", maxKeyBytes), "Use a hash of it as the key.")
 	}
 	if due.After(now.Add(maxDelay)) {
 		return nil, problem.Invalid("runTime", "must be within ten years")

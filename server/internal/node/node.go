@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/api"
 	"github.com/paddock-sandbox/paddock/server/internal/auth"
@@ -183,6 +184,10 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, s
 	c.Log = logs.New(logs.Config{
 		Store: s, Catalog: c.Catalog, Retention: flags.LogRetention, QueueBytes: logQueueBytes(memory), Logger: n.logger,
 	})
+	// Jobs run through the dispatcher, and its handlers add jobs.
+	c.AddJob = func(ctx context.Context, in *dispatch.Inbound, due time.Time, key string) (*pb.Job, error) {
+		return n.jobs.Add(ctx, in, due, key)
+	}
 	dispatcher := dispatch.New(c)
 	n.jobs = jobs.New(jobs.Config{
 		Store: s, Catalog: c.Catalog, Dispatcher: dispatcher, Origin: site.Origin, Retention: flags.JobRetention, Logger: n.logger,

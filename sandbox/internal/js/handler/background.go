@@ -12,9 +12,10 @@ type background struct {
 	// promises were given to waitUntil, and failed is the first of them that was rejected.
 	promises []*goja.Promise
 	failed   *goja.Promise
-	// stateOperations counts those in flight. Where they give promises, one that nobody awaits still counts.
-	stateOperations int
-	hasBegun        bool
+	// writes counts the operations on state and jobs that are in flight.
+	// Where they give promises, one that nobody awaits still counts.
+	writes   int
+	hasBegun bool
 }
 
 func (b *background) isDone() bool {
@@ -24,7 +25,17 @@ func (b *background) isDone() bool {
 		}
 		b.promises[0], b.promises = nil, b.promises[1:]
 	}
-	return len(b.promises) == 0 && b.stateOperations == 0
+	return len(b.promises) == 0 && b.writes == 0
+}
+
+// seeThrough is an exchange of one question, whose answer the invocation waits for even if the guest does not await it.
+func (inv *invocation) seeThrough(ask func() (id uint32), result func(*engine.Event) any) goja.Value {
+	b := &inv.background
+	b.writes++
+	return inv.exchange(func(e *exchange) {
+		e.settled = func() { b.writes-- }
+		e.expect(ask(), func(event *engine.Event) { e.resolve(result(event)) })
+	})
 }
 
 func (inv *invocation) waitUntil(a vm.Args) any {

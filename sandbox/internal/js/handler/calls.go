@@ -134,7 +134,7 @@ func (in *instance) newReply(reply *engine.ReplyHead, data []byte) goja.Value {
 }
 
 func (inv *invocation) newCall(grant string, options *goja.Object) *engine.Outgoing {
-	c := &engine.Outgoing{Grant: grant, Method: http.MethodGet, URL: options.Get("url").String(), FollowRedirects: true}
+	c := &engine.Outgoing{Grant: grant, Method: http.MethodGet, URL: vm.TextOf(options, "url"), FollowRedirects: true}
 	var implied string
 	if body := options.Get("body"); !vm.Absent(body) {
 		c.Method = http.MethodPost

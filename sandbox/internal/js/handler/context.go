@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	contextKeys = []string{"config", "secrets", "traceId", "log", "request", "fetcher", "state", "waitUntil"}
+	contextKeys = []string{"config", "secrets", "traceId", "log", "request", "fetcher", "state", "enqueue", "waitUntil"}
 	stateKeys   = []string{"get", "put", "delete", "swap", "list"}
 )
 
@@ -28,6 +28,8 @@ func (inv *invocation) newContext() goja.Value {
 			return inv.vm.Func(key, inv.log)
 		case "request":
 			return inv.vm.Func(key, inv.request)
+		case "enqueue":
+			return inv.vm.Func(key, inv.enqueue)
 		case "fetcher":
 			return inv.vm.Func(key, func(a vm.Args) any {
 				return inv.realm.Call("fetch/fetch", "newFetcher", inv.vm.ToValue(a.String(0)), inv.vm.NewHandle(inv))

@@ -11,12 +11,9 @@ import (
 func (inv *invocation) state(verb string, a vm.Args) any {
 	inv.requireHandler("this ctx")
 	op := inv.stateOp(verb, a)
-	b := &inv.background
-	b.stateOperations++
-	return inv.exchange(func(p *exchange) {
-		p.settled = func() { b.stateOperations-- }
-		p.expect(inv.world.StartState(op), func(event *engine.Event) { p.resolve(inv.stateResult(op.Verb, event.State)) })
-	})
+	return inv.seeThrough(
+		func() uint32 { return inv.world.StartState(op) },
+		func(event *engine.Event) any { return inv.stateResult(op.Verb, event.State) })
 }
 
 func (inv *invocation) stateOp(verb string, a vm.Args) *engine.StateOp {

@@ -1,0 +1,34 @@
+package guest
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Job is a request to run later. Its attempts have the headers X-Paddock-Job and X-Paddock-Job-Attempt.
+type Job struct {
+	// URL is a path and query. It is taken below the mount's own path, or below that of the prefix grant Grant.
+	URL   string
+	Grant Grant
+	// Method is POST unless set.
+	Method string
+	Header map[string]string
+	Body   []byte
+	Delay  time.Duration
+	// While the mount has a job with this Key, that one's id is returned and nothing is added.
+	Key string
+}
+
+// Enqueue adds a job, and gives its id once it is on disk. It spends an outbound call.
+func Enqueue(job Job) (id string, err error) {
+	options, err := json.Marshal(map[string]any{
+		"url": job.URL, "grant": job.Grant, "method": job.Method, "headers": job.Header, "delayMs": job.Delay.Milliseconds(), "key": job.Key,
+	})
+	if err != nil {
+		return "", err
+	}
+	if err := check(hostEnqueue(string(options), string(job.Body))); err != nil {
+		return "", err
+	}
+	return string(result(0)), nil
+}

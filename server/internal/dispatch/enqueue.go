@@ -1,0 +1,88 @@
+package dispatch
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/grants"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
+	"github.com/paddock-sandbox/paddock/server/internal/urlpath"
+)
+
+// AddJob stores a request for its target's mount, and returns the job that it has become.
+type AddJob func(ctx context.Context, in *Inbound, due time.Time, key string) (*pb.Job, error)
+
+// enqueueMethod stands in the record of ctx.enqueue where a call's method would.
+const enqueueMethod = "ENQUEUE"
+
+// Enqueue implements [sandbox.Enqueuer].
+func (o outlet) Enqueue(ctx context.Context, job *sandbox.Job) (string, error) {
+	r, start := o.run, time.Now()
+	call := &sandbox.Call{Grant: job.Grant, Method: enqueueMethod, URL: job.URL}
+	fetch := &grants.Fetch{Call: call, Masker: r.masker.ForURL(job.URL)}
+	added, err := r.enqueue(ctx, call, job)
+	if err != nil {
+		f := *sandbox.AsFailure(err)
+		f.RetryAfter = 0 // the handler has started
+		err = hideSecrets(&f, fetch.Masker)
+	}
+	r.recordCall(fetch, callEnding{job: added.GetId(), err: err}, time.Since(start))
+	return added.GetId(), err
+}
+
+func (r *run) enqueue(ctx context.Context, call *sandbox.Call, job *sandbox.Job) (*pb.Job, error) {
+	in := &Inbound{Trace: r.in.Trace, Method: job.Method, Header: job.Header, Body: job.Body}
+	in.Trace.Parent = r.spanID
+	var err error
+	if job.Grant == "" {
+		in.Target = r.in.Target
+		in.Path, in.Query, err = r.belowOwnPath(job.URL)
+	} else {
+		in.Target, in.Path, in.Query, err = r.throughGrant(ctx, call)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if strings.ContainsFunc(in.Query, func(c rune) bool { return c < ' ' }) {
+		return nil, sandbox.Failf(sandbox.CodeBadRequest, "ctx.enqueue: the url's query has a control character: use encodeURIComponent")
+	}
+	return r.d.config.AddJob(ctx, in, time.Now().Add(job.Delay), job.Key)
+}
+
+// belowOwnPath resolves the URL of a job that needs no grant. Such a job is for this very mount, even where
+// another has a longer path: reaching that one is what a prefix grant is for.
+func (r *run) belowOwnPath(url string) (path, query string, err error) {
+	deny := func(format string, args ...any) *sandbox.Failure {
+		f := sandbox.Failf(sandbox.CodeCapabilityDenied, format, args...)
+		f.Capability = "enqueue"
+		return f
+	}
+	if r.mount.Bare {
+		return "", "", problem.WithHint(deny("a job belongs to a mount, and this code is not running on one"),
+			"Mount the code, and invoke it by its path instead of its ref.")
+	}
+	base := r.mount.Settings.Path
+	path, query = urlpath.Split(url)
+	joined, inside := urlpath.Below(base, path)
+	if grants.HasHost(path) || !inside {
+		return "", "", problem.WithHint(deny("the job's url %q is not a path below %s", problem.Cut(grants.Loggable(url), 256), base),
+			`A job's url is taken below the mount's own path. For another mount, name a prefix grant: ctx.enqueue({ grant, url }).`)
+	}
+	return joined, query, nil
+}
+
+func (r *run) throughGrant(ctx context.Context, call *sandbox.Call) (target Target, path, query string, err error) {
+	grant, err := r.findGrant(call)
+	if err != nil {
+		return target, "", "", err
+	}
+	path, query, err = grant.Resolve(call.URL)
+	if err != nil {
+		return target, "", "", err
+	}
+	target, err = r.d.routeInside(ctx, r.tenant, path)
+	return target, path, query, err
+}
