@@ -5,6 +5,123 @@ info:
     title: Paddock
     version: v1
 paths:
+    /v1/secrets:
+        get:
+            tags:
+                - SecretService
+            description: ListOperatorSecrets lists the operator's secrets by name, without their values. Operator only.
+            operationId: SecretService_ListOperatorSecrets
+            parameters:
+                - name: pageSize
+                  in: query
+                  description: 'The most entries to return: 100 unless set.'
+                  schema:
+                    type: integer
+                    format: uint32
+                - name: pageToken
+                  in: query
+                  description: The `next_page_token` of the page before.
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListOperatorSecretsResponse'
+    /v1/secrets/{name}:
+        get:
+            tags:
+                - SecretService
+            description: GetOperatorSecret describes one of the operator's secrets, without its value. Operator only.
+            operationId: SecretService_GetOperatorSecret
+            parameters:
+                - name: name
+                  in: path
+                  description: The secret's name.
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                allOf:
+                                    - $ref: '#/components/schemas/Secret'
+                                description: The secret, without its value.
+        put:
+            tags:
+                - SecretService
+            description: PutOperatorSecret creates or replaces a secret for the grants that the operator gives to tenants. Operator only.
+            operationId: SecretService_PutOperatorSecret
+            parameters:
+                - name: name
+                  in: path
+                  description: The secret's name.
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/PutOperatorSecretRequest'
+                required: true
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                allOf:
+                                    - $ref: '#/components/schemas/Secret'
+                                description: The secret, without its value.
+        delete:
+            tags:
+                - SecretService
+            description: DeleteOperatorSecret deletes one of the operator's secrets. One that a grant uses is a `conflict`. Operator only.
+            operationId: SecretService_DeleteOperatorSecret
+            parameters:
+                - name: name
+                  in: path
+                  description: The secret's name.
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/DeleteOperatorSecretResponse'
     /v1/tenants:
         get:
             tags:
@@ -1382,6 +1499,10 @@ components:
             type: object
             properties: {}
             description: DeleteMountResponse is empty.
+        DeleteOperatorSecretResponse:
+            type: object
+            properties: {}
+            description: DeleteOperatorSecretResponse is empty.
         DeleteSecretResponse:
             type: object
             properties: {}
@@ -1487,6 +1608,14 @@ components:
                         - $ref: '#/components/schemas/Mount'
                     description: The mount.
             description: GetMountResponse is a mount.
+        GetOperatorSecretResponse:
+            type: object
+            properties:
+                secret:
+                    allOf:
+                        - $ref: '#/components/schemas/Secret'
+                    description: The secret, without its value.
+            description: GetOperatorSecretResponse describes the secret.
         GetStatsResponse:
             type: object
             properties:
@@ -1548,7 +1677,7 @@ components:
                     description: Text before the secret, such as `Bearer `.
                 secret:
                     type: string
-                    description: The name of a tenant's secret.
+                    description: The name of a tenant's secret, or in a tenant's own `grants` of the operator's.
             description: Inject sets a header to a secret, over HTTPS or to an address that the operator listed.
         InvokeRequest:
             type: object
@@ -1773,6 +1902,18 @@ components:
                     type: string
                     description: Set if there are more.
             description: ListMountsResponse is a page of mounts.
+        ListOperatorSecretsResponse:
+            type: object
+            properties:
+                secrets:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Secret'
+                    description: By name.
+                nextPageToken:
+                    type: string
+                    description: Set if there are more.
+            description: ListOperatorSecretsResponse is a page of secrets.
         ListSecretsResponse:
             type: object
             properties:
@@ -2074,6 +2215,24 @@ components:
                         - $ref: '#/components/schemas/Mount'
                     description: The mount.
             description: PutMountResponse is the mount as stored.
+        PutOperatorSecretRequest:
+            type: object
+            properties:
+                name:
+                    type: string
+                    description: The secret's name.
+                value:
+                    type: string
+                    description: Its value, at most 64 KiB.
+            description: PutOperatorSecretRequest is a secret with its value.
+        PutOperatorSecretResponse:
+            type: object
+            properties:
+                secret:
+                    allOf:
+                        - $ref: '#/components/schemas/Secret'
+                    description: The secret, without its value.
+            description: PutOperatorSecretResponse describes the secret.
         PutSecretRequest:
             type: object
             properties:
@@ -2253,6 +2412,11 @@ components:
                     items:
                         type: string
                     description: The names of the mounts that use it.
+                tenants:
+                    type: array
+                    items:
+                        type: string
+                    description: For one of the operator's, the names of the tenants whose grants use it.
             description: Secret describes a secret. Its value is never read back through the API.
         StackFrame:
             type: object
@@ -2359,6 +2523,18 @@ components:
                     type: string
                     description: When its settings were last put.
                     format: date-time
+                grants:
+                    type: object
+                    additionalProperties:
+                        $ref: '#/components/schemas/Grant'
+                    description: |-
+                        Grants that all its mounts have, in place of any of their own with the same name. They inject the operator's
+                         secrets, whose names only the operator is shown, and may reach the private hosts that they list.
+                hostsAllow:
+                    type: array
+                    items:
+                        type: string
+                    description: If set, the only hosts that its mounts' own grants may list, written as those are.
             description: Tenant owns code, mounts, secrets, state and logs. Output-only fields are ignored in a write.
         Token:
             type: object
@@ -2444,7 +2620,7 @@ tags:
     - name: SandboxService
       description: SandboxService deploys handlers, runs them, and tells what they did.
     - name: SecretService
-      description: SecretService keeps tenants' secrets, encrypted at rest.
+      description: SecretService keeps tenants' secrets and the operator's, encrypted at rest.
     - name: TenantService
       description: TenantService manages tenants.
     - name: TokenService

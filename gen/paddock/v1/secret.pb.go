@@ -30,7 +30,9 @@ type Secret struct {
 	// When it was last put.
 	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	// The names of the mounts that use it.
-	Mounts        []string `protobuf:"bytes,3,rep,name=mounts,proto3" json:"mounts,omitempty"`
+	Mounts []string `protobuf:"bytes,3,rep,name=mounts,proto3" json:"mounts,omitempty"`
+	// For one of the operator's, the names of the tenants whose grants use it.
+	Tenants       []string `protobuf:"bytes,4,rep,name=tenants,proto3" json:"tenants,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -86,17 +88,25 @@ func (x *Secret) GetMounts() []string {
 	return nil
 }
 
+func (x *Secret) GetTenants() []string {
+	if x != nil {
+		return x.Tenants
+	}
+	return nil
+}
+
 var File_paddock_v1_secret_proto protoreflect.FileDescriptor
 
 const file_paddock_v1_secret_proto_rawDesc = "" +
 	"\n" +
 	"\x17paddock/v1/secret.proto\x12\n" +
-	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"q\n" +
+	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8b\x01\n" +
 	"\x06Secret\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12;\n" +
 	"\vupdate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12\x16\n" +
-	"\x06mounts\x18\x03 \x03(\tR\x06mountsB\xa3\x01\n" +
+	"\x06mounts\x18\x03 \x03(\tR\x06mounts\x12\x18\n" +
+	"\atenants\x18\x04 \x03(\tR\atenantsB\xa3\x01\n" +
 	"\x0ecom.paddock.v1B\vSecretProtoP\x01Z;github.com/paddock-sandbox/paddock/gen/paddock/v1;paddockv1\xa2\x02\x03PXX\xaa\x02\n" +
 	"Paddock.V1\xca\x02\n" +
 	"Paddock\\V1\xe2\x02\x16Paddock\\V1\\GPBMetadata\xea\x02\vPaddock::V1b\x06proto3"

@@ -344,6 +344,392 @@ func (*DeleteSecretResponse) Descriptor() ([]byte, []int) {
 	return file_paddock_v1_secret_service_proto_rawDescGZIP(), []int{5}
 }
 
+// PutOperatorSecretRequest is a secret with its value.
+type PutOperatorSecretRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The secret's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Its value, at most 64 KiB.
+	Value         string `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PutOperatorSecretRequest) Reset() {
+	*x = PutOperatorSecretRequest{}
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PutOperatorSecretRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PutOperatorSecretRequest) ProtoMessage() {}
+
+func (x *PutOperatorSecretRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PutOperatorSecretRequest.ProtoReflect.Descriptor instead.
+func (*PutOperatorSecretRequest) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_secret_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *PutOperatorSecretRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PutOperatorSecretRequest) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+// PutOperatorSecretResponse describes the secret.
+type PutOperatorSecretResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The secret, without its value.
+	Secret        *Secret `protobuf:"bytes,1,opt,name=secret,proto3" json:"secret,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PutOperatorSecretResponse) Reset() {
+	*x = PutOperatorSecretResponse{}
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PutOperatorSecretResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PutOperatorSecretResponse) ProtoMessage() {}
+
+func (x *PutOperatorSecretResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PutOperatorSecretResponse.ProtoReflect.Descriptor instead.
+func (*PutOperatorSecretResponse) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_secret_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *PutOperatorSecretResponse) GetSecret() *Secret {
+	if x != nil {
+		return x.Secret
+	}
+	return nil
+}
+
+// GetOperatorSecretRequest names a secret.
+type GetOperatorSecretRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The secret's name.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetOperatorSecretRequest) Reset() {
+	*x = GetOperatorSecretRequest{}
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetOperatorSecretRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetOperatorSecretRequest) ProtoMessage() {}
+
+func (x *GetOperatorSecretRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetOperatorSecretRequest.ProtoReflect.Descriptor instead.
+func (*GetOperatorSecretRequest) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_secret_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *GetOperatorSecretRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+// GetOperatorSecretResponse describes the secret.
+type GetOperatorSecretResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The secret, without its value.
+	Secret        *Secret `protobuf:"bytes,1,opt,name=secret,proto3" json:"secret,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetOperatorSecretResponse) Reset() {
+	*x = GetOperatorSecretResponse{}
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetOperatorSecretResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetOperatorSecretResponse) ProtoMessage() {}
+
+func (x *GetOperatorSecretResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetOperatorSecretResponse.ProtoReflect.Descriptor instead.
+func (*GetOperatorSecretResponse) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_secret_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *GetOperatorSecretResponse) GetSecret() *Secret {
+	if x != nil {
+		return x.Secret
+	}
+	return nil
+}
+
+// ListOperatorSecretsRequest asks for a page of secrets.
+type ListOperatorSecretsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The most entries to return: 100 unless set.
+	PageSize uint32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The `next_page_token` of the page before.
+	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListOperatorSecretsRequest) Reset() {
+	*x = ListOperatorSecretsRequest{}
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListOperatorSecretsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListOperatorSecretsRequest) ProtoMessage() {}
+
+func (x *ListOperatorSecretsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListOperatorSecretsRequest.ProtoReflect.Descriptor instead.
+func (*ListOperatorSecretsRequest) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_secret_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListOperatorSecretsRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListOperatorSecretsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// ListOperatorSecretsResponse is a page of secrets.
+type ListOperatorSecretsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By name.
+	Secrets []*Secret `protobuf:"bytes,1,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	// Set if there are more.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListOperatorSecretsResponse) Reset() {
+	*x = ListOperatorSecretsResponse{}
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListOperatorSecretsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListOperatorSecretsResponse) ProtoMessage() {}
+
+func (x *ListOperatorSecretsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListOperatorSecretsResponse.ProtoReflect.Descriptor instead.
+func (*ListOperatorSecretsResponse) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_secret_service_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ListOperatorSecretsResponse) GetSecrets() []*Secret {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
+func (x *ListOperatorSecretsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// DeleteOperatorSecretRequest names a secret.
+type DeleteOperatorSecretRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The secret's name.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteOperatorSecretRequest) Reset() {
+	*x = DeleteOperatorSecretRequest{}
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteOperatorSecretRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteOperatorSecretRequest) ProtoMessage() {}
+
+func (x *DeleteOperatorSecretRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteOperatorSecretRequest.ProtoReflect.Descriptor instead.
+func (*DeleteOperatorSecretRequest) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_secret_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *DeleteOperatorSecretRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+// DeleteOperatorSecretResponse is empty.
+type DeleteOperatorSecretResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteOperatorSecretResponse) Reset() {
+	*x = DeleteOperatorSecretResponse{}
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteOperatorSecretResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteOperatorSecretResponse) ProtoMessage() {}
+
+func (x *DeleteOperatorSecretResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_secret_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteOperatorSecretResponse.ProtoReflect.Descriptor instead.
+func (*DeleteOperatorSecretResponse) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_secret_service_proto_rawDescGZIP(), []int{13}
+}
+
 var File_paddock_v1_secret_service_proto protoreflect.FileDescriptor
 
 const file_paddock_v1_secret_service_proto_rawDesc = "" +
@@ -367,11 +753,34 @@ const file_paddock_v1_secret_service_proto_rawDesc = "" +
 	"\x13DeleteSecretRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
 	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\"\x16\n" +
-	"\x14DeleteSecretResponse2\x92\x03\n" +
+	"\x14DeleteSecretResponse\"\x82\x01\n" +
+	"\x18PutOperatorSecretRequest\x12?\n" +
+	"\x04name\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\x12%\n" +
+	"\x05value\x18\x02 \x01(\tB\x0f\xbaH\t\xc8\x01\x01r\x04(\x80\x80\x04\x80\x01\x01R\x05value\"G\n" +
+	"\x19PutOperatorSecretResponse\x12*\n" +
+	"\x06secret\x18\x01 \x01(\v2\x12.paddock.v1.SecretR\x06secret\"[\n" +
+	"\x18GetOperatorSecretRequest\x12?\n" +
+	"\x04name\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\"G\n" +
+	"\x19GetOperatorSecretResponse\x12*\n" +
+	"\x06secret\x18\x01 \x01(\v2\x12.paddock.v1.SecretR\x06secret\"l\n" +
+	"\x1aListOperatorSecretsRequest\x12%\n" +
+	"\tpage_size\x18\x01 \x01(\rB\b\xbaH\x05*\x03\x18\xe8\aR\bpageSize\x12'\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\tpageToken\"s\n" +
+	"\x1bListOperatorSecretsResponse\x12,\n" +
+	"\asecrets\x18\x01 \x03(\v2\x12.paddock.v1.SecretR\asecrets\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"^\n" +
+	"\x1bDeleteOperatorSecretRequest\x12?\n" +
+	"\x04name\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\"\x1e\n" +
+	"\x1cDeleteOperatorSecretResponse2\xb4\a\n" +
 	"\rSecretService\x12\x83\x01\n" +
 	"\tPutSecret\x12\x1c.paddock.v1.PutSecretRequest\x1a\x1d.paddock.v1.PutSecretResponse\"9\x82\xd3\xe4\x93\x020:\x01*b\x06secret\x1a#/v1/tenants/{tenant}/secrets/{name}\x90\x02\x02\x12w\n" +
 	"\vListSecrets\x12\x1e.paddock.v1.ListSecretsRequest\x1a\x1f.paddock.v1.ListSecretsResponse\"'\x82\xd3\xe4\x93\x02\x1e\x12\x1c/v1/tenants/{tenant}/secrets\x90\x02\x01\x12\x81\x01\n" +
-	"\fDeleteSecret\x12\x1f.paddock.v1.DeleteSecretRequest\x1a .paddock.v1.DeleteSecretResponse\".\x82\xd3\xe4\x93\x02%*#/v1/tenants/{tenant}/secrets/{name}\x90\x02\x02B\xaa\x01\n" +
+	"\fDeleteSecret\x12\x1f.paddock.v1.DeleteSecretRequest\x1a .paddock.v1.DeleteSecretResponse\".\x82\xd3\xe4\x93\x02%*#/v1/tenants/{tenant}/secrets/{name}\x90\x02\x02\x12\x8a\x01\n" +
+	"\x11PutOperatorSecret\x12$.paddock.v1.PutOperatorSecretRequest\x1a%.paddock.v1.PutOperatorSecretResponse\"(\x82\xd3\xe4\x93\x02\x1f:\x01*b\x06secret\x1a\x12/v1/secrets/{name}\x90\x02\x02\x12\x87\x01\n" +
+	"\x11GetOperatorSecret\x12$.paddock.v1.GetOperatorSecretRequest\x1a%.paddock.v1.GetOperatorSecretResponse\"%\x82\xd3\xe4\x93\x02\x1cb\x06secret\x12\x12/v1/secrets/{name}\x90\x02\x01\x12~\n" +
+	"\x13ListOperatorSecrets\x12&.paddock.v1.ListOperatorSecretsRequest\x1a'.paddock.v1.ListOperatorSecretsResponse\"\x16\x82\xd3\xe4\x93\x02\r\x12\v/v1/secrets\x90\x02\x01\x12\x88\x01\n" +
+	"\x14DeleteOperatorSecret\x12'.paddock.v1.DeleteOperatorSecretRequest\x1a(.paddock.v1.DeleteOperatorSecretResponse\"\x1d\x82\xd3\xe4\x93\x02\x14*\x12/v1/secrets/{name}\x90\x02\x02B\xaa\x01\n" +
 	"\x0ecom.paddock.v1B\x12SecretServiceProtoP\x01Z;github.com/paddock-sandbox/paddock/gen/paddock/v1;paddockv1\xa2\x02\x03PXX\xaa\x02\n" +
 	"Paddock.V1\xca\x02\n" +
 	"Paddock\\V1\xe2\x02\x16Paddock\\V1\\GPBMetadata\xea\x02\vPaddock::V1b\x06proto3"
@@ -388,30 +797,49 @@ func file_paddock_v1_secret_service_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_secret_service_proto_rawDescData
 }
 
-var file_paddock_v1_secret_service_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_paddock_v1_secret_service_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_paddock_v1_secret_service_proto_goTypes = []any{
-	(*PutSecretRequest)(nil),     // 0: paddock.v1.PutSecretRequest
-	(*PutSecretResponse)(nil),    // 1: paddock.v1.PutSecretResponse
-	(*ListSecretsRequest)(nil),   // 2: paddock.v1.ListSecretsRequest
-	(*ListSecretsResponse)(nil),  // 3: paddock.v1.ListSecretsResponse
-	(*DeleteSecretRequest)(nil),  // 4: paddock.v1.DeleteSecretRequest
-	(*DeleteSecretResponse)(nil), // 5: paddock.v1.DeleteSecretResponse
-	(*Secret)(nil),               // 6: paddock.v1.Secret
+	(*PutSecretRequest)(nil),             // 0: paddock.v1.PutSecretRequest
+	(*PutSecretResponse)(nil),            // 1: paddock.v1.PutSecretResponse
+	(*ListSecretsRequest)(nil),           // 2: paddock.v1.ListSecretsRequest
+	(*ListSecretsResponse)(nil),          // 3: paddock.v1.ListSecretsResponse
+	(*DeleteSecretRequest)(nil),          // 4: paddock.v1.DeleteSecretRequest
+	(*DeleteSecretResponse)(nil),         // 5: paddock.v1.DeleteSecretResponse
+	(*PutOperatorSecretRequest)(nil),     // 6: paddock.v1.PutOperatorSecretRequest
+	(*PutOperatorSecretResponse)(nil),    // 7: paddock.v1.PutOperatorSecretResponse
+	(*GetOperatorSecretRequest)(nil),     // 8: paddock.v1.GetOperatorSecretRequest
+	(*GetOperatorSecretResponse)(nil),    // 9: paddock.v1.GetOperatorSecretResponse
+	(*ListOperatorSecretsRequest)(nil),   // 10: paddock.v1.ListOperatorSecretsRequest
+	(*ListOperatorSecretsResponse)(nil),  // 11: paddock.v1.ListOperatorSecretsResponse
+	(*DeleteOperatorSecretRequest)(nil),  // 12: paddock.v1.DeleteOperatorSecretRequest
+	(*DeleteOperatorSecretResponse)(nil), // 13: paddock.v1.DeleteOperatorSecretResponse
+	(*Secret)(nil),                       // 14: paddock.v1.Secret
 }
 var file_paddock_v1_secret_service_proto_depIdxs = []int32{
-	6, // 0: paddock.v1.PutSecretResponse.secret:type_name -> paddock.v1.Secret
-	6, // 1: paddock.v1.ListSecretsResponse.secrets:type_name -> paddock.v1.Secret
-	0, // 2: paddock.v1.SecretService.PutSecret:input_type -> paddock.v1.PutSecretRequest
-	2, // 3: paddock.v1.SecretService.ListSecrets:input_type -> paddock.v1.ListSecretsRequest
-	4, // 4: paddock.v1.SecretService.DeleteSecret:input_type -> paddock.v1.DeleteSecretRequest
-	1, // 5: paddock.v1.SecretService.PutSecret:output_type -> paddock.v1.PutSecretResponse
-	3, // 6: paddock.v1.SecretService.ListSecrets:output_type -> paddock.v1.ListSecretsResponse
-	5, // 7: paddock.v1.SecretService.DeleteSecret:output_type -> paddock.v1.DeleteSecretResponse
-	5, // [5:8] is the sub-list for method output_type
-	2, // [2:5] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	14, // 0: paddock.v1.PutSecretResponse.secret:type_name -> paddock.v1.Secret
+	14, // 1: paddock.v1.ListSecretsResponse.secrets:type_name -> paddock.v1.Secret
+	14, // 2: paddock.v1.PutOperatorSecretResponse.secret:type_name -> paddock.v1.Secret
+	14, // 3: paddock.v1.GetOperatorSecretResponse.secret:type_name -> paddock.v1.Secret
+	14, // 4: paddock.v1.ListOperatorSecretsResponse.secrets:type_name -> paddock.v1.Secret
+	0,  // 5: paddock.v1.SecretService.PutSecret:input_type -> paddock.v1.PutSecretRequest
+	2,  // 6: paddock.v1.SecretService.ListSecrets:input_type -> paddock.v1.ListSecretsRequest
+	4,  // 7: paddock.v1.SecretService.DeleteSecret:input_type -> paddock.v1.DeleteSecretRequest
+	6,  // 8: paddock.v1.SecretService.PutOperatorSecret:input_type -> paddock.v1.PutOperatorSecretRequest
+	8,  // 9: paddock.v1.SecretService.GetOperatorSecret:input_type -> paddock.v1.GetOperatorSecretRequest
+	10, // 10: paddock.v1.SecretService.ListOperatorSecrets:input_type -> paddock.v1.ListOperatorSecretsRequest
+	12, // 11: paddock.v1.SecretService.DeleteOperatorSecret:input_type -> paddock.v1.DeleteOperatorSecretRequest
+	1,  // 12: paddock.v1.SecretService.PutSecret:output_type -> paddock.v1.PutSecretResponse
+	3,  // 13: paddock.v1.SecretService.ListSecrets:output_type -> paddock.v1.ListSecretsResponse
+	5,  // 14: paddock.v1.SecretService.DeleteSecret:output_type -> paddock.v1.DeleteSecretResponse
+	7,  // 15: paddock.v1.SecretService.PutOperatorSecret:output_type -> paddock.v1.PutOperatorSecretResponse
+	9,  // 16: paddock.v1.SecretService.GetOperatorSecret:output_type -> paddock.v1.GetOperatorSecretResponse
+	11, // 17: paddock.v1.SecretService.ListOperatorSecrets:output_type -> paddock.v1.ListOperatorSecretsResponse
+	13, // 18: paddock.v1.SecretService.DeleteOperatorSecret:output_type -> paddock.v1.DeleteOperatorSecretResponse
+	12, // [12:19] is the sub-list for method output_type
+	5,  // [5:12] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_secret_service_proto_init() }
@@ -426,7 +854,7 @@ func file_paddock_v1_secret_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_secret_service_proto_rawDesc), len(file_paddock_v1_secret_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -50,7 +50,12 @@ type Tenant struct {
 	// When it was created.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When its settings were last put.
-	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	// Grants that all its mounts have, in place of any of their own with the same name. They inject the operator's
+	// secrets, whose names only the operator is shown, and may reach the private hosts that they list.
+	Grants map[string]*Grant `protobuf:"bytes,13,rep,name=grants,proto3" json:"grants,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// If set, the only hosts that its mounts' own grants may list, written as those are.
+	HostsAllow    []string `protobuf:"bytes,14,rep,name=hosts_allow,json=hostsAllow,proto3" json:"hosts_allow,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -165,6 +170,20 @@ func (x *Tenant) GetCreateTime() *timestamppb.Timestamp {
 func (x *Tenant) GetUpdateTime() *timestamppb.Timestamp {
 	if x != nil {
 		return x.UpdateTime
+	}
+	return nil
+}
+
+func (x *Tenant) GetGrants() map[string]*Grant {
+	if x != nil {
+		return x.Grants
+	}
+	return nil
+}
+
+func (x *Tenant) GetHostsAllow() []string {
+	if x != nil {
+		return x.HostsAllow
 	}
 	return nil
 }
@@ -302,7 +321,7 @@ var File_paddock_v1_tenant_proto protoreflect.FileDescriptor
 const file_paddock_v1_tenant_proto_rawDesc = "" +
 	"\n" +
 	"\x17paddock/v1/tenant.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xe3\x04\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x16paddock/v1/mount.proto\"\xa9\x06\n" +
 	"\x06Tenant\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04name\x12*\n" +
 	"\x06limits\x18\x02 \x01(\v2\x12.paddock.v1.LimitsR\x06limits\x12,\n" +
@@ -320,7 +339,13 @@ const file_paddock_v1_tenant_proto_rawDesc = "" +
 	"\vcreate_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"createTime\x12A\n" +
 	"\vupdate_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
-	"updateTime\"\x96\x01\n" +
+	"updateTime\x12J\n" +
+	"\x06grants\x18\r \x03(\v2\x1e.paddock.v1.Tenant.GrantsEntryB\x12\xbaH\x0f\x9a\x01\f\x10\x80\x02\"\ar\x05\x10\x01\x18\x80\x01R\x06grants\x12*\n" +
+	"\vhosts_allow\x18\x0e \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\n" +
+	"hostsAllow\x1aL\n" +
+	"\vGrantsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.GrantR\x05value:\x028\x01\"\x96\x01\n" +
 	"\aBreaker\x12\x17\n" +
 	"\x04open\x18\x01 \x01(\bH\x00R\x04open\x88\x01\x01\x129\n" +
 	"\n" +
@@ -347,31 +372,35 @@ func file_paddock_v1_tenant_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_tenant_proto_rawDescData
 }
 
-var file_paddock_v1_tenant_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_paddock_v1_tenant_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_paddock_v1_tenant_proto_goTypes = []any{
 	(*Tenant)(nil),                // 0: paddock.v1.Tenant
 	(*Breaker)(nil),               // 1: paddock.v1.Breaker
 	(*Breach)(nil),                // 2: paddock.v1.Breach
-	(*Limits)(nil),                // 3: paddock.v1.Limits
-	(*Quotas)(nil),                // 4: paddock.v1.Quotas
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
+	nil,                           // 3: paddock.v1.Tenant.GrantsEntry
+	(*Limits)(nil),                // 4: paddock.v1.Limits
+	(*Quotas)(nil),                // 5: paddock.v1.Quotas
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*Grant)(nil),                 // 7: paddock.v1.Grant
 }
 var file_paddock_v1_tenant_proto_depIdxs = []int32{
-	3,  // 0: paddock.v1.Tenant.limits:type_name -> paddock.v1.Limits
-	4,  // 1: paddock.v1.Tenant.quotas:type_name -> paddock.v1.Quotas
-	3,  // 2: paddock.v1.Tenant.effective_limits:type_name -> paddock.v1.Limits
-	4,  // 3: paddock.v1.Tenant.effective_quotas:type_name -> paddock.v1.Quotas
-	4,  // 4: paddock.v1.Tenant.quota_usage:type_name -> paddock.v1.Quotas
+	4,  // 0: paddock.v1.Tenant.limits:type_name -> paddock.v1.Limits
+	5,  // 1: paddock.v1.Tenant.quotas:type_name -> paddock.v1.Quotas
+	4,  // 2: paddock.v1.Tenant.effective_limits:type_name -> paddock.v1.Limits
+	5,  // 3: paddock.v1.Tenant.effective_quotas:type_name -> paddock.v1.Quotas
+	5,  // 4: paddock.v1.Tenant.quota_usage:type_name -> paddock.v1.Quotas
 	1,  // 5: paddock.v1.Tenant.breaker:type_name -> paddock.v1.Breaker
-	5,  // 6: paddock.v1.Tenant.create_time:type_name -> google.protobuf.Timestamp
-	5,  // 7: paddock.v1.Tenant.update_time:type_name -> google.protobuf.Timestamp
-	5,  // 8: paddock.v1.Breaker.close_time:type_name -> google.protobuf.Timestamp
-	2,  // 9: paddock.v1.Breaker.breaches:type_name -> paddock.v1.Breach
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	6,  // 6: paddock.v1.Tenant.create_time:type_name -> google.protobuf.Timestamp
+	6,  // 7: paddock.v1.Tenant.update_time:type_name -> google.protobuf.Timestamp
+	3,  // 8: paddock.v1.Tenant.grants:type_name -> paddock.v1.Tenant.GrantsEntry
+	6,  // 9: paddock.v1.Breaker.close_time:type_name -> google.protobuf.Timestamp
+	2,  // 10: paddock.v1.Breaker.breaches:type_name -> paddock.v1.Breach
+	7,  // 11: paddock.v1.Tenant.GrantsEntry.value:type_name -> paddock.v1.Grant
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_tenant_proto_init() }
@@ -380,6 +409,7 @@ func file_paddock_v1_tenant_proto_init() {
 		return
 	}
 	file_paddock_v1_limits_proto_init()
+	file_paddock_v1_mount_proto_init()
 	file_paddock_v1_tenant_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -387,7 +417,7 @@ func file_paddock_v1_tenant_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_tenant_proto_rawDesc), len(file_paddock_v1_tenant_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

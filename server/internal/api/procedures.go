@@ -61,6 +61,10 @@ func (a *API) addProcedures() {
 	unary(a, rpc.SecretServicePutSecretProcedure, auth.Manage, s.PutSecret)
 	unary(a, rpc.SecretServiceListSecretsProcedure, auth.Read, s.ListSecrets)
 	unary(a, rpc.SecretServiceDeleteSecretProcedure, auth.Manage, s.DeleteSecret)
+	unary(a, rpc.SecretServicePutOperatorSecretProcedure, auth.Operate, s.PutOperatorSecret)
+	unary(a, rpc.SecretServiceGetOperatorSecretProcedure, auth.Operate, s.GetOperatorSecret)
+	unary(a, rpc.SecretServiceListOperatorSecretsProcedure, auth.Operate, s.ListOperatorSecrets)
+	unary(a, rpc.SecretServiceDeleteOperatorSecretProcedure, auth.Operate, s.DeleteOperatorSecret)
 }
 
 func unary[In, Out any](a *API, procedure string, action auth.Action, method func(context.Context, *In) (*Out, error)) {

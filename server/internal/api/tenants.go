@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/auth"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
@@ -72,6 +73,9 @@ func (s service) describeTenant(ctx context.Context, t *catalog.Tenant) (*pb.Ten
 		return nil, err
 	}
 	tenant := proto.CloneOf(t.Settings)
+	if !exchangeOf(ctx).caller.May(auth.Operate, t.Name) {
+		hideOperatorSecrets(tenant)
+	}
 	tenant.EffectiveLimits, tenant.EffectiveQuotas, tenant.GatewayUrl = t.Limits, t.Quotas, s.config.GatewayOrigin(t.Name)
 	tenant.QuotaUsage = &pb.Quotas{
 		StoredCodeBytes: new(float64(t.CodeBytes())), StoredStateBytes: new(float64(stateBytes)), StoredLogBytes: new(float64(logBytes)),
@@ -88,4 +92,12 @@ func (s service) describeTenant(ctx context.Context, t *catalog.Tenant) (*pb.Ten
 		}
 	}
 	return tenant, nil
+}
+
+func hideOperatorSecrets(tenant *pb.Tenant) {
+	for _, grant := range tenant.Grants {
+		if inject := grant.GetHttpOut().GetInject(); inject != nil {
+			inject.Secret = ""
+		}
+	}
 }

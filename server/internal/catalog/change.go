@@ -79,6 +79,7 @@ func stampTenant(name string, sent, old *pb.Tenant) *pb.Tenant {
 	now := timestamppb.Now()
 	return &pb.Tenant{
 		Name: name, Limits: sent.GetLimits(), Quotas: sent.GetQuotas(), EgressAllow: sent.GetEgressAllow(),
+		Grants: sent.GetGrants(), HostsAllow: sent.GetHostsAllow(),
 		Etag: newID(), CreateTime: cmp.Or(old.GetCreateTime(), now), UpdateTime: now,
 	}
 }
@@ -98,7 +99,11 @@ func (c *Catalog) PutTenant(ctx context.Context, name string, sent *pb.Tenant) (
 		if err := checkEtag(fmt.Sprintf("tenant %q", name), sent.GetEtag(), old.GetEtag()); err != nil {
 			return err
 		}
-		return change.PutTenant(stampTenant(name, sent, old))
+		settings := stampTenant(name, sent, old)
+		if err := c.checkGiven(change, settings); err != nil {
+			return err
+		}
+		return change.PutTenant(settings)
 	})
 	if err == nil && t == nil {
 		return nil, errNoTenant(name) // deleted at once
@@ -209,7 +214,7 @@ func (c *Catalog) PutSecret(ctx context.Context, of *Tenant, name, value string)
 func (c *Catalog) DeleteSecret(ctx context.Context, of *Tenant, name string) error {
 	return c.update(ctx, of, func(change *store.Change, t *Tenant) error {
 		if t.Secrets[name] == nil {
-			return sandbox.Failf(sandbox.CodeNotFound, "secret %q not found", name)
+			return NoSecret(name)
 		}
 		if mounts := t.MountsOfSecret(name); len(mounts) > 0 {
 			return problem.WithHint(sandbox.Failf(sandbox.CodeConflict, "secret %q is used by: %s", name, problem.List(mounts)),

@@ -88,8 +88,9 @@ func (t *Tenant) prepare(put MountChange) (*Mount, error) {
 		return nil, err
 	}
 	mount, faults := t.buildMount(settings)
-	// A rollback must not fail because the operator has since lowered the tenant's limits.
+	// A rollback must not fail because the operator has since lowered the tenant's limits, or narrowed its hosts.
 	if _, excesses := limits.Lower(t.Limits, settings.Limits); !put.rollback {
+		faults = append(faults, mount.outOfBounds...)
 		for _, e := range excesses {
 			message := "may only be lower than the tenant's, which is " + strconv.FormatFloat(e.Cap, 'f', -1, 64)
 			faults = append(faults, sandbox.FieldError{Path: "limits." + e.Field, Message: message})

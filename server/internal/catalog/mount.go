@@ -47,7 +47,9 @@ type Mount struct {
 
 	// used is the secrets that it names: nil for one that is missing.
 	used map[string]*Secret
-	size int
+	// outOfBounds is the hosts of its grants that the operator does not allow.
+	outOfBounds []sandbox.FieldError
+	size        int
 }
 
 // Bare is a mount for running code by its ref: no grants, config or state.
@@ -81,6 +83,7 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 
 	var faults []sandbox.FieldError
 	m.Grants, faults = grants.Compile(settings.Grants, useSecret)
+	m.outOfBounds = m.Grants.Under(t.Given.Grants, t.Given.bound)
 	fault := func(path, format string, args ...any) {
 		faults = append(faults, sandbox.FieldError{Path: path, Message: fmt.Sprintf(format, args...)})
 	}
@@ -94,7 +97,7 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 	if secretBytes > maxMountSecretBytes {
 		fault("secrets", "the secrets that a mount hands over or injects may take 256 KiB together, and these take %d bytes", secretBytes)
 	} else {
-		m.Masker = maskerOf(secrets)
+		m.Masker = maskerOf(append(secrets, t.Given.secrets...))
 	}
 	if path, ok := urlpath.Key(settings.Path); ok {
 		settings.Path = path

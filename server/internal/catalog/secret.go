@@ -6,13 +6,15 @@ import (
 	"time"
 
 	"github.com/paddock-sandbox/paddock/internal/mask"
+	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/urlpath"
 )
 
 // maxMountSecretBytes bounds a mount's secrets, since each invocation pays in the server for those that it masks.
 const maxMountSecretBytes = 256 << 10
 
-// Secret is a tenant's secret. Only mounts get at its value.
+// Secret is a tenant's secret, or the operator's. Only mounts get at its value.
 type Secret struct {
 	Name       string
 	UpdateTime time.Time
@@ -27,4 +29,19 @@ func maskerOf(secrets []*Secret) *mask.Masker {
 	}
 	slices.Sort(values)
 	return mask.New(slices.Compact(values)...)
+}
+
+// open decrypts a secret of a tenant's or of the operator's. If it cannot, it tells the operator and returns nil.
+func (c *Catalog) open(owner int64, tenant string, sealed store.Secret) *Secret {
+	value, err := c.config.Vault.Open(owner, sealed.Name, sealed.Sealed)
+	if err != nil {
+		c.config.Logger.Error("cannot decrypt a secret: put it again", "tenant", tenant, "secret", sealed.Name)
+		return nil
+	}
+	return &Secret{Name: sealed.Name, UpdateTime: sealed.UpdateTime, value: value}
+}
+
+// NoSecret is the failure for a secret that does not exist.
+func NoSecret(name string) *sandbox.Failure {
+	return sandbox.Failf(sandbox.CodeNotFound, "secret %q not found", name)
 }

@@ -29,6 +29,7 @@ type Tenant struct {
 	Quotas  *pb.Quotas
 	Guard   egress.Guard
 	Breaker breaker.State
+	Given   Given
 	// Code is by ref, Tokens by id, and the others by name.
 	Code    map[string]*pb.Code
 	Mounts  map[string]*Mount
@@ -73,16 +74,14 @@ func (c *Catalog) build(stored *store.Tenant) *Tenant {
 			t.Secrets[secret.Name] = same
 			continue
 		}
-		value, err := c.config.Vault.Open(t.ID, secret.Name, secret.Sealed)
-		if err != nil {
-			c.config.Logger.Error("cannot decrypt a secret: put it again", "tenant", t.Name, "secret", secret.Name)
-			continue
+		if opened := c.open(t.ID, t.Name, secret); opened != nil {
+			t.Secrets[secret.Name] = opened
 		}
-		t.Secrets[secret.Name] = &Secret{Name: secret.Name, UpdateTime: secret.UpdateTime, value: value}
 	}
+	t.Given, _ = c.buildGiven(settings, stored.Injected, t.Guard) // a grant that has lost its secret says so when it is used
 	for _, settings := range stored.Mounts {
 		mount := old.Mounts[settings.Name]
-		if mount == nil || mount.Settings.Etag != settings.Etag || old.Settings.Etag != t.Settings.Etag || !t.hasSecretsOf(mount) {
+		if mount == nil || mount.Settings.Etag != settings.Etag || old.Given.version != t.Given.version || !t.hasSecretsOf(mount) {
 			mount = t.buildStoredMount(settings)
 		}
 		t.Mounts[settings.Name], t.routes[mount.Settings.Path] = mount, mount

@@ -10,6 +10,7 @@ import (
 
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	paddock "github.com/paddock-sandbox/paddock/sdk/go"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/report"
 )
 
@@ -19,10 +20,25 @@ type secretCommand struct {
 	Delete secretDelete `cmd:"" help:"Delete a secret."`
 }
 
-type secretList struct{ clientFlags }
+// ownerFlag chooses whose secrets are meant.
+type ownerFlag struct {
+	Operator bool `env:"-" help:"The operator's secrets, which the grants that it gives to tenants inject."`
+}
+
+type secretList struct {
+	ownerFlag
+	clientFlags
+}
 
 func (s *secretList) Run(ctx context.Context) error {
 	return s.call(ctx, func(c *client) error {
+		if s.Operator {
+			secrets := paddock.All(ctx, c.Secrets.ListOperatorSecrets, &paddockv1.ListOperatorSecretsRequest{},
+				(*paddockv1.ListOperatorSecretsResponse).GetSecrets)
+			return table(c, secrets, "NAME UPDATED TENANTS", func(s *paddockv1.Secret) []string {
+				return []string{s.GetName(), when(s.GetUpdateTime()), problem.List(s.GetTenants())}
+			})
+		}
 		secrets := paddock.All(ctx, c.Secrets.ListSecrets, &paddockv1.ListSecretsRequest{}, (*paddockv1.ListSecretsResponse).GetSecrets)
 		return table(c, secrets, "NAME UPDATED MOUNTS", func(s *paddockv1.Secret) []string {
 			return []string{s.GetName(), when(s.GetUpdateTime()), strings.Join(s.GetMounts(), ",")}
@@ -33,18 +49,22 @@ func (s *secretList) Run(ctx context.Context) error {
 type secretPut struct {
 	Name string `arg:""`
 	File string `short:"f" default:"-" help:"Read the value from this file. One line ending at its end is dropped." predictor:"file"`
+	ownerFlag
 	clientFlags
 }
 
 func (s *secretPut) Run(ctx context.Context) error {
 	return s.call(ctx, func(c *client) error {
-		value, err := s.read()
+		text, err := s.read()
 		if err != nil {
 			return err
 		}
-		put, err := c.Secrets.PutSecret(ctx, &paddockv1.PutSecretRequest{
-			Name: s.Name, Value: strings.TrimSuffix(strings.TrimSuffix(string(value), "\n"), "\r"),
-		})
+		value := strings.TrimSuffix(strings.TrimSuffix(string(text), "\n"), "\r")
+		if s.Operator {
+			put, err := c.Secrets.PutOperatorSecret(ctx, &paddockv1.PutOperatorSecretRequest{Name: s.Name, Value: value})
+			return c.sayUnless(err, put.GetSecret(), "stored the operator's secret %s", s.Name)
+		}
+		put, err := c.Secrets.PutSecret(ctx, &paddockv1.PutSecretRequest{Name: s.Name, Value: value})
 		return c.sayUnless(err, put.GetSecret(), "stored secret %s", s.Name)
 	})
 }
@@ -60,11 +80,16 @@ func (s *secretPut) read() ([]byte, error) {
 
 type secretDelete struct {
 	Name string `arg:""`
+	ownerFlag
 	clientFlags
 }
 
 func (s *secretDelete) Run(ctx context.Context) error {
 	return s.call(ctx, func(c *client) error {
+		if s.Operator {
+			deleted, err := c.Secrets.DeleteOperatorSecret(ctx, &paddockv1.DeleteOperatorSecretRequest{Name: s.Name})
+			return c.sayUnless(err, deleted, "deleted the operator's secret %s", s.Name)
+		}
 		deleted, err := c.Secrets.DeleteSecret(ctx, &paddockv1.DeleteSecretRequest{Name: s.Name})
 		return c.sayUnless(err, deleted, "deleted secret %s", s.Name)
 	})

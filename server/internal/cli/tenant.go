@@ -51,31 +51,52 @@ func (t *tenantGet) Run(ctx context.Context) error {
 
 type tenantPut struct {
 	Name  string            `arg:""`
+	File  string            `short:"f" env:"-" help:"Start from this JSON tenant (- for stdin), as for its grants." predictor:"file"`
 	Limit map[string]string `help:"Set a limit, as in memory_bytes=64MiB. No value inherits again." placeholder:"LIMIT=VALUE"`
 	Quota map[string]string `help:"Set a quota, as in stored_code_bytes=2GiB. No value inherits again." placeholder:"QUOTA=VALUE"`
 
 	EgressAllow []string `help:"All private addresses that it may reach, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
+	HostsAllow  []string `help:"All hosts that its own grants may list, or '' for any." placeholder:"HOST" env:"-"`
 	clientFlags
 }
 
 func (t *tenantPut) Run(ctx context.Context) error {
 	return t.call(ctx, func(c *client) error {
-		got, err := c.Tenants.GetTenant(ctx, &paddockv1.GetTenantRequest{Tenant: t.Name})
-		if err != nil && !isNotFound(err) {
+		settings, err := t.base(ctx, c)
+		if err != nil {
 			return err
 		}
-		settings := cmp.Or(got.GetTenant(), new(paddockv1.Tenant))
 		settings.Limits = cmp.Or(settings.GetLimits(), new(paddockv1.Limits))
 		settings.Quotas = cmp.Or(settings.GetQuotas(), new(paddockv1.Quotas))
 		if err := cmp.Or(setNumbers(settings.GetLimits(), t.Limit), setNumbers(settings.GetQuotas(), t.Quota)); err != nil {
 			return err
 		}
-		if t.EgressAllow != nil {
-			settings.EgressAllow = slices.DeleteFunc(t.EgressAllow, func(cidr string) bool { return cidr == "" })
-		}
+		settings.EgressAllow = replaced(settings.GetEgressAllow(), t.EgressAllow)
+		settings.HostsAllow = replaced(settings.GetHostsAllow(), t.HostsAllow)
 		put, err := c.Tenants.PutTenant(ctx, &paddockv1.PutTenantRequest{Tenant: t.Name, Settings: settings})
 		return c.sayUnless(err, put.GetTenant(), "tenant %s is at %s", t.Name, put.GetTenant().GetGatewayUrl())
 	})
+}
+
+// base is the settings that the flags change: the file's, or else the tenant's present ones.
+func (t *tenantPut) base(ctx context.Context, c *client) (*paddockv1.Tenant, error) {
+	settings := new(paddockv1.Tenant)
+	if t.File != "" {
+		return settings, readMessage(t.File, settings)
+	}
+	got, err := c.Tenants.GetTenant(ctx, &paddockv1.GetTenantRequest{Tenant: t.Name})
+	if isNotFound(err) {
+		return settings, nil
+	}
+	return got.GetTenant(), err
+}
+
+// replaced is a list after a flag that replaces it. An empty value clears it.
+func replaced(list, flag []string) []string {
+	if flag == nil {
+		return list
+	}
+	return slices.DeleteFunc(flag, func(entry string) bool { return entry == "" })
 }
 
 type tenantDelete struct {

@@ -77,7 +77,7 @@ func (r *run) call(ctx context.Context, fetch *grants.Fetch) (*sandbox.Reply, er
 	if err := r.d.config.Features.check(featureHTTP); err != nil {
 		return nil, err
 	}
-	fetch.Client = r.state.client(r.tenant.Guard)
+	fetch.Client, fetch.Tenant, fetch.Mount = r.state.client(r.tenant, grant), r.tenant.Name, r.mount.Settings.Name
 	return grant.Do(ctx, fetch)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/breaker"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/egress"
+	"github.com/paddock-sandbox/paddock/server/internal/grants"
 	"github.com/paddock-sandbox/paddock/server/internal/limits"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
@@ -42,7 +43,8 @@ type tenantState struct {
 	mu      sync.Mutex
 	running int
 	byMount map[string]int
-	egress  *egress.Client
+	// The operator's grants have connections of their own, since they reach what the tenant's may not.
+	ownClient, givenClient *egress.Client
 }
 
 func (d *Dispatcher) stateOf(t *catalog.Tenant) *tenantState {
@@ -117,24 +119,36 @@ func (s *tenantState) deploying(ctx context.Context, work func() error) error {
 	}
 }
 
-// client returns the tenant's pool of connections, which lasts as long as its guard.
-func (s *tenantState) client(guard egress.Guard) *egress.Client {
+// client returns the pool of connections for one of a tenant's grants. It lasts as long as its guard.
+func (s *tenantState) client(t *catalog.Tenant, grant *grants.Grant) *egress.Client {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.egress != nil && !slices.Equal(s.egress.Guard, guard) {
-		s.egress.Close()
-		s.egress = nil
+	if grant.IsOperators() {
+		s.givenClient = clientUnder(t.Given.Guard, s.givenClient)
+		return s.givenClient
 	}
-	if s.egress == nil {
-		s.egress = egress.NewClient(guard)
+	s.ownClient = clientUnder(t.Guard, s.ownClient)
+	return s.ownClient
+}
+
+// clientUnder returns the last client if that has the guard, and otherwise replaces it.
+func clientUnder(guard egress.Guard, last *egress.Client) *egress.Client {
+	if last == nil {
+		return egress.NewClient(guard)
 	}
-	return s.egress
+	if slices.Equal(last.Guard, guard) {
+		return last
+	}
+	last.Close()
+	return egress.NewClient(guard)
 }
 
 func (s *tenantState) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.egress != nil {
-		s.egress.Close()
+	for _, client := range []*egress.Client{s.ownClient, s.givenClient} {
+		if client != nil {
+			client.Close()
+		}
 	}
 }

@@ -29,6 +29,10 @@ type Grant struct {
 	base   string
 	hosts  []egress.Host
 	inject *injection
+
+	// bound is set for a mount's own grant, and the others for one of the operator's.
+	bound                 egress.Bound
+	isOperators, isBroken bool
 }
 
 type injection struct{ header, prefix, secret string }

@@ -25,6 +25,8 @@ type Fetch struct {
 	Client *egress.Client
 	// Masker knows the handler's secrets. A header with one in it is a credential.
 	Masker *mask.Masker
+	// Tenant and Mount name the caller to the hosts of the operator's grants.
+	Tenant, Mount string
 	// Redirects counts the hops that were followed.
 	Redirects int
 }
@@ -43,6 +45,9 @@ func (g *Grant) Do(ctx context.Context, f *Fetch) (*sandbox.Reply, error) {
 	next, err := g.firstHop(f.Call)
 	if err != nil {
 		return nil, err
+	}
+	if g.isOperators {
+		f.identify(next.header)
 	}
 	for {
 		response, err := g.send(ctx, f.Client, next)
@@ -100,15 +105,14 @@ func (g *Grant) firstHop(call *sandbox.Call) (*hop, error) {
 
 func (g *Grant) allow(destination egress.Host, how string) error {
 	if slices.ContainsFunc(g.hosts, func(h egress.Host) bool { return h.Covers(destination) }) {
-		return nil
-	}
-	allowed := make([]string, len(g.hosts))
-	for i, host := range g.hosts {
-		allowed[i] = host.String()
+		return g.checkOperator(destination, how)
 	}
 	entry := destination.Entry().String()
-	return problem.WithHint(deny(g.name, "grant %q does not allow %s%s", g.name, how, entry),
-		"Add %q to the hosts of the grant %q. It has: %s.", entry, g.name, problem.List(allowed))
+	f := deny(g.name, "grant %q does not allow %s%s", g.name, how, entry)
+	if g.isOperators {
+		return problem.WithHint(f, "The grant is the operator's, and has: %s. Use a grant of another name for %s.", listHosts(g.hosts), entry)
+	}
+	return problem.WithHint(f, "Add %q to the hosts of the grant %q. It has: %s.", entry, g.name, listHosts(g.hosts))
 }
 
 func (g *Grant) send(ctx context.Context, client *egress.Client, h *hop) (*http.Response, error) {

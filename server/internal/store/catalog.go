@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -24,7 +25,9 @@ type Tenant struct {
 	Mounts       []*pb.Mount
 	Tokens       []Token
 	Secrets      []Secret
-	Decoded      Decoded
+	// Injected is the operator's secrets that its grants name.
+	Injected []Secret
+	Decoded  Decoded
 }
 
 // Decoded is the messages of a tenant by their stored text. Given to the next load, it spares decoding
@@ -118,10 +121,7 @@ func loadTenant(q session, id int64, known Decoded) (*Tenant, error) {
 			return err
 		},
 		`SELECT name, sealed, update_time FROM secrets WHERE tenant = $1`: func(rows *sql.Rows) error {
-			var secret Secret
-			var updated int64
-			err := rows.Scan(&secret.Name, &secret.Sealed, &updated)
-			secret.UpdateTime = time.Unix(0, updated)
+			secret, err := scanSecret(rows)
 			t.Secrets = append(t.Secrets, secret)
 			return err
 		},
@@ -130,7 +130,8 @@ func loadTenant(q session, id int64, known Decoded) (*Tenant, error) {
 			return nil, err
 		}
 	}
-	return t, nil
+	t.Injected, err = injectedSecrets(q, t.Settings)
+	return t, err
 }
 
 // scanMessage reads a row whose first column is a message, and adds that to seen.
@@ -185,8 +186,8 @@ func (s *Store) ClaimKey(ctx context.Context, fingerprint string, reset bool) er
 	err := s.main.write(ctx, func(q session) error {
 		var stored string
 		var secrets int
-		err := q.row(`UPDATE catalog SET revision = revision RETURNING key_fingerprint, (SELECT count(*) FROM secrets)`).
-			Scan(&stored, &secrets)
+		err := q.row(`UPDATE catalog SET revision = revision
+			RETURNING key_fingerprint, (SELECT count(*) FROM secrets) + (SELECT count(*) FROM operator_secrets)`).Scan(&stored, &secrets)
 		if err != nil || stored == fingerprint {
 			return err
 		}
@@ -194,7 +195,7 @@ func (s *Store) ClaimKey(ctx context.Context, fingerprint string, reset bool) er
 		if refused {
 			return nil
 		}
-		if err := q.exec(`DELETE FROM secrets`); err != nil {
+		if err := cmp.Or(q.exec(`DELETE FROM secrets`), q.exec(`DELETE FROM operator_secrets`)); err != nil {
 			return err
 		}
 		return q.exec(`UPDATE catalog SET key_fingerprint = $1`, fingerprint)

@@ -12,7 +12,8 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/breaker"
 )
 
-// Change is a transaction on one tenant. No other change of the catalog runs beside it, on any node.
+// Change is a transaction on one tenant, or with no name on the operator's secrets. No other
+// change of the catalog runs beside it, on any node.
 type Change struct {
 	store *Store
 	q     session

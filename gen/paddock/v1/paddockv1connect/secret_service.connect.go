@@ -41,6 +41,18 @@ const (
 	// SecretServiceDeleteSecretProcedure is the fully-qualified name of the SecretService's
 	// DeleteSecret RPC.
 	SecretServiceDeleteSecretProcedure = "/paddock.v1.SecretService/DeleteSecret"
+	// SecretServicePutOperatorSecretProcedure is the fully-qualified name of the SecretService's
+	// PutOperatorSecret RPC.
+	SecretServicePutOperatorSecretProcedure = "/paddock.v1.SecretService/PutOperatorSecret"
+	// SecretServiceGetOperatorSecretProcedure is the fully-qualified name of the SecretService's
+	// GetOperatorSecret RPC.
+	SecretServiceGetOperatorSecretProcedure = "/paddock.v1.SecretService/GetOperatorSecret"
+	// SecretServiceListOperatorSecretsProcedure is the fully-qualified name of the SecretService's
+	// ListOperatorSecrets RPC.
+	SecretServiceListOperatorSecretsProcedure = "/paddock.v1.SecretService/ListOperatorSecrets"
+	// SecretServiceDeleteOperatorSecretProcedure is the fully-qualified name of the SecretService's
+	// DeleteOperatorSecret RPC.
+	SecretServiceDeleteOperatorSecretProcedure = "/paddock.v1.SecretService/DeleteOperatorSecret"
 )
 
 // SecretServiceClient is a client for the paddock.v1.SecretService service.
@@ -51,6 +63,14 @@ type SecretServiceClient interface {
 	ListSecrets(context.Context, *v1.ListSecretsRequest) (*v1.ListSecretsResponse, error)
 	// DeleteSecret deletes a secret. One that a mount uses is a `conflict`. Role: admin.
 	DeleteSecret(context.Context, *v1.DeleteSecretRequest) (*v1.DeleteSecretResponse, error)
+	// PutOperatorSecret creates or replaces a secret for the grants that the operator gives to tenants. Operator only.
+	PutOperatorSecret(context.Context, *v1.PutOperatorSecretRequest) (*v1.PutOperatorSecretResponse, error)
+	// GetOperatorSecret describes one of the operator's secrets, without its value. Operator only.
+	GetOperatorSecret(context.Context, *v1.GetOperatorSecretRequest) (*v1.GetOperatorSecretResponse, error)
+	// ListOperatorSecrets lists the operator's secrets by name, without their values. Operator only.
+	ListOperatorSecrets(context.Context, *v1.ListOperatorSecretsRequest) (*v1.ListOperatorSecretsResponse, error)
+	// DeleteOperatorSecret deletes one of the operator's secrets. One that a grant uses is a `conflict`. Operator only.
+	DeleteOperatorSecret(context.Context, *v1.DeleteOperatorSecretRequest) (*v1.DeleteOperatorSecretResponse, error)
 }
 
 // NewSecretServiceClient constructs a client for the paddock.v1.SecretService service. By default,
@@ -85,14 +105,46 @@ func NewSecretServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 			connect.WithIdempotency(connect.IdempotencyIdempotent),
 			connect.WithClientOptions(opts...),
 		),
+		putOperatorSecret: connect.NewClient[v1.PutOperatorSecretRequest, v1.PutOperatorSecretResponse](
+			httpClient,
+			baseURL+SecretServicePutOperatorSecretProcedure,
+			connect.WithSchema(secretServiceMethods.ByName("PutOperatorSecret")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
+		getOperatorSecret: connect.NewClient[v1.GetOperatorSecretRequest, v1.GetOperatorSecretResponse](
+			httpClient,
+			baseURL+SecretServiceGetOperatorSecretProcedure,
+			connect.WithSchema(secretServiceMethods.ByName("GetOperatorSecret")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		listOperatorSecrets: connect.NewClient[v1.ListOperatorSecretsRequest, v1.ListOperatorSecretsResponse](
+			httpClient,
+			baseURL+SecretServiceListOperatorSecretsProcedure,
+			connect.WithSchema(secretServiceMethods.ByName("ListOperatorSecrets")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		deleteOperatorSecret: connect.NewClient[v1.DeleteOperatorSecretRequest, v1.DeleteOperatorSecretResponse](
+			httpClient,
+			baseURL+SecretServiceDeleteOperatorSecretProcedure,
+			connect.WithSchema(secretServiceMethods.ByName("DeleteOperatorSecret")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
 // secretServiceClient implements SecretServiceClient.
 type secretServiceClient struct {
-	putSecret    *connect.Client[v1.PutSecretRequest, v1.PutSecretResponse]
-	listSecrets  *connect.Client[v1.ListSecretsRequest, v1.ListSecretsResponse]
-	deleteSecret *connect.Client[v1.DeleteSecretRequest, v1.DeleteSecretResponse]
+	putSecret            *connect.Client[v1.PutSecretRequest, v1.PutSecretResponse]
+	listSecrets          *connect.Client[v1.ListSecretsRequest, v1.ListSecretsResponse]
+	deleteSecret         *connect.Client[v1.DeleteSecretRequest, v1.DeleteSecretResponse]
+	putOperatorSecret    *connect.Client[v1.PutOperatorSecretRequest, v1.PutOperatorSecretResponse]
+	getOperatorSecret    *connect.Client[v1.GetOperatorSecretRequest, v1.GetOperatorSecretResponse]
+	listOperatorSecrets  *connect.Client[v1.ListOperatorSecretsRequest, v1.ListOperatorSecretsResponse]
+	deleteOperatorSecret *connect.Client[v1.DeleteOperatorSecretRequest, v1.DeleteOperatorSecretResponse]
 }
 
 // PutSecret calls paddock.v1.SecretService.PutSecret.
@@ -122,6 +174,42 @@ func (c *secretServiceClient) DeleteSecret(ctx context.Context, req *v1.DeleteSe
 	return nil, err
 }
 
+// PutOperatorSecret calls paddock.v1.SecretService.PutOperatorSecret.
+func (c *secretServiceClient) PutOperatorSecret(ctx context.Context, req *v1.PutOperatorSecretRequest) (*v1.PutOperatorSecretResponse, error) {
+	response, err := c.putOperatorSecret.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetOperatorSecret calls paddock.v1.SecretService.GetOperatorSecret.
+func (c *secretServiceClient) GetOperatorSecret(ctx context.Context, req *v1.GetOperatorSecretRequest) (*v1.GetOperatorSecretResponse, error) {
+	response, err := c.getOperatorSecret.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListOperatorSecrets calls paddock.v1.SecretService.ListOperatorSecrets.
+func (c *secretServiceClient) ListOperatorSecrets(ctx context.Context, req *v1.ListOperatorSecretsRequest) (*v1.ListOperatorSecretsResponse, error) {
+	response, err := c.listOperatorSecrets.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// DeleteOperatorSecret calls paddock.v1.SecretService.DeleteOperatorSecret.
+func (c *secretServiceClient) DeleteOperatorSecret(ctx context.Context, req *v1.DeleteOperatorSecretRequest) (*v1.DeleteOperatorSecretResponse, error) {
+	response, err := c.deleteOperatorSecret.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // SecretServiceHandler is an implementation of the paddock.v1.SecretService service.
 type SecretServiceHandler interface {
 	// PutSecret creates or replaces a secret. Its mounts use the new value at once. Role: admin.
@@ -130,6 +218,14 @@ type SecretServiceHandler interface {
 	ListSecrets(context.Context, *v1.ListSecretsRequest) (*v1.ListSecretsResponse, error)
 	// DeleteSecret deletes a secret. One that a mount uses is a `conflict`. Role: admin.
 	DeleteSecret(context.Context, *v1.DeleteSecretRequest) (*v1.DeleteSecretResponse, error)
+	// PutOperatorSecret creates or replaces a secret for the grants that the operator gives to tenants. Operator only.
+	PutOperatorSecret(context.Context, *v1.PutOperatorSecretRequest) (*v1.PutOperatorSecretResponse, error)
+	// GetOperatorSecret describes one of the operator's secrets, without its value. Operator only.
+	GetOperatorSecret(context.Context, *v1.GetOperatorSecretRequest) (*v1.GetOperatorSecretResponse, error)
+	// ListOperatorSecrets lists the operator's secrets by name, without their values. Operator only.
+	ListOperatorSecrets(context.Context, *v1.ListOperatorSecretsRequest) (*v1.ListOperatorSecretsResponse, error)
+	// DeleteOperatorSecret deletes one of the operator's secrets. One that a grant uses is a `conflict`. Operator only.
+	DeleteOperatorSecret(context.Context, *v1.DeleteOperatorSecretRequest) (*v1.DeleteOperatorSecretResponse, error)
 }
 
 // NewSecretServiceHandler builds an HTTP handler from the service implementation. It returns the
@@ -160,6 +256,34 @@ func NewSecretServiceHandler(svc SecretServiceHandler, opts ...connect.HandlerOp
 		connect.WithIdempotency(connect.IdempotencyIdempotent),
 		connect.WithHandlerOptions(opts...),
 	)
+	secretServicePutOperatorSecretHandler := connect.NewUnaryHandlerSimple(
+		SecretServicePutOperatorSecretProcedure,
+		svc.PutOperatorSecret,
+		connect.WithSchema(secretServiceMethods.ByName("PutOperatorSecret")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
+	secretServiceGetOperatorSecretHandler := connect.NewUnaryHandlerSimple(
+		SecretServiceGetOperatorSecretProcedure,
+		svc.GetOperatorSecret,
+		connect.WithSchema(secretServiceMethods.ByName("GetOperatorSecret")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	secretServiceListOperatorSecretsHandler := connect.NewUnaryHandlerSimple(
+		SecretServiceListOperatorSecretsProcedure,
+		svc.ListOperatorSecrets,
+		connect.WithSchema(secretServiceMethods.ByName("ListOperatorSecrets")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	secretServiceDeleteOperatorSecretHandler := connect.NewUnaryHandlerSimple(
+		SecretServiceDeleteOperatorSecretProcedure,
+		svc.DeleteOperatorSecret,
+		connect.WithSchema(secretServiceMethods.ByName("DeleteOperatorSecret")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/paddock.v1.SecretService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case SecretServicePutSecretProcedure:
@@ -168,6 +292,14 @@ func NewSecretServiceHandler(svc SecretServiceHandler, opts ...connect.HandlerOp
 			secretServiceListSecretsHandler.ServeHTTP(w, r)
 		case SecretServiceDeleteSecretProcedure:
 			secretServiceDeleteSecretHandler.ServeHTTP(w, r)
+		case SecretServicePutOperatorSecretProcedure:
+			secretServicePutOperatorSecretHandler.ServeHTTP(w, r)
+		case SecretServiceGetOperatorSecretProcedure:
+			secretServiceGetOperatorSecretHandler.ServeHTTP(w, r)
+		case SecretServiceListOperatorSecretsProcedure:
+			secretServiceListOperatorSecretsHandler.ServeHTTP(w, r)
+		case SecretServiceDeleteOperatorSecretProcedure:
+			secretServiceDeleteOperatorSecretHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -187,4 +319,20 @@ func (UnimplementedSecretServiceHandler) ListSecrets(context.Context, *v1.ListSe
 
 func (UnimplementedSecretServiceHandler) DeleteSecret(context.Context, *v1.DeleteSecretRequest) (*v1.DeleteSecretResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.SecretService.DeleteSecret is not implemented"))
+}
+
+func (UnimplementedSecretServiceHandler) PutOperatorSecret(context.Context, *v1.PutOperatorSecretRequest) (*v1.PutOperatorSecretResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.SecretService.PutOperatorSecret is not implemented"))
+}
+
+func (UnimplementedSecretServiceHandler) GetOperatorSecret(context.Context, *v1.GetOperatorSecretRequest) (*v1.GetOperatorSecretResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.SecretService.GetOperatorSecret is not implemented"))
+}
+
+func (UnimplementedSecretServiceHandler) ListOperatorSecrets(context.Context, *v1.ListOperatorSecretsRequest) (*v1.ListOperatorSecretsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.SecretService.ListOperatorSecrets is not implemented"))
+}
+
+func (UnimplementedSecretServiceHandler) DeleteOperatorSecret(context.Context, *v1.DeleteOperatorSecretRequest) (*v1.DeleteOperatorSecretResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.SecretService.DeleteOperatorSecret is not implemented"))
 }

@@ -368,7 +368,7 @@ export type Inject = Message<"paddock.v1.Inject"> & {
   prefix: string;
 
   /**
-   * The name of a tenant's secret.
+   * The name of a tenant's secret, or in a tenant's own `grants` of the operator's.
    *
    * @generated from field: string secret = 3;
    */

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/secret.proto.
  */
 export const file_paddock_v1_secret: GenFile = /*@__PURE__*/
-  fileDesc("ChdwYWRkb2NrL3YxL3NlY3JldC5wcm90bxIKcGFkZG9jay52MSJXCgZTZWNyZXQSDAoEbmFtZRgBIAEoCRIvCgt1cGRhdGVfdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGbW91bnRzGAMgAygJQqMBCg5jb20ucGFkZG9jay52MUILU2VjcmV0UHJvdG9QAVo7Z2l0aHViLmNvbS9wYWRkb2NrLXNhbmRib3gvcGFkZG9jay9nZW4vcGFkZG9jay92MTtwYWRkb2NrdjGiAgNQWFiqAgpQYWRkb2NrLlYxygIKUGFkZG9ja1xWMeICFlBhZGRvY2tcVjFcR1BCTWV0YWRhdGHqAgtQYWRkb2NrOjpWMWIGcHJvdG8z", [file_google_protobuf_timestamp]);
+  fileDesc("ChdwYWRkb2NrL3YxL3NlY3JldC5wcm90bxIKcGFkZG9jay52MSJoCgZTZWNyZXQSDAoEbmFtZRgBIAEoCRIvCgt1cGRhdGVfdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGbW91bnRzGAMgAygJEg8KB3RlbmFudHMYBCADKAlCowEKDmNvbS5wYWRkb2NrLnYxQgtTZWNyZXRQcm90b1ABWjtnaXRodWIuY29tL3BhZGRvY2stc2FuZGJveC9wYWRkb2NrL2dlbi9wYWRkb2NrL3YxO3BhZGRvY2t2MaICA1BYWKoCClBhZGRvY2suVjHKAgpQYWRkb2NrXFYx4gIWUGFkZG9ja1xWMVxHUEJNZXRhZGF0YeoCC1BhZGRvY2s6OlYxYgZwcm90bzM", [file_google_protobuf_timestamp]);
 
 /**
  * Secret describes a secret. Its value is never read back through the API.
@@ -40,6 +40,13 @@ export type Secret = Message<"paddock.v1.Secret"> & {
    * @generated from field: repeated string mounts = 3;
    */
   mounts: string[];
+
+  /**
+   * For one of the operator's, the names of the tenants whose grants use it.
+   *
+   * @generated from field: repeated string tenants = 4;
+   */
+  tenants: string[];
 };
 
 /**

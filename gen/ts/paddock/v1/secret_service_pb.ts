@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/secret_service.proto.
  */
 export const file_paddock_v1_secret_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch9wYWRkb2NrL3YxL3NlY3JldF9zZXJ2aWNlLnByb3RvEgpwYWRkb2NrLnYxIqoBChBQdXRTZWNyZXRSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBI5CgRuYW1lGAIgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEh4KBXZhbHVlGAMgASgJQg+AAQG6SAnIAQFyBCiAgAQiNwoRUHV0U2VjcmV0UmVzcG9uc2USIgoGc2VjcmV0GAEgASgLMhIucGFkZG9jay52MS5TZWNyZXQijAEKEkxpc3RTZWNyZXRzUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSGwoJcGFnZV9zaXplGAIgASgNQgi6SAUqAxjoBxIcCgpwYWdlX3Rva2VuGAMgASgJQgi6SAVyAxiAAiJTChNMaXN0U2VjcmV0c1Jlc3BvbnNlEiMKB3NlY3JldHMYASADKAsyEi5wYWRkb2NrLnYxLlNlY3JldBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkijQEKE0RlbGV0ZVNlY3JldFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQiFgoURGVsZXRlU2VjcmV0UmVzcG9uc2UykgMKDVNlY3JldFNlcnZpY2USgwEKCVB1dFNlY3JldBIcLnBhZGRvY2sudjEuUHV0U2VjcmV0UmVxdWVzdBodLnBhZGRvY2sudjEuUHV0U2VjcmV0UmVzcG9uc2UiOZACAoLT5JMCMDoBKmIGc2VjcmV0GiMvdjEvdGVuYW50cy97dGVuYW50fS9zZWNyZXRzL3tuYW1lfRJ3CgtMaXN0U2VjcmV0cxIeLnBhZGRvY2sudjEuTGlzdFNlY3JldHNSZXF1ZXN0Gh8ucGFkZG9jay52MS5MaXN0U2VjcmV0c1Jlc3BvbnNlIieQAgGC0+STAh4SHC92MS90ZW5hbnRzL3t0ZW5hbnR9L3NlY3JldHMSgQEKDERlbGV0ZVNlY3JldBIfLnBhZGRvY2sudjEuRGVsZXRlU2VjcmV0UmVxdWVzdBogLnBhZGRvY2sudjEuRGVsZXRlU2VjcmV0UmVzcG9uc2UiLpACAoLT5JMCJSojL3YxL3RlbmFudHMve3RlbmFudH0vc2VjcmV0cy97bmFtZX1CqgEKDmNvbS5wYWRkb2NrLnYxQhJTZWNyZXRTZXJ2aWNlUHJvdG9QAVo7Z2l0aHViLmNvbS9wYWRkb2NrLXNhbmRib3gvcGFkZG9jay9nZW4vcGFkZG9jay92MTtwYWRkb2NrdjGiAgNQWFiqAgpQYWRkb2NrLlYxygIKUGFkZG9ja1xWMeICFlBhZGRvY2tcVjFcR1BCTWV0YWRhdGHqAgtQYWRkb2NrOjpWMWIGcHJvdG8z", [file_buf_validate_validate, file_google_api_annotations, file_paddock_v1_secret]);
+  fileDesc("Ch9wYWRkb2NrL3YxL3NlY3JldF9zZXJ2aWNlLnByb3RvEgpwYWRkb2NrLnYxIqoBChBQdXRTZWNyZXRSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBI5CgRuYW1lGAIgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEh4KBXZhbHVlGAMgASgJQg+AAQG6SAnIAQFyBCiAgAQiNwoRUHV0U2VjcmV0UmVzcG9uc2USIgoGc2VjcmV0GAEgASgLMhIucGFkZG9jay52MS5TZWNyZXQijAEKEkxpc3RTZWNyZXRzUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSGwoJcGFnZV9zaXplGAIgASgNQgi6SAUqAxjoBxIcCgpwYWdlX3Rva2VuGAMgASgJQgi6SAVyAxiAAiJTChNMaXN0U2VjcmV0c1Jlc3BvbnNlEiMKB3NlY3JldHMYASADKAsyEi5wYWRkb2NrLnYxLlNlY3JldBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkijQEKE0RlbGV0ZVNlY3JldFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQiFgoURGVsZXRlU2VjcmV0UmVzcG9uc2UidQoYUHV0T3BlcmF0b3JTZWNyZXRSZXF1ZXN0EjkKBG5hbWUYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSHgoFdmFsdWUYAiABKAlCD4ABAbpICcgBAXIEKICABCI/ChlQdXRPcGVyYXRvclNlY3JldFJlc3BvbnNlEiIKBnNlY3JldBgBIAEoCzISLnBhZGRvY2sudjEuU2VjcmV0IlUKGEdldE9wZXJhdG9yU2VjcmV0UmVxdWVzdBI5CgRuYW1lGAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIj8KGUdldE9wZXJhdG9yU2VjcmV0UmVzcG9uc2USIgoGc2VjcmV0GAEgASgLMhIucGFkZG9jay52MS5TZWNyZXQiVwoaTGlzdE9wZXJhdG9yU2VjcmV0c1JlcXVlc3QSGwoJcGFnZV9zaXplGAEgASgNQgi6SAUqAxjoBxIcCgpwYWdlX3Rva2VuGAIgASgJQgi6SAVyAxiAAiJbChtMaXN0T3BlcmF0b3JTZWNyZXRzUmVzcG9uc2USIwoHc2VjcmV0cxgBIAMoCzISLnBhZGRvY2sudjEuU2VjcmV0EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSJYChtEZWxldGVPcGVyYXRvclNlY3JldFJlcXVlc3QSOQoEbmFtZRgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JCIeChxEZWxldGVPcGVyYXRvclNlY3JldFJlc3BvbnNlMrQHCg1TZWNyZXRTZXJ2aWNlEoMBCglQdXRTZWNyZXQSHC5wYWRkb2NrLnYxLlB1dFNlY3JldFJlcXVlc3QaHS5wYWRkb2NrLnYxLlB1dFNlY3JldFJlc3BvbnNlIjmQAgKC0+STAjA6ASpiBnNlY3JldBojL3YxL3RlbmFudHMve3RlbmFudH0vc2VjcmV0cy97bmFtZX0SdwoLTGlzdFNlY3JldHMSHi5wYWRkb2NrLnYxLkxpc3RTZWNyZXRzUmVxdWVzdBofLnBhZGRvY2sudjEuTGlzdFNlY3JldHNSZXNwb25zZSInkAIBgtPkkwIeEhwvdjEvdGVuYW50cy97dGVuYW50fS9zZWNyZXRzEoEBCgxEZWxldGVTZWNyZXQSHy5wYWRkb2NrLnYxLkRlbGV0ZVNlY3JldFJlcXVlc3QaIC5wYWRkb2NrLnYxLkRlbGV0ZVNlY3JldFJlc3BvbnNlIi6QAgKC0+STAiUqIy92MS90ZW5hbnRzL3t0ZW5hbnR9L3NlY3JldHMve25hbWV9EooBChFQdXRPcGVyYXRvclNlY3JldBIkLnBhZGRvY2sudjEuUHV0T3BlcmF0b3JTZWNyZXRSZXF1ZXN0GiUucGFkZG9jay52MS5QdXRPcGVyYXRvclNlY3JldFJlc3BvbnNlIiiQAgKC0+STAh86ASpiBnNlY3JldBoSL3YxL3NlY3JldHMve25hbWV9EocBChFHZXRPcGVyYXRvclNlY3JldBIkLnBhZGRvY2sudjEuR2V0T3BlcmF0b3JTZWNyZXRSZXF1ZXN0GiUucGFkZG9jay52MS5HZXRPcGVyYXRvclNlY3JldFJlc3BvbnNlIiWQAgGC0+STAhxiBnNlY3JldBISL3YxL3NlY3JldHMve25hbWV9En4KE0xpc3RPcGVyYXRvclNlY3JldHMSJi5wYWRkb2NrLnYxLkxpc3RPcGVyYXRvclNlY3JldHNSZXF1ZXN0GicucGFkZG9jay52MS5MaXN0T3BlcmF0b3JTZWNyZXRzUmVzcG9uc2UiFpACAYLT5JMCDRILL3YxL3NlY3JldHMSiAEKFERlbGV0ZU9wZXJhdG9yU2VjcmV0EicucGFkZG9jay52MS5EZWxldGVPcGVyYXRvclNlY3JldFJlcXVlc3QaKC5wYWRkb2NrLnYxLkRlbGV0ZU9wZXJhdG9yU2VjcmV0UmVzcG9uc2UiHZACAoLT5JMCFCoSL3YxL3NlY3JldHMve25hbWV9QqoBCg5jb20ucGFkZG9jay52MUISU2VjcmV0U2VydmljZVByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_annotations, file_paddock_v1_secret]);
 
 /**
  * PutSecretRequest is a secret with its value.
@@ -179,7 +179,190 @@ export const DeleteSecretResponseSchema: GenMessage<DeleteSecretResponse> = /*@_
   messageDesc(file_paddock_v1_secret_service, 5);
 
 /**
- * SecretService keeps tenants' secrets, encrypted at rest.
+ * PutOperatorSecretRequest is a secret with its value.
+ *
+ * @generated from message paddock.v1.PutOperatorSecretRequest
+ */
+export type PutOperatorSecretRequest = Message<"paddock.v1.PutOperatorSecretRequest"> & {
+  /**
+   * The secret's name.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Its value, at most 64 KiB.
+   *
+   * @generated from field: string value = 2;
+   */
+  value: string;
+};
+
+/**
+ * Describes the message paddock.v1.PutOperatorSecretRequest.
+ * Use `create(PutOperatorSecretRequestSchema)` to create a new message.
+ */
+export const PutOperatorSecretRequestSchema: GenMessage<PutOperatorSecretRequest> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_secret_service, 6);
+
+/**
+ * PutOperatorSecretResponse describes the secret.
+ *
+ * @generated from message paddock.v1.PutOperatorSecretResponse
+ */
+export type PutOperatorSecretResponse = Message<"paddock.v1.PutOperatorSecretResponse"> & {
+  /**
+   * The secret, without its value.
+   *
+   * @generated from field: paddock.v1.Secret secret = 1;
+   */
+  secret?: Secret | undefined;
+};
+
+/**
+ * Describes the message paddock.v1.PutOperatorSecretResponse.
+ * Use `create(PutOperatorSecretResponseSchema)` to create a new message.
+ */
+export const PutOperatorSecretResponseSchema: GenMessage<PutOperatorSecretResponse> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_secret_service, 7);
+
+/**
+ * GetOperatorSecretRequest names a secret.
+ *
+ * @generated from message paddock.v1.GetOperatorSecretRequest
+ */
+export type GetOperatorSecretRequest = Message<"paddock.v1.GetOperatorSecretRequest"> & {
+  /**
+   * The secret's name.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message paddock.v1.GetOperatorSecretRequest.
+ * Use `create(GetOperatorSecretRequestSchema)` to create a new message.
+ */
+export const GetOperatorSecretRequestSchema: GenMessage<GetOperatorSecretRequest> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_secret_service, 8);
+
+/**
+ * GetOperatorSecretResponse describes the secret.
+ *
+ * @generated from message paddock.v1.GetOperatorSecretResponse
+ */
+export type GetOperatorSecretResponse = Message<"paddock.v1.GetOperatorSecretResponse"> & {
+  /**
+   * The secret, without its value.
+   *
+   * @generated from field: paddock.v1.Secret secret = 1;
+   */
+  secret?: Secret | undefined;
+};
+
+/**
+ * Describes the message paddock.v1.GetOperatorSecretResponse.
+ * Use `create(GetOperatorSecretResponseSchema)` to create a new message.
+ */
+export const GetOperatorSecretResponseSchema: GenMessage<GetOperatorSecretResponse> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_secret_service, 9);
+
+/**
+ * ListOperatorSecretsRequest asks for a page of secrets.
+ *
+ * @generated from message paddock.v1.ListOperatorSecretsRequest
+ */
+export type ListOperatorSecretsRequest = Message<"paddock.v1.ListOperatorSecretsRequest"> & {
+  /**
+   * The most entries to return: 100 unless set.
+   *
+   * @generated from field: uint32 page_size = 1;
+   */
+  pageSize: number;
+
+  /**
+   * The `next_page_token` of the page before.
+   *
+   * @generated from field: string page_token = 2;
+   */
+  pageToken: string;
+};
+
+/**
+ * Describes the message paddock.v1.ListOperatorSecretsRequest.
+ * Use `create(ListOperatorSecretsRequestSchema)` to create a new message.
+ */
+export const ListOperatorSecretsRequestSchema: GenMessage<ListOperatorSecretsRequest> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_secret_service, 10);
+
+/**
+ * ListOperatorSecretsResponse is a page of secrets.
+ *
+ * @generated from message paddock.v1.ListOperatorSecretsResponse
+ */
+export type ListOperatorSecretsResponse = Message<"paddock.v1.ListOperatorSecretsResponse"> & {
+  /**
+   * By name.
+   *
+   * @generated from field: repeated paddock.v1.Secret secrets = 1;
+   */
+  secrets: Secret[];
+
+  /**
+   * Set if there are more.
+   *
+   * @generated from field: string next_page_token = 2;
+   */
+  nextPageToken: string;
+};
+
+/**
+ * Describes the message paddock.v1.ListOperatorSecretsResponse.
+ * Use `create(ListOperatorSecretsResponseSchema)` to create a new message.
+ */
+export const ListOperatorSecretsResponseSchema: GenMessage<ListOperatorSecretsResponse> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_secret_service, 11);
+
+/**
+ * DeleteOperatorSecretRequest names a secret.
+ *
+ * @generated from message paddock.v1.DeleteOperatorSecretRequest
+ */
+export type DeleteOperatorSecretRequest = Message<"paddock.v1.DeleteOperatorSecretRequest"> & {
+  /**
+   * The secret's name.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message paddock.v1.DeleteOperatorSecretRequest.
+ * Use `create(DeleteOperatorSecretRequestSchema)` to create a new message.
+ */
+export const DeleteOperatorSecretRequestSchema: GenMessage<DeleteOperatorSecretRequest> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_secret_service, 12);
+
+/**
+ * DeleteOperatorSecretResponse is empty.
+ *
+ * @generated from message paddock.v1.DeleteOperatorSecretResponse
+ */
+export type DeleteOperatorSecretResponse = Message<"paddock.v1.DeleteOperatorSecretResponse"> & {
+};
+
+/**
+ * Describes the message paddock.v1.DeleteOperatorSecretResponse.
+ * Use `create(DeleteOperatorSecretResponseSchema)` to create a new message.
+ */
+export const DeleteOperatorSecretResponseSchema: GenMessage<DeleteOperatorSecretResponse> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_secret_service, 13);
+
+/**
+ * SecretService keeps tenants' secrets and the operator's, encrypted at rest.
  *
  * @generated from service paddock.v1.SecretService
  */
@@ -213,6 +396,46 @@ export const SecretService: GenService<{
     methodKind: "unary";
     input: typeof DeleteSecretRequestSchema;
     output: typeof DeleteSecretResponseSchema;
+  },
+  /**
+   * PutOperatorSecret creates or replaces a secret for the grants that the operator gives to tenants. Operator only.
+   *
+   * @generated from rpc paddock.v1.SecretService.PutOperatorSecret
+   */
+  putOperatorSecret: {
+    methodKind: "unary";
+    input: typeof PutOperatorSecretRequestSchema;
+    output: typeof PutOperatorSecretResponseSchema;
+  },
+  /**
+   * GetOperatorSecret describes one of the operator's secrets, without its value. Operator only.
+   *
+   * @generated from rpc paddock.v1.SecretService.GetOperatorSecret
+   */
+  getOperatorSecret: {
+    methodKind: "unary";
+    input: typeof GetOperatorSecretRequestSchema;
+    output: typeof GetOperatorSecretResponseSchema;
+  },
+  /**
+   * ListOperatorSecrets lists the operator's secrets by name, without their values. Operator only.
+   *
+   * @generated from rpc paddock.v1.SecretService.ListOperatorSecrets
+   */
+  listOperatorSecrets: {
+    methodKind: "unary";
+    input: typeof ListOperatorSecretsRequestSchema;
+    output: typeof ListOperatorSecretsResponseSchema;
+  },
+  /**
+   * DeleteOperatorSecret deletes one of the operator's secrets. One that a grant uses is a `conflict`. Operator only.
+   *
+   * @generated from rpc paddock.v1.SecretService.DeleteOperatorSecret
+   */
+  deleteOperatorSecret: {
+    methodKind: "unary";
+    input: typeof DeleteOperatorSecretRequestSchema;
+    output: typeof DeleteOperatorSecretResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_paddock_v1_secret_service, 0);

@@ -10,13 +10,15 @@ import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Limits, Quotas } from "./limits_pb.js";
 import { file_paddock_v1_limits } from "./limits_pb.js";
+import type { Grant } from "./mount_pb.js";
+import { file_paddock_v1_mount } from "./mount_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file paddock/v1/tenant.proto.
  */
 export const file_paddock_v1_tenant: GenFile = /*@__PURE__*/
-  fileDesc("ChdwYWRkb2NrL3YxL3RlbmFudC5wcm90bxIKcGFkZG9jay52MSLfAwoGVGVuYW50EhIKBG5hbWUYASABKAlCBOJBAQMSIgoGbGltaXRzGAIgASgLMhIucGFkZG9jay52MS5MaW1pdHMSHwoMZWdyZXNzX2FsbG93GAMgAygJQgm6SAaSAQMQgAISIgoGcXVvdGFzGAQgASgLMhIucGFkZG9jay52MS5RdW90YXMSDAoEZXRhZxgFIAEoCRIyChBlZmZlY3RpdmVfbGltaXRzGAYgASgLMhIucGFkZG9jay52MS5MaW1pdHNCBOJBAQMSMgoQZWZmZWN0aXZlX3F1b3RhcxgHIAEoCzISLnBhZGRvY2sudjEuUXVvdGFzQgTiQQEDEi0KC3F1b3RhX3VzYWdlGAggASgLMhIucGFkZG9jay52MS5RdW90YXNCBOJBAQMSKgoHYnJlYWtlchgJIAEoCzITLnBhZGRvY2sudjEuQnJlYWtlckIE4kEBAxIZCgtnYXRld2F5X3VybBgKIAEoCUIE4kEBAxI1CgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSNQoLdXBkYXRlX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wQgTiQQEDInsKB0JyZWFrZXISEQoEb3BlbhgBIAEoCEgAiAEBEi4KCmNsb3NlX3RpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiQKCGJyZWFjaGVzGAMgAygLMhIucGFkZG9jay52MS5CcmVhY2hCBwoFX29wZW4iOgoGQnJlYWNoEg8KB3NlcnZpY2UYASABKAkSDQoFbGltaXQYAiABKAkSEAoIdHJhY2VfaWQYAyABKAlCowEKDmNvbS5wYWRkb2NrLnYxQgtUZW5hbnRQcm90b1ABWjtnaXRodWIuY29tL3BhZGRvY2stc2FuZGJveC9wYWRkb2NrL2dlbi9wYWRkb2NrL3YxO3BhZGRvY2t2MaICA1BYWKoCClBhZGRvY2suVjHKAgpQYWRkb2NrXFYx4gIWUGFkZG9ja1xWMVxHUEJNZXRhZGF0YeoCC1BhZGRvY2s6OlYxYgZwcm90bzM", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_timestamp, file_paddock_v1_limits]);
+  fileDesc("ChdwYWRkb2NrL3YxL3RlbmFudC5wcm90bxIKcGFkZG9jay52MSKFBQoGVGVuYW50EhIKBG5hbWUYASABKAlCBOJBAQMSIgoGbGltaXRzGAIgASgLMhIucGFkZG9jay52MS5MaW1pdHMSHwoMZWdyZXNzX2FsbG93GAMgAygJQgm6SAaSAQMQgAISIgoGcXVvdGFzGAQgASgLMhIucGFkZG9jay52MS5RdW90YXMSDAoEZXRhZxgFIAEoCRIyChBlZmZlY3RpdmVfbGltaXRzGAYgASgLMhIucGFkZG9jay52MS5MaW1pdHNCBOJBAQMSMgoQZWZmZWN0aXZlX3F1b3RhcxgHIAEoCzISLnBhZGRvY2sudjEuUXVvdGFzQgTiQQEDEi0KC3F1b3RhX3VzYWdlGAggASgLMhIucGFkZG9jay52MS5RdW90YXNCBOJBAQMSKgoHYnJlYWtlchgJIAEoCzITLnBhZGRvY2sudjEuQnJlYWtlckIE4kEBAxIZCgtnYXRld2F5X3VybBgKIAEoCUIE4kEBAxI1CgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSNQoLdXBkYXRlX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wQgTiQQEDEkIKBmdyYW50cxgNIAMoCzIeLnBhZGRvY2sudjEuVGVuYW50LkdyYW50c0VudHJ5QhK6SA+aAQwQgAIiB3IFEAEYgAESHgoLaG9zdHNfYWxsb3cYDiADKAlCCbpIBpIBAxDoBxpACgtHcmFudHNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5wYWRkb2NrLnYxLkdyYW50OgI4ASJ7CgdCcmVha2VyEhEKBG9wZW4YASABKAhIAIgBARIuCgpjbG9zZV90aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIkCghicmVhY2hlcxgDIAMoCzISLnBhZGRvY2sudjEuQnJlYWNoQgcKBV9vcGVuIjoKBkJyZWFjaBIPCgdzZXJ2aWNlGAEgASgJEg0KBWxpbWl0GAIgASgJEhAKCHRyYWNlX2lkGAMgASgJQqMBCg5jb20ucGFkZG9jay52MUILVGVuYW50UHJvdG9QAVo7Z2l0aHViLmNvbS9wYWRkb2NrLXNhbmRib3gvcGFkZG9jay9nZW4vcGFkZG9jay92MTtwYWRkb2NrdjGiAgNQWFiqAgpQYWRkb2NrLlYxygIKUGFkZG9ja1xWMeICFlBhZGRvY2tcVjFcR1BCTWV0YWRhdGHqAgtQYWRkb2NrOjpWMWIGcHJvdG8z", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_timestamp, file_paddock_v1_limits, file_paddock_v1_mount]);
 
 /**
  * Tenant owns code, mounts, secrets, state and logs. Output-only fields are ignored in a write.
@@ -107,6 +109,21 @@ export type Tenant = Message<"paddock.v1.Tenant"> & {
    * @generated from field: google.protobuf.Timestamp update_time = 12;
    */
   updateTime?: Timestamp | undefined;
+
+  /**
+   * Grants that all its mounts have, in place of any of their own with the same name. They inject the operator's
+   * secrets, whose names only the operator is shown, and may reach the private hosts that they list.
+   *
+   * @generated from field: map<string, paddock.v1.Grant> grants = 13;
+   */
+  grants: { [key: string]: Grant };
+
+  /**
+   * If set, the only hosts that its mounts' own grants may list, written as those are.
+   *
+   * @generated from field: repeated string hosts_allow = 14;
+   */
+  hostsAllow: string[];
 };
 
 /**
