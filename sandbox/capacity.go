@@ -112,7 +112,7 @@ func evictedFor(full *pool.FullError) *Failure {
 // capacityWarnings suggests sharing an instance to a mount that has filled the node with waiting.
 func capacityWarnings(inv *Invocation, failure *Failure) []Warning {
 	full, isFull := errors.AsType[*pool.FullError](failure)
-	if !isFull || !full.MostlyWaits || inv.Program.engine != EngineJS || inv.InstanceConcurrency > 1 {
+	if !isFull || !full.MostlyWaits || inv.Program.engine != EngineJS || inv.InstanceConcurrency > 1 || inv.Program.once != nil {
 		return nil
 	}
 	return []Warning{{Kind: "waiting_workers", Text: "The node has no room for this mount, whose invocations each hold a worker " +

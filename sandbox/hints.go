@@ -19,6 +19,8 @@ func at(stack []Frame) string {
 	return engine.At(frames)
 }
 
+const compilingHint = "None of the code ran. Look for a huge generated function or literal, and split it or leave it out."
+
 func slowReaderHint(blocked time.Duration) string {
 	return fmt.Sprintf("The handler was waiting for its caller to read the streamed response, for %d ms in all. "+
 		"Streaming counts against the wall clock, but the code is not at fault, and this is no breach.", blocked.Milliseconds())

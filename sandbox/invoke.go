@@ -100,8 +100,11 @@ func ticketFor(inv *Invocation, order *wire.Run) *placement.Ticket {
 		Tenant: program.tenant, Generation: program.tenantID, Program: program.id,
 		ReuseKey: order.Version, MayCall: inv.MayNest, WallClock: inv.Limits.WallClock,
 	}
+	if program.once != nil {
+		ticket.Program = order.Library
+	}
 	// A trial run says little of what the handler will need, and a shared instance's job is many runs.
-	if order.Request != nil && !order.Shared {
+	if order.Request != nil && !order.Shared && program.once == nil {
 		ticket.History = &program.history
 	}
 	if inv.Caller != nil {
@@ -154,6 +157,9 @@ func orderFor(inv *Invocation, request *engine.Incoming) (*wire.Run, *Failure) {
 		CPU: inv.Limits.CPU, MemoryBytes: inv.Limits.MemoryBytes, BodyBytes: inv.Limits.BodyBytes, LogBytes: inv.Limits.LogBytes,
 		NoWebAssembly: inv.NoWebAssembly,
 	}
+	if library := inv.Program.library; library != nil {
+		order.Library = library.id
+	}
 	for name, value := range inv.Secrets {
 		order.Secrets = append(order.Secrets, engine.Field{Name: name, Value: value})
 	}
@@ -163,7 +169,9 @@ func orderFor(inv *Invocation, request *engine.Incoming) (*wire.Run, *Failure) {
 	if request == nil {
 		return order, nil
 	}
-	order.Version, order.Reuse = cmp.Or(inv.ReuseKey, inv.Version), inv.ReuseKey != ""
+	if inv.Program.once == nil {
+		order.Version, order.Reuse = cmp.Or(inv.ReuseKey, inv.Version), inv.ReuseKey != ""
+	}
 	order.Shared = inv.InstanceConcurrency > 1 && order.Reuse && inv.Program.engine == EngineJS
 	order.RealTime = inv.RealTime || order.Shared
 	if size := len(request.Method) + len(request.Origin) + len(request.URL) + engine.HeaderBytes(request.Header); size > engine.MaxHeaderBytes {

@@ -68,6 +68,9 @@ func (l *lease) begin(s *session) {
 			}
 		}()
 	}
+	if once := s.inv.Program.once; err == nil && once != nil {
+		err = l.worker.Out.Queue(0, once.request, once.body...)
+	}
 	if err == nil {
 		err = l.worker.Out.Send(s.id, s.order, s.inv.Request.Body)
 	}

@@ -25,13 +25,26 @@ func (s *Sandbox) workerFor(ctx context.Context, ticket *placement.Ticket, lent 
 	if failure != nil {
 		return nil, failure
 	}
-	loaded := w.Slot.Loaded
-	if i := w.Slot.IndexOf(program.id); i >= 0 {
-		entry := loaded[i]
-		w.Slot.Loaded = append(slices.Delete(loaded, i, i+1), entry)
-		return w, nil
+	var needed []*Program
+	if program.library != nil {
+		needed = append(needed, program.library)
 	}
+	if program.once == nil {
+		needed = append(needed, program)
+	}
+	for _, p := range needed {
+		if i := w.Slot.IndexOf(p.id); i >= 0 {
+			entry := w.Slot.Loaded[i]
+			w.Slot.Loaded = append(slices.Delete(w.Slot.Loaded, i, i+1), entry)
+		} else if failure := s.loadInto(ctx, w, p); failure != nil {
+			return nil, failure
+		}
+	}
+	return w, nil
+}
 
+// loadInto gives the worker back if it fails.
+func (s *Sandbox) loadInto(ctx context.Context, w *pool.Worker, program *Program) *Failure {
 	// A load goes on without a caller who has gone, since the next one would only start it again.
 	result := make(chan built)
 	go func() {
@@ -44,41 +57,41 @@ func (s *Sandbox) workerFor(ctx context.Context, ticket *placement.Ticket, lent 
 	}()
 	select {
 	case <-ctx.Done():
-		return nil, callerGone(ctx.Err())
+		return callerGone(ctx.Err())
 	case b := <-result:
 		if b.failure != nil {
 			s.pool.Release(w, b.outcome)
-			return nil, b.failure
 		}
-		return w, nil
+		return b.failure
 	}
 }
 
 func load(w *pool.Worker, p *Program) built {
-	step := buildStep(p.Size(), p.loadBytes(), heavyLoad)
+	step := buildStep(p.ownSize(), p.loadBytes(), heavyLoad)
 	request := &wire.Load{Engine: string(p.engine), Program: p.id, MemoryBytes: step.MemoryBytes}
 	loaded := w.Slot.Loaded
 	var total int64
 	for _, program := range loaded {
 		total += program.Size
 	}
-	for len(loaded) > loadedPrograms || total > loadedBytes {
+	isNeeded := func(l placement.Loaded) bool { return p.library != nil && l.ID == p.library.id }
+	for (len(loaded) > loadedPrograms || total > loadedBytes) && !isNeeded(loaded[0]) {
 		request.Unload = append(request.Unload, loaded[0].ID)
 		total -= loaded[0].Size
 		loaded = loaded[1:]
 	}
 	before := w.Base
-	b := build(context.Background(), w, step, request, p.artifact, 0)
+	b := build(context.Background(), w, step, request, [][]byte{p.artifact}, 0)
 	b.outcome.Reusable = b.outcome.Reusable && b.failure == nil
 	w.Base = w.Footprint()
-	w.Slot.Loaded = append(loaded, placement.Loaded{ID: p.id, Size: max(w.Base.Resident-before.Resident, 2*p.Size())})
+	w.Slot.Loaded = append(loaded, placement.Loaded{ID: p.id, Size: max(w.Base.Resident-before.Resident, 2*p.ownSize())})
 	return b
 }
 
 // loadBytes is the memory for loading. A script is parsed again, but native code is only copied.
 func (p *Program) loadBytes() int64 {
 	if p.engine == EngineWasm {
-		return buildBytes(p.Size() / 16)
+		return buildBytes(p.ownSize() / 16)
 	}
-	return buildBytes(p.Size())
+	return buildBytes(p.ownSize())
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -10,19 +11,7 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/placement"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/pool"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/worker"
 )
-
-// Source is a bundle as a tenant wrote it.
-type Source struct {
-	Tenant string
-	// TenantID tells apart tenants that have had the same name, so that they never share a worker.
-	TenantID int64
-	Engine   Engine
-	// Filename names the bundle in stacks, and makes it TypeScript if it says so.
-	Filename string
-	Bytes    []byte
-}
 
 // Program is a compiled [Source]. It runs only in workers of the tenant that it was compiled for.
 type Program struct {
@@ -32,6 +21,11 @@ type Program struct {
 	engine   Engine
 	// artifact came from one of the tenant's workers, and may be native code. It is never opened here.
 	artifact []byte
+	// library has the packages that it imports, and may be nil. imports has their names.
+	library *Program
+	imports []string
+	// once stands for the artifact in a program that [Once] made.
+	once *parcel
 	// history is the pool's to keep.
 	history placement.History
 	// sharedCPU is about what a run computes in a shared instance, in nanoseconds.
@@ -40,8 +34,22 @@ type Program struct {
 
 var lastProgramID atomic.Uint64
 
-// Size is the memory that the program takes in this process.
-func (p *Program) Size() int64 { return int64(len(p.artifact)) }
+// Size is the memory that the program keeps alive in this process.
+func (p *Program) Size() int64 {
+	if p.library != nil {
+		return p.ownSize() + p.library.Size()
+	}
+	return p.ownSize()
+}
+
+func (p *Program) ownSize() int64 { return int64(len(p.artifact)) }
+
+// Imports has those names of the source's library that the code imports, in order.
+func (p *Program) Imports() []string { return p.imports }
+
+func newProgram(source *Source, id uint64) *Program {
+	return &Program{id: id, tenant: source.Tenant, tenantID: source.TenantID, engine: source.Engine, library: source.Library.Program}
+}
 
 // buildBytes is the memory for parsing a source. It grows with the source, as honest work does.
 func buildBytes(size int64) int64 { return min(128<<20+128*size, 2<<30) }
@@ -53,32 +61,28 @@ func buildTime(size int64) time.Duration {
 
 // Compile parses a bundle in a worker, within a budget of its own. It runs none of it.
 func (s *Sandbox) Compile(ctx context.Context, source Source) (*Program, error) {
-	size := int64(len(source.Bytes))
-	switch {
-	case !worker.Has(string(source.Engine)):
-		f := Failf(CodeEngineUnavailable, "this build has no %q engine", source.Engine)
-		f.Hint = fmt.Sprintf("The operator must build the server without the tag no%s.", source.Engine)
-		return nil, f
-	case size > MaxSourceBytes:
-		return nil, tooLarge("bundle_bytes", "the bundle", size, MaxSourceBytes)
-	case len(source.Filename) > 1<<10:
-		return nil, tooLarge("filename_bytes", "the file name", int64(len(source.Filename)), 1<<10)
+	if failure := source.check(); failure != nil {
+		return nil, failure
 	}
+	size := source.size()
 	ticket := &placement.Ticket{Tenant: source.Tenant, Generation: source.TenantID, WallClock: buildTime(size)}
 	w, failure := s.acquire(ctx, ticket, nil)
 	if failure != nil {
 		return nil, failure
 	}
 	step := buildStep(size, buildBytes(size), placement.HeavyCPU)
-	request := &wire.Compile{Engine: string(source.Engine), Filename: source.Filename, MemoryBytes: step.MemoryBytes}
-	built := build(ctx, w, step, request, source.Bytes, 16*size+8<<20)
+	parcel := source.parcel()
+	parcel.request.MemoryBytes = step.MemoryBytes
+	built := build(ctx, w, step, parcel.request, parcel.body, 16*size+8<<20)
 	s.pool.Release(w, built.outcome)
 	if built.failure != nil {
 		return nil, built.failure
 	}
-	return &Program{
-		id: lastProgramID.Add(1), tenant: source.Tenant, tenantID: source.TenantID, engine: source.Engine, artifact: built.artifact,
-	}, nil
+	program := newProgram(&source, lastProgramID.Add(1))
+	program.artifact = built.artifact
+	isUnused := func(name string) bool { return !slices.Contains(built.imports, name) }
+	program.imports = slices.DeleteFunc(slices.Sorted(slices.Values(source.Library.Names)), isUnused)
+	return program, nil
 }
 
 // buildStep is the budget for compiling or loading.
@@ -88,12 +92,13 @@ func buildStep(size, memory int64, heavyAfter time.Duration) *pool.Step {
 
 type built struct {
 	artifact []byte
+	imports  []string
 	failure  *Failure
 	outcome  pool.Outcome
 }
 
 // build gives a worker a step that has no conversation: one frame there, and Done back.
-func build(ctx context.Context, w *pool.Worker, step *pool.Step, request wire.Message, input []byte, mostOutput int64) (b built) {
+func build(ctx context.Context, w *pool.Worker, step *pool.Step, request wire.Message, input [][]byte, mostOutput int64) (b built) {
 	started := time.Now()
 	// A build that is nearly done is cheaper to finish than its worker is to replace.
 	const hangUpGrace = 50 * time.Millisecond
@@ -108,6 +113,9 @@ func build(ctx context.Context, w *pool.Worker, step *pool.Step, request wire.Me
 		end.lastWords = w.LastWords()
 	}
 	b.outcome = end.outcome()
+	if end.done != nil {
+		b.imports = end.done.Imports
+	}
 	allowed := step.Deadline.Sub(started)
 	const what = "compiling the bundle"
 	switch fault := end.fault(); {
@@ -133,13 +141,13 @@ func build(ctx context.Context, w *pool.Worker, step *pool.Step, request wire.Me
 	case b.failure.Blame == BlameNode:
 		b.failure.RetryAfter = fullRetryAfter
 	case b.failure.Code == CodeLimitExceeded:
-		b.failure.Hint = "None of the code ran. Look for a huge generated function or literal, and split it or leave it out."
+		b.failure.Hint = compilingHint
 	}
 	return b
 }
 
-func exchange(w *pool.Worker, request wire.Message, input []byte, mostOutput int64) (*wire.Done, []byte, error) {
-	if err := w.Out.Send(0, request, input); err != nil {
+func exchange(w *pool.Worker, request wire.Message, input [][]byte, mostOutput int64) (*wire.Done, []byte, error) {
+	if err := w.Out.Send(0, request, input...); err != nil {
 		return nil, nil, err
 	}
 	header, err := w.In.Next()

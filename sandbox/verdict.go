@@ -63,6 +63,9 @@ func (s *session) verdict(end *ending) *Failure {
 	if len(f.Stack) == 0 {
 		f.Stack = stack
 	}
+	if fault != nil && fault.Compiling && f.Blame == BlameCode {
+		f.Hint = "Compiling counts against the limits of code that is run once. " + compilingHint
+	}
 	return f
 }
 

@@ -6,9 +6,29 @@ package engine
 // tenant's, and any other is Paddock's own.
 type Backend interface {
 	// Compile checks a bundle, and does once all the work that workers can share. It runs none of it.
-	Compile(filename string, source []byte) (artifact []byte, err error)
+	Compile(source *Source) (Artifact, error)
 	// Load readies an artifact in this worker. What it keeps does not count as the handler's memory.
 	Load(artifact []byte) (Module, error)
+}
+
+// Source is code as a tenant wrote it. All but the first two fields are for JavaScript.
+type Source struct {
+	Filename string
+	Bytes    []byte
+	// Files has the other files that it may import, by clean paths.
+	Files map[string][]byte
+	// Importable has the names that a run's [Input.Library] answers. ImportHint is the fix for any other.
+	Importable []string
+	ImportHint string
+	// Once marks code that is compiled for one run, whose [Input.Once] is set.
+	Once bool
+}
+
+// Artifact is compiled code.
+type Artifact struct {
+	Bytes []byte
+	// Imports has those of [Source.Importable] that the code names.
+	Imports []string
 }
 
 // Module is a loaded bundle.
@@ -52,6 +72,10 @@ type Input struct {
 	Shared bool
 	// Ahead marks an evaluation, with no Request, for an invocation that has yet to arrive.
 	Ahead bool
+	// Once lets the top level do I/O, and makes a module that exports no handler a script.
+	Once bool
+	// Library is nil, or a module whose default export takes the name of a package and gives that.
+	Library Module
 	// NoWebAssembly has JavaScript refuse to run any.
 	NoWebAssembly bool
 }

@@ -43,6 +43,8 @@ type Fault struct {
 	Observed int64
 	// Idle says that an interrupted guest was waiting with no call in flight. Hint then says for what.
 	Idle bool
+	// Compiling says that code which runs once passed a limit before any of it had run.
+	Compiling bool
 }
 
 func (f *Fault) Error() string { return f.Text }

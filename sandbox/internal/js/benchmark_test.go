@@ -36,9 +36,9 @@ func BenchmarkRun(b *testing.B) {
 	}
 	inv := &engine.Input{Request: &engine.Incoming{Method: "GET", Origin: "http://127.0.0.1:7421", URL: "/hello?name=you"}}
 	for _, handler := range handlers {
-		artifact, err := js.New().Compile("handler.js", []byte(handler[1]))
+		artifact, err := js.New().Compile(&engine.Source{Filename: "handler.js", Bytes: []byte(handler[1])})
 		require.NoError(b, err)
-		program, err := js.New().Load(artifact)
+		program, err := js.New().Load(artifact.Bytes)
 		require.NoError(b, err)
 		measure := func(mode string, instance func() engine.Instance) {
 			b.Run(handler[0]+"/"+mode, func(b *testing.B) {

@@ -22,9 +22,7 @@ func New() engine.Backend { return backend{} }
 
 type backend struct{}
 
-func (backend) Compile(filename string, source []byte) ([]byte, error) {
-	return script.Compile(filename, source)
-}
+func (backend) Compile(source *engine.Source) (engine.Artifact, error) { return script.Compile(source) }
 
 func (backend) Load(artifact []byte) (engine.Module, error) {
 	loaded, err := script.Load(artifact)

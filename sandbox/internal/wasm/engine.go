@@ -30,21 +30,22 @@ func New() engine.Backend { return wasmEngine{} }
 type wasmEngine struct{}
 
 // Compile packs the file name, the module and its native code into one artifact, after the lengths of the first two.
-func (wasmEngine) Compile(filename string, source []byte) ([]byte, error) {
+func (wasmEngine) Compile(given *engine.Source) (engine.Artifact, error) {
+	filename, source := given.Filename, given.Bytes
 	if err := checkPreamble(source); err != nil {
-		return nil, err
+		return engine.Artifact{}, err
 	}
 	code := new(nativeCode)
 	p, err := open(source, code)
 	if err != nil {
-		return nil, err
+		return engine.Artifact{}, err
 	}
 	defer p.Close()
 	if err := p.checkInterface(); err != nil {
-		return nil, err
+		return engine.Artifact{}, err
 	}
 	lengths := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, uint32(len(filename))), uint32(len(source)))
-	return slices.Concat(lengths, []byte(filename), source, code.bytes), nil
+	return engine.Artifact{Bytes: slices.Concat(lengths, []byte(filename), source, code.bytes)}, nil
 }
 
 func (wasmEngine) Load(artifact []byte) (engine.Module, error) {

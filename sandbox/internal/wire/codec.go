@@ -131,6 +131,7 @@ func fault(c *codec, f *engine.Fault) {
 	number(c, &f.Refusal)
 	number(c, &f.Observed)
 	flag(c, &f.Idle)
+	flag(c, &f.Compiling)
 }
 
 func frame(c *codec, f *engine.Place) {

@@ -1,5 +1,7 @@
 package wire
 
+import "github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+
 // Message is the decoded part of a frame.
 //
 // A worker says Hello, then takes one job at a time (Compile, Load or Run) and ends it with Done. Only
@@ -85,16 +87,51 @@ type Hello struct{ Missing []string }
 func (*Hello) kind() kind        { return kindHello }
 func (m *Hello) fields(c *codec) { list(c, &m.Missing, text) }
 
-// Compile asks for the artifact of the source in its body. Done's body is the artifact.
+// Compile asks for the artifact of a source, whose files are its body, one after the other. Done's body is
+// the artifact. For a source that runs Once there is no Done: a Run of [OnceProgram] follows, and compiles it.
 type Compile struct {
-	Engine, Filename string
-	MemoryBytes      int64
+	Engine string
+	// Files has the entry first.
+	Files       []File
+	Importable  []string
+	ImportHint  string
+	Once        bool
+	MemoryBytes int64
+}
+
+// OnceProgram stands for the source that came just before the run.
+const OnceProgram = 0
+
+// File is one part of a body.
+type File struct {
+	Name string
+	Size int64
 }
 
 func (*Compile) kind() kind { return kindCompile }
 func (m *Compile) fields(c *codec) {
-	texts(c, &m.Engine, &m.Filename)
+	texts(c, &m.Engine, &m.ImportHint)
+	list(c, &m.Files, func(c *codec, f *File) {
+		text(c, &f.Name)
+		number(c, &f.Size)
+	})
+	list(c, &m.Importable, text)
+	flag(c, &m.Once)
 	number(c, &m.MemoryBytes)
+}
+
+// Source puts the message together with its body.
+func (m *Compile) Source(body []byte) *engine.Source {
+	entry := m.Files[0]
+	source := &engine.Source{
+		Filename: entry.Name, Bytes: body[:entry.Size], Files: map[string][]byte{},
+		Importable: m.Importable, ImportHint: m.ImportHint, Once: m.Once,
+	}
+	body = body[entry.Size:]
+	for _, file := range m.Files[1:] {
+		source.Files[file.Name], body = body[:file.Size], body[file.Size:]
+	}
+	return source
 }
 
 // Load readies the artifact in its body as a program, after dropping those in Unload.

@@ -8,10 +8,11 @@ import (
 
 // Run invokes a loaded program. Its body is the request's. Without Request it is a trial run.
 type Run struct {
-	Program         uint64
-	Request         *engine.Incoming
-	TraceID, Config string
-	Secrets         []engine.Field
+	// Library is the program that has the packages which Program imports, or 0.
+	Program, Library uint64
+	Request          *engine.Incoming
+	TraceID, Config  string
+	Secrets          []engine.Field
 
 	// Version names the config and secrets. With Reuse the worker keeps the instance for the next run of
 	// that version, and without it the worker may evaluate a fresh one ahead.
@@ -27,6 +28,7 @@ type Run struct {
 func (*Run) kind() kind { return kindRun }
 func (m *Run) fields(c *codec) {
 	number(c, &m.Program)
+	number(c, &m.Library)
 	optional(c, &m.Request, request)
 	texts(c, &m.TraceID, &m.Config, &m.Version)
 	list(c, &m.Secrets, field)
@@ -57,6 +59,8 @@ type Done struct {
 	Spent bool
 	// Ahead says that the worker will now evaluate the next fresh instance.
 	Ahead bool
+	// Imports has the names that compiled code takes from its library.
+	Imports []string
 }
 
 func (*Done) kind() kind { return kindDone }
@@ -67,6 +71,7 @@ func (m *Done) fields(c *codec) {
 	flag(c, &m.Waiting)
 	flag(c, &m.Spent)
 	flag(c, &m.Ahead)
+	list(c, &m.Imports, text)
 }
 
 // Log is one line, or else the news that Dropped more lines were past the budget.

@@ -44,6 +44,7 @@ func newRun(w *worker, id uint32, job *wire.Run, bodySize int64) *run {
 			Request: job.Request, TraceID: job.TraceID, Config: job.Config, Secrets: job.Secrets,
 			MemoryBytes: job.MemoryBytes, BodyBytes: job.BodyBytes, NoWebAssembly: job.NoWebAssembly,
 			RealTime: job.RealTime, Shared: job.Shared, Ahead: id == wire.AheadRun,
+			Once: job.Program == wire.OnceProgram, Library: w.programs[job.Library],
 		},
 	}
 	w.runs[id], w.lastRun = r, id

@@ -181,9 +181,11 @@ func (d *desk) stop(culprit *run, verdict *engine.Fault) {
 	defer dog.mu.Unlock()
 	culprit = cmp.Or(culprit, dog.holder, dog.lastHolder)
 	// If the last run to have the thread has ended, the next reading of memory will find another to blame.
-	if dog.finished || culprit == nil || culprit.ended || !dog.verdict.CompareAndSwap(nil, verdict) {
+	if dog.finished || culprit == nil || culprit.ended || dog.verdict.Load() != nil {
 		return
 	}
+	verdict.Compiling = isCompiling(dog.instance)
+	dog.verdict.Store(verdict)
 	dog.culprit, dog.stoppedWaiting = culprit, dog.waiting
 	dog.instance.Interrupt()
 	d.breakWait()

@@ -160,13 +160,17 @@ func (w *worker) restUntilJob() {
 
 func (w *worker) compile(job *wire.Compile) {
 	w.discardNext()
+	if job.Once {
+		w.next = readied{instance: &unbuilt{backend: engines[job.Engine], source: job.Source(w.body())}, program: wire.OnceProgram}
+		return
+	}
 	w.heap.prepareFor(job.MemoryBytes)
-	var artifact []byte
+	var artifact engine.Artifact
 	err := guard(func() (err error) {
-		artifact, err = engines[job.Engine].Compile(job.Filename, w.body())
+		artifact, err = engines[job.Engine].Compile(job.Source(w.body()))
 		return err
 	})
-	w.send(0, &wire.Done{Fault: faultOf(err), Spent: w.heap.bloated()}, artifact)
+	w.send(0, &wire.Done{Fault: faultOf(err), Spent: w.heap.bloated(), Imports: artifact.Imports}, artifact.Bytes)
 }
 
 func (w *worker) load(job *wire.Load) {
@@ -211,6 +215,9 @@ func (w *worker) run(first *run) {
 	}
 	w.discardNext()
 	w.heap.refresh()
+	if job.Program == wire.OnceProgram {
+		return
+	}
 	w.prepareNext(job.Program)
 	if done.Ahead {
 		w.evaluateAhead(job)

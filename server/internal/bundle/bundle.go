@@ -14,6 +14,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"github.com/paddock-sandbox/paddock/internal/filekinds"
 	"github.com/paddock-sandbox/paddock/sandbox"
 )
 
@@ -53,7 +54,7 @@ func Build(entry string) (Bundle, error) {
 		b.Content = content
 		return b, nil
 	}
-	if loaders[strings.ToLower(filepath.Ext(entry))] == api.LoaderNone {
+	if filekinds.CodeLoader(entry) == api.LoaderNone {
 		return b, fmt.Errorf("%s is neither a Wasm module nor a .js or .ts file", b.Filename)
 	}
 	b.Filename = strings.TrimSuffix(b.Filename, filepath.Ext(entry)) + ".js"

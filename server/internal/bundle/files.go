@@ -11,19 +11,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/paddock-sandbox/paddock/internal/filekinds"
 )
-
-var loaders = map[string]api.Loader{
-	".js": api.LoaderJS, ".mjs": api.LoaderJS, ".cjs": api.LoaderJS, ".jsx": api.LoaderJSX,
-	".ts": api.LoaderTS, ".mts": api.LoaderTS, ".cts": api.LoaderTS, ".tsx": api.LoaderTSX, ".json": api.LoaderJSON,
-}
-
-// textExtensions are those of the files whose import is their text.
-var textExtensions = []string{".txt", ".html", ".md", ".sql", ".graphql", ".gql"}
 
 func textLoaders() map[string]api.Loader {
 	byExtension := map[string]api.Loader{}
-	for _, extension := range textExtensions {
+	for _, extension := range filekinds.Text {
 		byExtension[extension] = api.LoaderText
 	}
 	return byExtension
@@ -33,15 +27,15 @@ func textLoaders() map[string]api.Loader {
 func refuseOtherFiles(build api.PluginBuild) {
 	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		extension := filepath.Ext(args.Path)
-		isCode := extension == "" || extension == ".wasm" || loaders[strings.ToLower(extension)] != api.LoaderNone
+		isCode := extension == "" || extension == ".wasm" || filekinds.CodeLoader(args.Path) != api.LoaderNone
 		// esbuild reads any file that is imported `with { type }`, and packages import style sheets that go unused.
-		if isCode || slices.Contains(textExtensions, extension) || args.With["type"] != "" || extension == ".css" {
+		if isCode || slices.Contains(filekinds.Text, extension) || args.With["type"] != "" || extension == ".css" {
 			return api.OnLoadResult{}, nil
 		}
 		return api.OnLoadResult{Errors: []api.Message{{
 			Text: fmt.Sprintf("cannot import %s, which is a %s file", filepath.Base(args.Path), extension),
 			Detail: "A handler can import JavaScript, TypeScript, JSON and Wasm, and as text the files that end in " +
-				strings.Join(textExtensions, ", ") + `. For any other text, add with { type: "text" } to the import.`,
+				strings.Join(filekinds.Text, ", ") + `. For any other text, add with { type: "text" } to the import.`,
 		}}}, nil
 	})
 }
@@ -67,8 +61,8 @@ func (f *ownFiles) setup(build api.PluginBuild) {
 		if err == nil && !utf8.Valid(content) {
 			err = fmt.Errorf("%s is not UTF-8: save it with that encoding", filepath.Base(args.Path))
 		}
-		loader, known := loaders[strings.ToLower(filepath.Ext(args.Path))]
-		if err != nil || !known {
+		loader := filekinds.CodeLoader(args.Path)
+		if err != nil || loader == api.LoaderNone {
 			return api.OnLoadResult{}, err
 		}
 		// So that a checkout on Windows gives the same ref.

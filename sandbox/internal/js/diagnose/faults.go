@@ -21,6 +21,8 @@ const (
 type Scene struct {
 	// TopLevel says that the module was being evaluated, and Trial that no handler was to be called.
 	TopLevel, Trial bool
+	// Once says that the code is run once, and so may do its work at top level.
+	Once bool
 	// HasSettings says that the mount has config or secrets, and ReadEnv that the guest read process.env.
 	HasSettings, ReadEnv bool
 	// Handler is nil until the module has exported one. TakesRequest says that it is a fetch handler.

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,6 +57,8 @@ func (w *Witness) hintFor(e exception, at string, scene Scene) string {
 		return script.ImportHint(e.specifier)
 	case e.code == "ERR_FETCH_LISTENER":
 		return ExportHint
+	case scene.TopLevel && scene.Once:
+		return cmp.Or(mistakeHint(e, at, scene), "Nothing caught what was thrown"+at+". Correct its cause, or catch it.")
 	case scene.TopLevel && e.name == "ReferenceError": // no setting can mend a name
 		return evaluationHint(at, scene)
 	case scene.TopLevel:
@@ -63,7 +66,7 @@ func (w *Witness) hintFor(e exception, at string, scene Scene) string {
 	case !e.isError:
 		return "The handler threw a value that is no Error" + at + ". To answer with an error status, return { status, body } instead."
 	}
-	if hint := mistakeHint(e, at, scene.TakesRequest); hint != "" {
+	if hint := mistakeHint(e, at, scene); hint != "" {
 		return hint
 	}
 	return "Nothing caught the error thrown" + at + ". Correct its cause, or catch it and return a status of your own."
@@ -90,26 +93,29 @@ func skippingHint(scene Scene) string {
 
 // mistakeHint knows the errors of common mistakes, and returns "" for any other. The language gives
 // these no code, so they are known by their wording, which chooses the hint and never the failure.
-func mistakeHint(e exception, at string, takesRequest bool) string {
+func mistakeHint(e exception, at string, scene Scene) string {
+	hasMessage := !scene.TakesRequest && !scene.TopLevel
 	is := func(name string, openings ...string) bool {
 		return e.name == name && slices.ContainsFunc(openings, func(opening string) bool { return strings.HasPrefix(e.message, opening) })
 	}
 	switch {
 	case is("TypeError", "Object has no member "):
 		member := strings.Trim(strings.TrimPrefix(e.message, "Object has no member "), "'")
-		return "What is called" + at + " is not a function. " + missingMethodHint(member, takesRequest)
+		return "What is called" + at + " is not a function. " + missingMethodHint(member, !hasMessage)
 	case is("TypeError", "Value is not an object"):
 		return "What is called" + at + " is not a function, or has lost its `this`. " +
 			"Check its name; docs/web-api.md lists what this runtime lacks."
 	case is("TypeError", "Cannot read property", "Value is not object coercible", "Cannot convert undefined or null"):
 		hint := "A value" + at + " is undefined or null. Check its name, look for a missing `await`, or use `?.`."
-		if takesRequest {
-			return hint + " A request's body is read with `await request.json()`, and env has only the mount's config and secrets."
+		if scene.TakesRequest {
+			hint += " A request's body is read with `await request.json()`, and env has only the mount's config and secrets."
+		} else if hasMessage {
+			hint += " A request with no body has a msg.body of null."
 		}
-		return hint + " A request with no body has a msg.body of null."
+		return hint
 	case is("TypeError", "Invalid URL", "Failed to parse URL"):
 		hint := "The URL" + at + " must be whole, with a scheme and a host."
-		if !takesRequest {
+		if hasMessage {
 			hint += " msg.url is only a path and query: write `new URL(msg.url, \"http://localhost\")`, " +
 				"or `export default { fetch }` to get a Request."
 		}

@@ -18,7 +18,7 @@ import (
 func (inv *invocation) scene() diagnose.Scene {
 	in, s := inv.instance, inv.strand
 	scene := diagnose.Scene{
-		TopLevel: in.loop.TopLevel, Trial: inv.input.Request == nil,
+		TopLevel: in.loop.TopLevel, Trial: inv.input.Request == nil, Once: inv.input.Once,
 		HasSettings: hasConfig(inv.input.Config) || len(inv.input.Secrets) > 0, ReadEnv: inv.readEnv,
 		Handler: in.entry.function, TakesRequest: in.entry.takesRequest,
 		Suspended: s.Awaits.Suspended(), Rejected: s.Awaits.Rejected(),

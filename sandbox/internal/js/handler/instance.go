@@ -57,6 +57,8 @@ type instance struct {
 	// entry answers requests, and scheduled takes ticks. A module that has been evaluated has at least one.
 	entry, scheduled     entry
 	worthEvaluatingAhead bool
+	// exported is the module's default export, and packages that of its library once that is evaluated.
+	exported, packages goja.Value
 	// unfilled has the function that fills each deferred namespace.
 	unfilled map[*goja.Object]goja.Value
 }

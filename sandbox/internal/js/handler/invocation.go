@@ -66,6 +66,10 @@ func (inv *invocation) evaluate() {
 	inv.await(inv.vm.Call(module, nil, in.newLink()), func(goja.Value) {
 		in.loop.RunMicrotasks()
 		inv.failOnTopLevelIO()
+		if !in.hasEntry() && inv.input.Once {
+			inv.finishScript()
+			return
+		}
 		if !in.hasEntry() {
 			inv.vm.Stop(&engine.Fault{Kind: engine.FaultBundle, Text: "the module exports no handler", Hint: diagnose.ExportHint})
 		}
@@ -176,7 +180,7 @@ func (inv *invocation) requireCurrent(what string) {
 // requireHandler guards I/O.
 func (inv *invocation) requireHandler(what string) {
 	inv.requireCurrent(what)
-	if inv.instance.loop.TopLevel {
+	if inv.instance.loop.TopLevel && !inv.input.Once {
 		err := inv.vm.NewError("Error", what+" is I/O, which is not allowed at top level")
 		panic(inv.witness.Explain(err, &diagnose.Origin{Hint: diagnose.TopLevelHint, TopLevelIO: true}))
 	}

@@ -7,42 +7,44 @@ import (
 
 	"github.com/paddock-sandbox/paddock/internal/nodemodules"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/diagnose"
-	"github.com/paddock-sandbox/paddock/sandbox/internal/js/script"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/ecmascript"
 )
 
 var linkMethods = []string{
-	"exports", "builtin", "thrown", "awaits", "rename", "regexp", "defer", "filled",
+	"exports", "builtin", "library", "thrown", "awaits", "rename", "regexp", "defer", "filled",
 	"enter", "evalSource", "asyncGenerator", "delegate",
 }
 
 // newLink makes the object that script.Link describes.
-func (in *instance) newLink() goja.Value {
-	return in.vm.NewLazy(linkMethods, func(method string) any {
-		switch method {
-		case "exports":
-			return in.vm.Func(method, in.takeExports)
-		case "builtin":
-			return in.vm.Func("require", in.builtin)
-		case "rename":
-			return in.vm.Func(method, rename)
-		case "defer":
-			return in.vm.Func(method, in.deferNamespace)
-		case "filled":
-			return in.vm.Func(method, in.filledNamespace)
-		case "awaits":
-			return in.vm.Func("await", func(a vm.Args) any { in.loop.Current().Awaits.Announce(a.Int(1)); return a.Argument(0) })
-		case "thrown":
-			return in.vm.Func("throw", func(a vm.Args) any { in.current().witness.NoteThrown(a.Argument(0)); return a.Argument(0) })
-		case "regexp":
-			return in.vm.Func("RegExp", in.module.patterns.NewRegExp)
-		}
-		return ecmascript.Support(in.realm, method)
-	})
+func (in *instance) newLink() goja.Value { return in.vm.NewLazy(linkMethods, in.linkMethod) }
+
+func (in *instance) linkMethod(method string) any {
+	switch method {
+	case "exports":
+		return in.vm.Func(method, in.takeExports)
+	case "builtin":
+		return in.vm.Func("require", in.builtin)
+	case "library":
+		return in.vm.Func("require", in.importPackage)
+	case "rename":
+		return in.vm.Func(method, rename)
+	case "defer":
+		return in.vm.Func(method, in.deferNamespace)
+	case "filled":
+		return in.vm.Func(method, in.filledNamespace)
+	case "awaits":
+		return in.vm.Func("await", func(a vm.Args) any { in.loop.Current().Awaits.Announce(a.Int(1)); return a.Argument(0) })
+	case "thrown":
+		return in.vm.Func("throw", func(a vm.Args) any { in.current().witness.NoteThrown(a.Argument(0)); return a.Argument(0) })
+	case "regexp":
+		return in.vm.Func("RegExp", in.module.patterns.NewRegExp)
+	}
+	return ecmascript.Support(in.realm, method)
 }
 
 func (in *instance) takeExports(a vm.Args) any {
+	in.exported = a.Argument(0)
 	if object, ok := a.Argument(0).(*goja.Object); ok {
 		if handle := object.Get("handle"); vm.IsFunction(handle) {
 			in.entry = entry{function: handle, this: object}
@@ -92,7 +94,7 @@ func (in *instance) builtin(a vm.Args) any {
 	if !nodemodules.Has(path) {
 		err := in.vm.NewError("Error", "Cannot find module '"+path+"'")
 		vm.Define(err, "code", in.vm.ToValue("MODULE_NOT_FOUND"))
-		panic(in.current().witness.Explain(err, &diagnose.Origin{Hint: script.ImportHint(path)}))
+		panic(in.current().witness.Explain(err, &diagnose.Origin{Hint: a.String(1)}))
 	}
 	return in.realm.Export("nodejs/"+name, "exported")
 }

@@ -103,6 +103,9 @@ func (s *Strand) deliver(event *engine.Event) {
 // IsCalling says whether a call is in flight.
 func (s *Strand) IsCalling() bool { return len(s.pending) > 0 }
 
+// IsIdle says that the strand has neither a call in flight nor a timer.
+func (s *Strand) IsIdle() bool { return len(s.pending) == 0 && len(s.timers) == 0 }
+
 // WaitingAt gives the place of the oldest pending call, or else of the latest timer or call.
 func (s *Strand) WaitingAt() []goja.StackFrame {
 	if len(s.pending) == 0 {

@@ -4,25 +4,22 @@ package script
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/evanw/esbuild/pkg/api"
 
 	"github.com/paddock-sandbox/paddock/internal/inlinemap"
-	"github.com/paddock-sandbox/paddock/internal/nodemodules"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 // Link names the script's one parameter, an object with these methods:
 //
 //	exports(default, handle)  takes the module's exports, once it has been evaluated
-//	builtin(name)             gives one of Node's modules, and throws for any other name
+//	builtin(name, hint)       gives one of Node's modules, and throws for any other name
+//	library(name)             gives one of the operator's packages
 //	thrown(value)             sees a value that is about to be thrown, and returns it
 //	awaits(value, offset)     sees a value that is about to be awaited there, and returns it
 //	rename(function, name)    undoes esbuild's renaming of a class or a function, and returns it
@@ -46,34 +43,36 @@ const (
 	entry = `import * as m from "` + tenantSpace + `"; ` + Link + `.exports(m.default, m.handle)`
 )
 
-// Compile checks a module, and returns its source map and its script, each ended by a newline.
+// Compile checks a module. The artifact is its source map and its script, each ended by a newline.
 // An error that is a *engine.Fault is the tenant's.
-func Compile(filename string, source []byte) ([]byte, error) {
-	if fault := checkEncoding(filename, source); fault != nil {
-		return nil, fault
+func Compile(source *engine.Source) (engine.Artifact, error) {
+	if fault := checkEncoding(source.Filename, source.Bytes); fault != nil {
+		return engine.Artifact{}, fault
 	}
-	text := string(bytes.TrimPrefix(source, []byte("\ufeff")))
-	// An async function costs more to start, so only a module that awaits at top level gets one.
-	result := build(filename, text, false)
+	files := newModules(source)
+	// An async function costs more to start, so only a module that awaits at top level gets one. Code that
+	// runs once would lose more by a second build.
+	result := build(files, source.Once)
 	if len(result.Errors) > 0 {
-		result = build(filename, text, true)
+		files.marksModule = false
+		result = build(files, true)
 	}
 	if len(result.Errors) > 0 {
-		return nil, buildFault(filename, text, result.Errors[0])
+		return engine.Artifact{}, files.fault(result.Errors[0])
 	}
 	code := string(result.OutputFiles[1].Contents)
 	sourceMap, err := adaptMap(result.OutputFiles[0].Contents, code)
 	if err != nil {
-		return nil, err
+		return engine.Artifact{}, err
 	}
-	artifact := slices.Concat(sourceMap, []byte("\n"), []byte(mendLowered(code, text)))
-	if _, err := Load(artifact); err != nil {
-		return nil, err
+	artifact := engine.Artifact{Bytes: slices.Concat(sourceMap, []byte("\n"), []byte(mendLowered(code, files.allText()))), Imports: files.used}
+	if !source.Once {
+		_, err = Load(artifact.Bytes)
 	}
-	return artifact, nil
+	return artifact, err
 }
 
-func build(filename, text string, async bool) api.BuildResult {
+func build(files *modules, async bool) api.BuildResult {
 	banner := `(function (` + Link + `) { "use strict";`
 	if async {
 		banner = "(async " + banner[1:]
@@ -100,42 +99,8 @@ func build(filename, text string, async bool) api.BuildResult {
 		// An unused `missingGlobal;` must still throw.
 		TreeShaking: api.TreeShakingFalse,
 		Supported:   supported,
-		Plugins:     []api.Plugin{{Name: "paddock", Setup: func(b api.PluginBuild) { serveModules(b, filename, text) }}},
+		Plugins:     []api.Plugin{{Name: "paddock", Setup: files.serve}},
 	})
-}
-
-// serveModules answers every import, so that esbuild never looks at the file system.
-func serveModules(b api.PluginBuild, filename, text string) {
-	b.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
-		switch {
-		case args.Namespace != tenantSpace:
-			return api.OnResolveResult{Path: filename, Namespace: tenantSpace}, nil
-		case args.Kind == api.ResolveJSImportStatement && !nodemodules.Has(args.Path):
-			refusal := api.Message{Text: fmt.Sprintf("cannot import %q", args.Path), Detail: missingImport(args.Path)}
-			return api.OnResolveResult{Errors: []api.Message{refusal}}, nil
-		}
-		// require and import() fail only when they run: packages guard them with try.
-		return api.OnResolveResult{Path: args.Path, Namespace: paddockSpace}, nil
-	})
-	b.OnLoad(api.OnLoadOptions{Filter: ".*"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
-		if args.Namespace == tenantSpace {
-			return api.OnLoadResult{Contents: &text, Loader: loaderFor(filename)}, nil
-		}
-		name, err := json.Marshal(args.Path)
-		return api.OnLoadResult{Contents: new(fmt.Sprintf("module.exports = %s.builtin(%s)", Link, name))}, err
-	})
-}
-
-func loaderFor(filename string) api.Loader {
-	switch strings.ToLower(path.Ext(filename)) {
-	case ".ts", ".mts", ".cts":
-		return api.LoaderTS
-	case ".tsx":
-		return api.LoaderTSX
-	case ".jsx":
-		return api.LoaderJSX
-	}
-	return api.LoaderJS
 }
 
 func checkEncoding(filename string, source []byte) *engine.Fault {

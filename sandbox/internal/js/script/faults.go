@@ -1,8 +1,11 @@
 package script
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -14,8 +17,8 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
-// missingImport is the path of an import that cannot be served.
-type missingImport string
+// importFix is the hint for an import that cannot be served.
+type importFix string
 
 // ImportHint says what to do about an import that cannot be served.
 func ImportHint(path string) string {
@@ -29,18 +32,51 @@ func ImportHint(path string) string {
 	return fmt.Sprintf("A deployed module must be one file. Deploy it with `paddock deploy`, which bundles %q and its other imports.", path)
 }
 
-func buildFault(filename, text string, message api.Message) *engine.Fault {
-	fault := &engine.Fault{Kind: engine.FaultBundle, Text: "SyntaxError: " + message.Text, Hint: "Correct the syntax at the place shown."}
-	if path, ok := message.Detail.(missingImport); ok {
-		fault.Text, fault.Hint = message.Text, ImportHint(string(path))
-	} else if loaderFor(filename) == api.LoaderJS && len(api.Transform(text, api.TransformOptions{Loader: api.LoaderTS}).Errors) == 0 {
-		fault.Hint = "This looks like TypeScript. Deploy it with a filename that ends in .ts."
+// importHint is ImportHint with what is known of the source's files and of the server's packages.
+func (m *modules) importHint(specifier string) string {
+	isPath := isRelative(specifier) || strings.HasPrefix(specifier, "/")
+	switch {
+	case isPath && (len(m.source.Files) > 0 || m.source.Once):
+		const most = 20
+		names := slices.Sorted(maps.Keys(m.texts))
+		if len(names) > most {
+			names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+		}
+		return "A path is relative to the file that imports it, in the same letter case, and reaches only what was sent in `files`: " +
+			strings.Join(names, ", ") + "."
+	case isPath || strings.Contains(specifier, ":"):
+		return ImportHint(specifier)
 	}
-	if at := message.Location; at != nil {
+	return cmp.Or(m.source.ImportHint, ImportHint(specifier))
+}
+
+func (m *modules) fault(message api.Message) *engine.Fault {
+	fault := &engine.Fault{Kind: engine.FaultBundle, Text: "SyntaxError: " + message.Text, Hint: "Correct the syntax at the place shown."}
+	name, at := m.source.Filename, message.Location
+	if at != nil {
+		name = unguarded(strings.TrimPrefix(at.File, tenantSpace+":"))
+	}
+	text := m.texts[name]
+	if fix, ok := message.Detail.(importFix); ok {
+		fault.Text, fault.Hint = message.Text, string(fix)
+	} else if strings.HasPrefix(message.Text, "No matching export") { // esbuild gives its errors no code
+		fault.Text = strings.NewReplacer(`"`+tenantSpace+":", `"`, extensionGuard+`"`, `"`).Replace(message.Text)
+		fault.Hint = "Check the name. If the file has no default export, write `import * as name`, or name the exports in braces."
+	} else if m.loaderFor(name, nil) == api.LoaderJS && looksLikeTypeScript(text) {
+		fault.Hint = "This looks like TypeScript. Give it a filename that ends in .ts."
+	}
+	if at != nil {
 		column := len(utf16.Encode([]rune(at.LineText[:min(at.Column, len(at.LineText))])))
-		locate(fault, throughInlineMap(text, engine.Place{File: inlinemap.Name(filename), Line: at.Line, Column: column + 1}))
+		locate(fault, throughInlineMap(text, engine.Place{File: inlinemap.Name(name), Line: at.Line, Column: column + 1}))
 	}
 	return fault
+}
+
+func looksLikeTypeScript(text string) bool {
+	parses := func(loader api.Loader) bool {
+		return len(api.Transform(text, api.TransformOptions{Loader: loader}).Errors) == 0
+	}
+	return parses(api.LoaderTS) && !parses(api.LoaderJS)
 }
 
 func locate(fault *engine.Fault, frame engine.Place) {

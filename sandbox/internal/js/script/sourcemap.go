@@ -22,7 +22,7 @@ func adaptMap(sourceMap []byte, code string) ([]byte, error) {
 	for i, source := range m.Sources {
 		name := inlinemap.NameOfURL(source)
 		if deployed, ok := strings.CutPrefix(source, tenantSpace+":"); ok {
-			name = inlinemap.Name(deployed)
+			name = inlinemap.Name(unguarded(deployed))
 		}
 		m.Sources[i] = spellForGoja(name)
 	}

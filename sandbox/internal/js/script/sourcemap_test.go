@@ -17,9 +17,9 @@ func TestPlacesAreRightAfterAnyText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before := "export default () => [tag`" + text.Draw(t, "template") + rapid.SampledFrom([]string{"", "\n", "\u2028"}).Draw(t, "end") +
 			"`, /" + text.Draw(t, "pattern") + "/," + rapid.SampledFrom([]string{" ", "\n  "}).Draw(t, "space")
-		artifact, err := Compile("app.js", []byte(before+"x\n+ y\n+ z]"))
+		artifact, err := Compile(&engine.Source{Filename: "app.js", Bytes: []byte(before + "x\n+ y\n+ z]")})
 		require.NoError(t, err)
-		loaded, err := Load(artifact)
+		loaded, err := Load(artifact.Bytes)
 		require.NoError(t, err)
 
 		lines := strings.Split(strings.ReplaceAll(before, "\u2028", "\n"), "\n")

@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/worker"
+)
+
+// MaxFiles bounds the files of a source, its entry included. MaxSourceBytes bounds them together.
+const MaxFiles = 1000
+
+const maxFilenameBytes = 1 << 10
+
+// Source is a bundle as a tenant wrote it.
+type Source struct {
+	Tenant string
+	// TenantID tells apart tenants that have had the same name, so that they never share a worker.
+	TenantID int64
+	Engine   Engine
+	// Filename names the bundle in stacks, and makes it TypeScript if it says so.
+	Filename string
+	Bytes    []byte
+
+	// Files has the other files that JavaScript may import, by paths such as "lib/a.ts". No import reaches a disk.
+	Files map[string][]byte
+	// Library has the packages that JavaScript may import by name.
+	Library Library
+}
+
+// Library is packages that are compiled once for all the sources of a tenant that import them.
+type Library struct {
+	// Program's default export takes one of Names, and returns what require would. It may be nil if there are none.
+	Program *Program
+	Names   []string
+	// Hint, if set, is the fix for the import of any other package.
+	Hint string
+}
+
+func (s *Source) size() int64 {
+	size := len(s.Bytes)
+	for _, content := range s.Files {
+		size += len(content)
+	}
+	return int64(size)
+}
+
+func (s *Source) check() *Failure {
+	library := s.Library.Program
+	switch size := s.size(); {
+	case !worker.Has(string(s.Engine)):
+		f := Failf(CodeEngineUnavailable, "this build has no %q engine", s.Engine)
+		f.Hint = fmt.Sprintf("The operator must build the server without the tag no%s.", s.Engine)
+		return f
+	case size > MaxSourceBytes:
+		return tooLarge("bundle_bytes", "the bundle", size, MaxSourceBytes)
+	case len(s.Files) >= MaxFiles:
+		f := Exceeded("files", int64(len(s.Files)+1), MaxFiles, fmt.Sprintf("the code has %d files", len(s.Files)+1))
+		f.Code = CodePayloadTooLarge
+		return f
+	case len(s.Library.Names) > 0 && (library == nil || library.tenant != s.Tenant || library.tenantID != s.TenantID):
+		return AsFailure(fmt.Errorf("the library of a source of tenant %q is missing, or another's", s.Tenant))
+	}
+	for _, name := range append(slices.Collect(maps.Keys(s.Files)), s.Filename) {
+		if len(name) > maxFilenameBytes {
+			return tooLarge("filename_bytes", "the file name", int64(len(name)), maxFilenameBytes)
+		}
+	}
+	return nil
+}
+
+// A parcel is a source in the form in which a worker takes it.
+type parcel struct {
+	request *wire.Compile
+	body    [][]byte
+}
+
+func (s *Source) parcel() *parcel {
+	p := &parcel{request: &wire.Compile{Engine: string(s.Engine), Importable: s.Library.Names, ImportHint: s.Library.Hint}}
+	add := func(name string, content []byte) {
+		p.request.Files, p.body = append(p.request.Files, wire.File{Name: name, Size: int64(len(content))}), append(p.body, content)
+	}
+	add(s.Filename, s.Bytes)
+	for name, content := range s.Files {
+		add(name, content)
+	}
+	return p
+}
+
+// Once makes a program of JavaScript that no worker keeps. Each invocation compiles it, within its own limits,
+// and lets its top level do I/O. If it exports no handler it is a script: it runs until nothing is pending,
+// and its default export is the answer's body.
+func Once(source Source) (*Program, error) {
+	if source.Engine != EngineJS {
+		return nil, Failf(CodeBadRequest, "only JavaScript can be run once")
+	}
+	if failure := source.check(); failure != nil {
+		return nil, failure
+	}
+	program := newProgram(&source, wire.OnceProgram)
+	program.once = source.parcel()
+	program.once.request.Once = true
+	return program, nil
+}
