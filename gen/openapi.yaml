@@ -5,6 +5,25 @@ info:
     title: Paddock
     version: v1
 paths:
+    /v1/modules:
+        get:
+            tags:
+                - CodeService
+            description: 'ListModules lists the packages that this node offers to Deploy and Run. Role: read.'
+            operationId: CodeService_ListModules
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListModulesResponse'
     /v1/secrets:
         get:
             tags:
@@ -1042,6 +1061,40 @@ paths:
                                 allOf:
                                     - $ref: '#/components/schemas/Mount'
                                 description: The mount.
+    /v1/tenants/{tenant}/run:
+        post:
+            tags:
+                - SandboxService
+            description: |-
+                Run compiles code and runs it once, and stores nothing but its log. If the code fails, the call still
+                 succeeds, and the answer has `problem`. Role: run, or admin with `grants` or `secrets`.
+            operationId: SandboxService_Run
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/RunRequest'
+                required: true
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/RunResponse'
     /v1/tenants/{tenant}/secrets:
         get:
             tags:
@@ -1423,7 +1476,7 @@ components:
                     description: The bundle's name.
                 version:
                     type: string
-                    description: 32 hex digits of the SHA-256 of the file name and the bytes.
+                    description: 32 hex digits of the SHA-256 of the file name and the bytes, those of all its files and packages included.
                 ref:
                     type: string
                     description: '`code:NAME@VERSION`.'
@@ -1446,6 +1499,11 @@ components:
                     items:
                         type: string
                     description: The names of the mounts that point at it.
+                modules:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Module'
+                    description: The operator's packages that it imports, as they were when it was deployed.
             description: Code is one version of a named bundle. It never changes.
         Cors:
             type: object
@@ -1467,7 +1525,7 @@ components:
                     description: The tenant.
                 role:
                     type: string
-                    description: '`admin` (all within the tenant), `read`, or `invoke` (calls mounts, and nothing else).'
+                    description: '`admin` (all within the tenant), `read`, `invoke` (calls mounts, and nothing else), or `run` (calls Run, and nothing else).'
                 label:
                     type: string
                     description: A note on what it is for.
@@ -1540,6 +1598,11 @@ components:
                 skipEvaluation:
                     type: boolean
                     description: Only parses the module, for one that needs its mount's config or secrets at top level.
+                files:
+                    type: object
+                    additionalProperties:
+                        type: string
+                    description: Up to 1,000 files of text by their paths, such as `lib/a.ts`. `filename` is the entry.
             description: DeployRequest is a bundle of at most 32 MiB.
         DeployResponse:
             type: object
@@ -1579,6 +1642,19 @@ components:
                     type: string
                     description: A WebAssembly module.
                     format: bytes
+                files:
+                    type: object
+                    additionalProperties:
+                        type: string
+                    description: 'In place of `source`, for a version of several files: each by its path.'
+                library:
+                    type: string
+                    description: The operator's packages that it imports, bundled into one module. `paddock replay` needs it.
+                imports:
+                    type: array
+                    items:
+                        type: string
+                    description: The names by which it imports them.
             description: GetCodeResponse is a version with its bytes.
         GetJobResponse:
             type: object
@@ -1890,6 +1966,15 @@ components:
                     type: string
                     description: Set if there are more.
             description: ListJobsResponse is a page of jobs.
+        ListModulesResponse:
+            type: object
+            properties:
+                modules:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Module'
+                    description: By name.
+            description: ListModulesResponse is all the packages.
         ListMountsResponse:
             type: object
             properties:
@@ -2005,6 +2090,16 @@ components:
                         - $ref: '#/components/schemas/OutboundCall'
                     description: In an `outbound` record, the call.
             description: LogRecord is one line of a tenant's log.
+        Module:
+            type: object
+            properties:
+                name:
+                    type: string
+                    description: Its name, such as `zod`.
+                version:
+                    type: string
+                    description: Its version.
+            description: Module is an npm package that the operator offers, and that code imports by name.
         Mount:
             type: object
             properties:
@@ -2377,6 +2472,117 @@ components:
                         - $ref: '#/components/schemas/Mount'
                     description: The mount.
             description: RollbackMountResponse is the mount as stored.
+        RunRequest:
+            type: object
+            properties:
+                tenant:
+                    type: string
+                    description: The tenant.
+                source:
+                    type: string
+                    description: One JavaScript module, or TypeScript if `filename` says so.
+                files:
+                    type: object
+                    additionalProperties:
+                        type: string
+                    description: 'In place of `source`: up to 1,000 files of text by their paths, such as `lib/a.ts`.'
+                filename:
+                    type: string
+                    description: 'The entry among `files`, or the name of `source` in stacks: `run.js` unless set.'
+                config:
+                    type: object
+                    description: The code's `ctx.config`, and part of its `process.env`.
+                secrets:
+                    type: object
+                    additionalProperties:
+                        type: string
+                    description: From the name that the code uses to the name of a tenant's secret.
+                grants:
+                    type: object
+                    additionalProperties:
+                        $ref: '#/components/schemas/Grant'
+                    description: The code's ways out, beside those that the operator gave the tenant.
+                limits:
+                    allOf:
+                        - $ref: '#/components/schemas/Limits'
+                    description: Limits lower than the tenant's.
+                realTime:
+                    type: boolean
+                    description: Makes timers wait. Without it, they are virtual.
+                url:
+                    type: string
+                    description: 'The path and query that a handler sees: `/` unless set.'
+                method:
+                    type: string
+                    description: GET unless set, or POST with a body.
+                headers:
+                    type: object
+                    additionalProperties:
+                        type: string
+                    description: The request's headers, at most 64 KiB.
+                json:
+                    allOf:
+                        - $ref: '#/components/schemas/GoogleProtobufValue'
+                    description: 'Implies `application/json`. At most 1 MiB: send a larger one as `text` or `data`.'
+                text:
+                    type: string
+                    description: Implies `text/plain`.
+                data:
+                    type: string
+                    description: Bytes.
+                    format: bytes
+                raw:
+                    type: boolean
+                    description: Always answers with `data`.
+            description: RunRequest is code of at most 32 MiB, its settings, and the request for its handler if it exports one.
+        RunResponse:
+            type: object
+            properties:
+                status:
+                    type: integer
+                    description: The HTTP status of the answer, or of the problem. A script with no default export gives 204.
+                    format: uint32
+                headers:
+                    type: object
+                    additionalProperties:
+                        type: string
+                    description: The headers but `set-cookie`, with lower-case names. Repeated ones are joined with commas.
+                setCookies:
+                    type: array
+                    items:
+                        type: string
+                    description: Each `set-cookie` header.
+                json:
+                    allOf:
+                        - $ref: '#/components/schemas/GoogleProtobufValue'
+                    description: If its media type is JSON, it is at most 1 MiB, and a Value holds it without loss.
+                text:
+                    type: string
+                    description: Else if it is UTF-8.
+                data:
+                    type: string
+                    description: Else, or with `raw`.
+                    format: bytes
+                traceId:
+                    type: string
+                    description: The request's trace.
+                spanId:
+                    type: string
+                    description: The invocation.
+                usage:
+                    allOf:
+                        - $ref: '#/components/schemas/Usage'
+                    description: What it used, compiling included.
+                logs:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/LogRecord'
+                    description: This run's records, oldest first.
+                problem:
+                    allOf:
+                        - $ref: '#/components/schemas/Problem'
+                    description: Set if the code failed.
+            description: 'RunResponse is all that the code''s author needs: its answer or its failure, and what it printed.'
         Schedule:
             type: object
             properties:

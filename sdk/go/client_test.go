@@ -92,6 +92,20 @@ func TestClient(t *testing.T) {
 		assert.Equal(t, uint64(1<<63+1), echoed)
 	})
 
+	t.Run("several files can be run and deployed", func(t *testing.T) {
+		client := tenant(t, "files")
+		files := map[string]string{"a.ts": `import word from "./b"; export default (m, c) => word + m.body + c.config.n`, "b.ts": `export default "w"`}
+		script := paddock.Script{Files: files, Filename: "a.ts", Config: map[string]any{"n": 2}, Request: paddock.Request{JSON: 1}}
+		result, err := client.Run(t.Context(), script)
+		require.NoError(t, err)
+		assert.Equal(t, "w12", string(result.Body))
+		deployed, err := client.DeployFiles(t.Context(), "words", "a.ts", files)
+		require.NoError(t, err)
+		answer, err := client.Invoke(t.Context(), paddock.Request{Ref: deployed.GetRef()})
+		require.NoError(t, err)
+		assert.Equal(t, "wnullundefined", string(answer.Body))
+	})
+
 	t.Run("only a retryable failure is tried again", func(t *testing.T) {
 		client := tenant(t, "retries")
 		mount(t, client, "fine", `() => "fine"`)

@@ -21,6 +21,11 @@ type Bundle struct {
 	SkipEvaluation bool
 }
 
+// DeployFiles stores a version that is made of several files of text, by their paths. entry is one of those.
+func (c *Client) DeployFiles(ctx context.Context, name, entry string, files map[string]string) (*paddockv1.DeployResponse, error) {
+	return c.Sandbox.Deploy(ctx, &paddockv1.DeployRequest{Name: name, Filename: entry, Files: files})
+}
+
 // Deploy stores a version of the named code.
 func (c *Client) Deploy(ctx context.Context, name string, bundle Bundle) (*paddockv1.DeployResponse, error) {
 	request := &paddockv1.DeployRequest{Name: name, Filename: bundle.Filename, SkipEvaluation: bundle.SkipEvaluation}
@@ -63,6 +68,18 @@ func (r *Response) JSON(v any) error { return json.Unmarshal(r.Body, v) }
 
 // Invoke runs a handler. Bodies travel byte for byte, both ways.
 func (c *Client) Invoke(ctx context.Context, r Request) (*Response, error) {
+	request, err := r.message()
+	if err != nil {
+		return nil, err
+	}
+	answer, err := c.Sandbox.Invoke(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return responseOf(answer), nil
+}
+
+func (r Request) message() (*paddockv1.InvokeRequest, error) {
 	request := &paddockv1.InvokeRequest{Url: r.URL, Method: r.Method, Ref: r.Ref, Raw: true, Headers: map[string]string{}}
 	if r.JSON != nil {
 		var err error
@@ -81,10 +98,21 @@ func (c *Client) Invoke(ctx context.Context, r Request) (*Response, error) {
 		}
 		request.Headers[name] = strings.Join(values, separator)
 	}
-	answer, err := c.Sandbox.Invoke(ctx, request)
-	if err != nil {
-		return nil, err
-	}
+	return request, nil
+}
+
+// answerMessage is what Invoke and Run both answer with.
+type answerMessage interface {
+	GetStatus() uint32
+	GetHeaders() map[string]string
+	GetSetCookies() []string
+	GetData() []byte
+	GetTraceId() string
+	GetSpanId() string
+	GetUsage() *paddockv1.Usage
+}
+
+func responseOf(answer answerMessage) *Response {
 	header := http.Header{}
 	for name, value := range answer.GetHeaders() {
 		header.Set(name, value)
@@ -95,5 +123,5 @@ func (c *Client) Invoke(ctx context.Context, r Request) (*Response, error) {
 	return &Response{
 		Status: int(answer.GetStatus()), Header: header, Body: answer.GetData(),
 		TraceID: answer.GetTraceId(), SpanID: answer.GetSpanId(), Usage: answer.GetUsage(),
-	}, nil
+	}
 }

@@ -27,7 +27,7 @@ type Code struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The bundle's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// 32 hex digits of the SHA-256 of the file name and the bytes.
+	// 32 hex digits of the SHA-256 of the file name and the bytes, those of all its files and packages included.
 	Version string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
 	// `code:NAME@VERSION`.
 	Ref string `protobuf:"bytes,3,opt,name=ref,proto3" json:"ref,omitempty"`
@@ -40,7 +40,9 @@ type Code struct {
 	// When it was first deployed.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// The names of the mounts that point at it.
-	Mounts        []string `protobuf:"bytes,8,rep,name=mounts,proto3" json:"mounts,omitempty"`
+	Mounts []string `protobuf:"bytes,8,rep,name=mounts,proto3" json:"mounts,omitempty"`
+	// The operator's packages that it imports, as they were when it was deployed.
+	Modules       []*Module `protobuf:"bytes,40,rep,name=modules,proto3" json:"modules,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -131,12 +133,74 @@ func (x *Code) GetMounts() []string {
 	return nil
 }
 
+func (x *Code) GetModules() []*Module {
+	if x != nil {
+		return x.Modules
+	}
+	return nil
+}
+
+// Module is an npm package that the operator offers, and that code imports by name.
+type Module struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name, such as `zod`.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Its version.
+	Version       string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Module) Reset() {
+	*x = Module{}
+	mi := &file_paddock_v1_code_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Module) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Module) ProtoMessage() {}
+
+func (x *Module) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_code_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Module.ProtoReflect.Descriptor instead.
+func (*Module) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_code_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Module) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Module) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
 var File_paddock_v1_code_proto protoreflect.FileDescriptor
 
 const file_paddock_v1_code_proto_rawDesc = "" +
 	"\n" +
 	"\x15paddock/v1/code.proto\x12\n" +
-	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xee\x01\n" +
+	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9c\x02\n" +
 	"\x04Code\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x10\n" +
@@ -147,7 +211,11 @@ const file_paddock_v1_code_proto_rawDesc = "" +
 	"size_bytes\x18\x06 \x01(\rR\tsizeBytes\x12;\n" +
 	"\vcreate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12\x16\n" +
-	"\x06mounts\x18\b \x03(\tR\x06mountsB\xa1\x01\n" +
+	"\x06mounts\x18\b \x03(\tR\x06mounts\x12,\n" +
+	"\amodules\x18( \x03(\v2\x12.paddock.v1.ModuleR\amodules\"6\n" +
+	"\x06Module\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\tR\aversionB\xa1\x01\n" +
 	"\x0ecom.paddock.v1B\tCodeProtoP\x01Z;github.com/paddock-sandbox/paddock/gen/paddock/v1;paddockv1\xa2\x02\x03PXX\xaa\x02\n" +
 	"Paddock.V1\xca\x02\n" +
 	"Paddock\\V1\xe2\x02\x16Paddock\\V1\\GPBMetadata\xea\x02\vPaddock::V1b\x06proto3"
@@ -164,18 +232,20 @@ func file_paddock_v1_code_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_code_proto_rawDescData
 }
 
-var file_paddock_v1_code_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_paddock_v1_code_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_paddock_v1_code_proto_goTypes = []any{
 	(*Code)(nil),                  // 0: paddock.v1.Code
-	(*timestamppb.Timestamp)(nil), // 1: google.protobuf.Timestamp
+	(*Module)(nil),                // 1: paddock.v1.Module
+	(*timestamppb.Timestamp)(nil), // 2: google.protobuf.Timestamp
 }
 var file_paddock_v1_code_proto_depIdxs = []int32{
-	1, // 0: paddock.v1.Code.create_time:type_name -> google.protobuf.Timestamp
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	2, // 0: paddock.v1.Code.create_time:type_name -> google.protobuf.Timestamp
+	1, // 1: paddock.v1.Code.modules:type_name -> paddock.v1.Module
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_code_proto_init() }
@@ -189,7 +259,7 @@ func file_paddock_v1_code_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_code_proto_rawDesc), len(file_paddock_v1_code_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   1,
+			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

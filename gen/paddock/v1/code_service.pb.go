@@ -226,7 +226,13 @@ type GetCodeResponse struct {
 	//
 	//	*GetCodeResponse_Source
 	//	*GetCodeResponse_Wasm
-	Bundle        isGetCodeResponse_Bundle `protobuf_oneof:"bundle"`
+	Bundle isGetCodeResponse_Bundle `protobuf_oneof:"bundle"`
+	// In place of `source`, for a version of several files: each by its path.
+	Files map[string]string `protobuf:"bytes,4,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The operator's packages that it imports, bundled into one module. `paddock replay` needs it.
+	Library string `protobuf:"bytes,5,opt,name=library,proto3" json:"library,omitempty"`
+	// The names by which it imports them.
+	Imports       []string `protobuf:"bytes,6,rep,name=imports,proto3" json:"imports,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -289,6 +295,27 @@ func (x *GetCodeResponse) GetWasm() []byte {
 		if x, ok := x.Bundle.(*GetCodeResponse_Wasm); ok {
 			return x.Wasm
 		}
+	}
+	return nil
+}
+
+func (x *GetCodeResponse) GetFiles() map[string]string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *GetCodeResponse) GetLibrary() string {
+	if x != nil {
+		return x.Library
+	}
+	return ""
+}
+
+func (x *GetCodeResponse) GetImports() []string {
+	if x != nil {
+		return x.Imports
 	}
 	return nil
 }
@@ -412,6 +439,89 @@ func (*DeleteCodeResponse) Descriptor() ([]byte, []int) {
 	return file_paddock_v1_code_service_proto_rawDescGZIP(), []int{5}
 }
 
+// ListModulesRequest is empty.
+type ListModulesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListModulesRequest) Reset() {
+	*x = ListModulesRequest{}
+	mi := &file_paddock_v1_code_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListModulesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListModulesRequest) ProtoMessage() {}
+
+func (x *ListModulesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_code_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListModulesRequest.ProtoReflect.Descriptor instead.
+func (*ListModulesRequest) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_code_service_proto_rawDescGZIP(), []int{6}
+}
+
+// ListModulesResponse is all the packages.
+type ListModulesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By name.
+	Modules       []*Module `protobuf:"bytes,1,rep,name=modules,proto3" json:"modules,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListModulesResponse) Reset() {
+	*x = ListModulesResponse{}
+	mi := &file_paddock_v1_code_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListModulesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListModulesResponse) ProtoMessage() {}
+
+func (x *ListModulesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_code_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListModulesResponse.ProtoReflect.Descriptor instead.
+func (*ListModulesResponse) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_code_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ListModulesResponse) GetModules() []*Module {
+	if x != nil {
+		return x.Modules
+	}
+	return nil
+}
+
 var File_paddock_v1_code_service_proto protoreflect.FileDescriptor
 
 const file_paddock_v1_code_service_proto_rawDesc = "" +
@@ -430,22 +540,33 @@ const file_paddock_v1_code_service_proto_rawDesc = "" +
 	"\x0eGetCodeRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
 	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\x12#\n" +
-	"\aversion\x18\x03 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\aversion\"q\n" +
+	"\aversion\x18\x03 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\aversion\"\x9d\x02\n" +
 	"\x0fGetCodeResponse\x12$\n" +
 	"\x04code\x18\x01 \x01(\v2\x10.paddock.v1.CodeR\x04code\x12\x18\n" +
 	"\x06source\x18\x02 \x01(\tH\x00R\x06source\x12\x14\n" +
-	"\x04wasm\x18\x03 \x01(\fH\x00R\x04wasmB\b\n" +
+	"\x04wasm\x18\x03 \x01(\fH\x00R\x04wasm\x12<\n" +
+	"\x05files\x18\x04 \x03(\v2&.paddock.v1.GetCodeResponse.FilesEntryR\x05files\x12\x18\n" +
+	"\alibrary\x18\x05 \x01(\tR\alibrary\x12\x18\n" +
+	"\aimports\x18\x06 \x03(\tR\aimports\x1a8\n" +
+	"\n" +
+	"FilesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
 	"\x06bundle\"\xbe\x01\n" +
 	"\x11DeleteCodeRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
 	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\x12#\n" +
 	"\aversion\x18\x03 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\aversion\"\x14\n" +
-	"\x12DeleteCodeResponse2\x9f\x03\n" +
+	"\x12DeleteCodeResponse\"\x14\n" +
+	"\x12ListModulesRequest\"C\n" +
+	"\x13ListModulesResponse\x12,\n" +
+	"\amodules\x18\x01 \x03(\v2\x12.paddock.v1.ModuleR\amodules2\x87\x04\n" +
 	"\vCodeService\x12\x8f\x01\n" +
 	"\bListCode\x12\x1b.paddock.v1.ListCodeRequest\x1a\x1c.paddock.v1.ListCodeResponse\"H\x82\xd3\xe4\x93\x02?Z\"\x12 /v1/tenants/{tenant}/code/{name}\x12\x19/v1/tenants/{tenant}/code\x90\x02\x01\x12y\n" +
 	"\aGetCode\x12\x1a.paddock.v1.GetCodeRequest\x1a\x1b.paddock.v1.GetCodeResponse\"5\x82\xd3\xe4\x93\x02,\x12*/v1/tenants/{tenant}/code/{name}/{version}\x90\x02\x01\x12\x82\x01\n" +
 	"\n" +
-	"DeleteCode\x12\x1d.paddock.v1.DeleteCodeRequest\x1a\x1e.paddock.v1.DeleteCodeResponse\"5\x82\xd3\xe4\x93\x02,**/v1/tenants/{tenant}/code/{name}/{version}\x90\x02\x02B\xa8\x01\n" +
+	"DeleteCode\x12\x1d.paddock.v1.DeleteCodeRequest\x1a\x1e.paddock.v1.DeleteCodeResponse\"5\x82\xd3\xe4\x93\x02,**/v1/tenants/{tenant}/code/{name}/{version}\x90\x02\x02\x12f\n" +
+	"\vListModules\x12\x1e.paddock.v1.ListModulesRequest\x1a\x1f.paddock.v1.ListModulesResponse\"\x16\x82\xd3\xe4\x93\x02\r\x12\v/v1/modules\x90\x02\x01B\xa8\x01\n" +
 	"\x0ecom.paddock.v1B\x10CodeServiceProtoP\x01Z;github.com/paddock-sandbox/paddock/gen/paddock/v1;paddockv1\xa2\x02\x03PXX\xaa\x02\n" +
 	"Paddock.V1\xca\x02\n" +
 	"Paddock\\V1\xe2\x02\x16Paddock\\V1\\GPBMetadata\xea\x02\vPaddock::V1b\x06proto3"
@@ -462,30 +583,38 @@ func file_paddock_v1_code_service_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_code_service_proto_rawDescData
 }
 
-var file_paddock_v1_code_service_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_paddock_v1_code_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_paddock_v1_code_service_proto_goTypes = []any{
-	(*ListCodeRequest)(nil),    // 0: paddock.v1.ListCodeRequest
-	(*ListCodeResponse)(nil),   // 1: paddock.v1.ListCodeResponse
-	(*GetCodeRequest)(nil),     // 2: paddock.v1.GetCodeRequest
-	(*GetCodeResponse)(nil),    // 3: paddock.v1.GetCodeResponse
-	(*DeleteCodeRequest)(nil),  // 4: paddock.v1.DeleteCodeRequest
-	(*DeleteCodeResponse)(nil), // 5: paddock.v1.DeleteCodeResponse
-	(*Code)(nil),               // 6: paddock.v1.Code
+	(*ListCodeRequest)(nil),     // 0: paddock.v1.ListCodeRequest
+	(*ListCodeResponse)(nil),    // 1: paddock.v1.ListCodeResponse
+	(*GetCodeRequest)(nil),      // 2: paddock.v1.GetCodeRequest
+	(*GetCodeResponse)(nil),     // 3: paddock.v1.GetCodeResponse
+	(*DeleteCodeRequest)(nil),   // 4: paddock.v1.DeleteCodeRequest
+	(*DeleteCodeResponse)(nil),  // 5: paddock.v1.DeleteCodeResponse
+	(*ListModulesRequest)(nil),  // 6: paddock.v1.ListModulesRequest
+	(*ListModulesResponse)(nil), // 7: paddock.v1.ListModulesResponse
+	nil,                         // 8: paddock.v1.GetCodeResponse.FilesEntry
+	(*Code)(nil),                // 9: paddock.v1.Code
+	(*Module)(nil),              // 10: paddock.v1.Module
 }
 var file_paddock_v1_code_service_proto_depIdxs = []int32{
-	6, // 0: paddock.v1.ListCodeResponse.versions:type_name -> paddock.v1.Code
-	6, // 1: paddock.v1.GetCodeResponse.code:type_name -> paddock.v1.Code
-	0, // 2: paddock.v1.CodeService.ListCode:input_type -> paddock.v1.ListCodeRequest
-	2, // 3: paddock.v1.CodeService.GetCode:input_type -> paddock.v1.GetCodeRequest
-	4, // 4: paddock.v1.CodeService.DeleteCode:input_type -> paddock.v1.DeleteCodeRequest
-	1, // 5: paddock.v1.CodeService.ListCode:output_type -> paddock.v1.ListCodeResponse
-	3, // 6: paddock.v1.CodeService.GetCode:output_type -> paddock.v1.GetCodeResponse
-	5, // 7: paddock.v1.CodeService.DeleteCode:output_type -> paddock.v1.DeleteCodeResponse
-	5, // [5:8] is the sub-list for method output_type
-	2, // [2:5] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	9,  // 0: paddock.v1.ListCodeResponse.versions:type_name -> paddock.v1.Code
+	9,  // 1: paddock.v1.GetCodeResponse.code:type_name -> paddock.v1.Code
+	8,  // 2: paddock.v1.GetCodeResponse.files:type_name -> paddock.v1.GetCodeResponse.FilesEntry
+	10, // 3: paddock.v1.ListModulesResponse.modules:type_name -> paddock.v1.Module
+	0,  // 4: paddock.v1.CodeService.ListCode:input_type -> paddock.v1.ListCodeRequest
+	2,  // 5: paddock.v1.CodeService.GetCode:input_type -> paddock.v1.GetCodeRequest
+	4,  // 6: paddock.v1.CodeService.DeleteCode:input_type -> paddock.v1.DeleteCodeRequest
+	6,  // 7: paddock.v1.CodeService.ListModules:input_type -> paddock.v1.ListModulesRequest
+	1,  // 8: paddock.v1.CodeService.ListCode:output_type -> paddock.v1.ListCodeResponse
+	3,  // 9: paddock.v1.CodeService.GetCode:output_type -> paddock.v1.GetCodeResponse
+	5,  // 10: paddock.v1.CodeService.DeleteCode:output_type -> paddock.v1.DeleteCodeResponse
+	7,  // 11: paddock.v1.CodeService.ListModules:output_type -> paddock.v1.ListModulesResponse
+	8,  // [8:12] is the sub-list for method output_type
+	4,  // [4:8] is the sub-list for method input_type
+	4,  // [4:4] is the sub-list for extension type_name
+	4,  // [4:4] is the sub-list for extension extendee
+	0,  // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_code_service_proto_init() }
@@ -504,7 +633,7 @@ func file_paddock_v1_code_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_code_service_proto_rawDesc), len(file_paddock_v1_code_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -33,7 +33,7 @@ type DeployRequest struct {
 	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	// The bundle's name.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	// The bundle.
+	// The bundle, unless it is sent as `files`.
 	//
 	// Types that are valid to be assigned to Bundle:
 	//
@@ -45,8 +45,10 @@ type DeployRequest struct {
 	Filename string `protobuf:"bytes,5,opt,name=filename,proto3" json:"filename,omitempty"`
 	// Only parses the module, for one that needs its mount's config or secrets at top level.
 	SkipEvaluation bool `protobuf:"varint,6,opt,name=skip_evaluation,json=skipEvaluation,proto3" json:"skip_evaluation,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Up to 1,000 files of text by their paths, such as `lib/a.ts`. `filename` is the entry.
+	Files         map[string]string `protobuf:"bytes,8,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DeployRequest) Reset() {
@@ -139,6 +141,13 @@ func (x *DeployRequest) GetSkipEvaluation() bool {
 		return x.SkipEvaluation
 	}
 	return false
+}
+
+func (x *DeployRequest) GetFiles() map[string]string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
 }
 
 type isDeployRequest_Bundle interface {
@@ -1062,7 +1071,7 @@ var File_paddock_v1_sandbox_service_proto protoreflect.FileDescriptor
 const file_paddock_v1_sandbox_service_proto_rawDesc = "" +
 	"\n" +
 	" paddock/v1/sandbox_service.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x14paddock/v1/log.proto\"\xe6\x02\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x14paddock/v1/log.proto\x1a\x14paddock/v1/run.proto\"\xd5\x03\n" +
 	"\rDeployRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
 	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\x12\x18\n" +
@@ -1070,8 +1079,13 @@ const file_paddock_v1_sandbox_service_proto_rawDesc = "" +
 	"\x04wasm\x18\x04 \x01(\fH\x00R\x04wasm\x12*\n" +
 	"\x04file\x18\a \x01(\v2\x14.google.api.HttpBodyH\x00R\x04file\x129\n" +
 	"\bfilename\x18\x05 \x01(\tB\x1d\xbaH\x1ar\x18\x18\xff\x012\x13^[^\\x00-\\x1f\\x7f]*$R\bfilename\x12'\n" +
-	"\x0fskip_evaluation\x18\x06 \x01(\bR\x0eskipEvaluationB\x0f\n" +
-	"\x06bundle\x12\x05\xbaH\x02\b\x01\"Y\n" +
+	"\x0fskip_evaluation\x18\x06 \x01(\bR\x0eskipEvaluation\x12:\n" +
+	"\x05files\x18\b \x03(\v2$.paddock.v1.DeployRequest.FilesEntryR\x05files\x1a8\n" +
+	"\n" +
+	"FilesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
+	"\x06bundle\"Y\n" +
 	"\x0eDeployResponse\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x16\n" +
 	"\x06engine\x18\x02 \x01(\tR\x06engine\x12\x1d\n" +
@@ -1148,10 +1162,11 @@ const file_paddock_v1_sandbox_service_proto_rawDesc = "" +
 	"\x0ebucket_seconds\x18\x05 \x01(\rR\rbucketSeconds\"l\n" +
 	"\x10GetStatsResponse\x121\n" +
 	"\abuckets\x18\x01 \x03(\v2\x17.paddock.v1.StatsBucketR\abuckets\x12%\n" +
-	"\x0ebucket_seconds\x18\x02 \x01(\rR\rbucketSeconds2\xbb\x04\n" +
+	"\x0ebucket_seconds\x18\x02 \x01(\rR\rbucketSeconds2\x98\x05\n" +
 	"\x0eSandboxService\x12\x99\x01\n" +
 	"\x06Deploy\x12\x19.paddock.v1.DeployRequest\x1a\x1a.paddock.v1.DeployResponse\"X\x82\xd3\xe4\x93\x02O:\x01*Z(:\x04file\x1a /v1/tenants/{tenant}/code/{name}\" /v1/tenants/{tenant}/code/{name}\x90\x02\x02\x12g\n" +
-	"\x06Invoke\x12\x19.paddock.v1.InvokeRequest\x1a\x1a.paddock.v1.InvokeResponse\"&\x82\xd3\xe4\x93\x02 :\x01*\"\x1b/v1/tenants/{tenant}/invoke\x12h\n" +
+	"\x06Invoke\x12\x19.paddock.v1.InvokeRequest\x1a\x1a.paddock.v1.InvokeResponse\"&\x82\xd3\xe4\x93\x02 :\x01*\"\x1b/v1/tenants/{tenant}/invoke\x12[\n" +
+	"\x03Run\x12\x16.paddock.v1.RunRequest\x1a\x17.paddock.v1.RunResponse\"#\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/tenants/{tenant}/run\x12h\n" +
 	"\aGetLogs\x12\x1a.paddock.v1.GetLogsRequest\x1a\x1b.paddock.v1.GetLogsResponse\"$\x82\xd3\xe4\x93\x02\x1b\x12\x19/v1/tenants/{tenant}/logs\x90\x02\x01\x12L\n" +
 	"\bTailLogs\x12\x1b.paddock.v1.TailLogsRequest\x1a\x1c.paddock.v1.TailLogsResponse\"\x03\x90\x02\x010\x01\x12l\n" +
 	"\bGetStats\x12\x1b.paddock.v1.GetStatsRequest\x1a\x1c.paddock.v1.GetStatsResponse\"%\x82\xd3\xe4\x93\x02\x1c\x12\x1a/v1/tenants/{tenant}/stats\x90\x02\x01B\xab\x01\n" +
@@ -1171,7 +1186,7 @@ func file_paddock_v1_sandbox_service_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_sandbox_service_proto_rawDescData
 }
 
-var file_paddock_v1_sandbox_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_paddock_v1_sandbox_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_paddock_v1_sandbox_service_proto_goTypes = []any{
 	(*DeployRequest)(nil),         // 0: paddock.v1.DeployRequest
 	(*DeployResponse)(nil),        // 1: paddock.v1.DeployResponse
@@ -1183,45 +1198,51 @@ var file_paddock_v1_sandbox_service_proto_goTypes = []any{
 	(*TailLogsResponse)(nil),      // 7: paddock.v1.TailLogsResponse
 	(*GetStatsRequest)(nil),       // 8: paddock.v1.GetStatsRequest
 	(*GetStatsResponse)(nil),      // 9: paddock.v1.GetStatsResponse
-	nil,                           // 10: paddock.v1.InvokeRequest.HeadersEntry
-	nil,                           // 11: paddock.v1.InvokeResponse.HeadersEntry
-	(*httpbody.HttpBody)(nil),     // 12: google.api.HttpBody
-	(*structpb.Value)(nil),        // 13: google.protobuf.Value
-	(*Usage)(nil),                 // 14: paddock.v1.Usage
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
-	(*LogRecord)(nil),             // 16: paddock.v1.LogRecord
-	(*StatsBucket)(nil),           // 17: paddock.v1.StatsBucket
+	nil,                           // 10: paddock.v1.DeployRequest.FilesEntry
+	nil,                           // 11: paddock.v1.InvokeRequest.HeadersEntry
+	nil,                           // 12: paddock.v1.InvokeResponse.HeadersEntry
+	(*httpbody.HttpBody)(nil),     // 13: google.api.HttpBody
+	(*structpb.Value)(nil),        // 14: google.protobuf.Value
+	(*Usage)(nil),                 // 15: paddock.v1.Usage
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*LogRecord)(nil),             // 17: paddock.v1.LogRecord
+	(*StatsBucket)(nil),           // 18: paddock.v1.StatsBucket
+	(*RunRequest)(nil),            // 19: paddock.v1.RunRequest
+	(*RunResponse)(nil),           // 20: paddock.v1.RunResponse
 }
 var file_paddock_v1_sandbox_service_proto_depIdxs = []int32{
-	12, // 0: paddock.v1.DeployRequest.file:type_name -> google.api.HttpBody
-	10, // 1: paddock.v1.InvokeRequest.headers:type_name -> paddock.v1.InvokeRequest.HeadersEntry
-	13, // 2: paddock.v1.InvokeRequest.json:type_name -> google.protobuf.Value
-	11, // 3: paddock.v1.InvokeResponse.headers:type_name -> paddock.v1.InvokeResponse.HeadersEntry
-	13, // 4: paddock.v1.InvokeResponse.json:type_name -> google.protobuf.Value
-	14, // 5: paddock.v1.InvokeResponse.usage:type_name -> paddock.v1.Usage
-	15, // 6: paddock.v1.GetLogsRequest.since:type_name -> google.protobuf.Timestamp
-	15, // 7: paddock.v1.GetLogsRequest.until:type_name -> google.protobuf.Timestamp
-	16, // 8: paddock.v1.GetLogsResponse.records:type_name -> paddock.v1.LogRecord
-	15, // 9: paddock.v1.TailLogsRequest.since:type_name -> google.protobuf.Timestamp
-	16, // 10: paddock.v1.TailLogsResponse.records:type_name -> paddock.v1.LogRecord
-	15, // 11: paddock.v1.GetStatsRequest.since:type_name -> google.protobuf.Timestamp
-	15, // 12: paddock.v1.GetStatsRequest.until:type_name -> google.protobuf.Timestamp
-	17, // 13: paddock.v1.GetStatsResponse.buckets:type_name -> paddock.v1.StatsBucket
-	0,  // 14: paddock.v1.SandboxService.Deploy:input_type -> paddock.v1.DeployRequest
-	2,  // 15: paddock.v1.SandboxService.Invoke:input_type -> paddock.v1.InvokeRequest
-	4,  // 16: paddock.v1.SandboxService.GetLogs:input_type -> paddock.v1.GetLogsRequest
-	6,  // 17: paddock.v1.SandboxService.TailLogs:input_type -> paddock.v1.TailLogsRequest
-	8,  // 18: paddock.v1.SandboxService.GetStats:input_type -> paddock.v1.GetStatsRequest
-	1,  // 19: paddock.v1.SandboxService.Deploy:output_type -> paddock.v1.DeployResponse
-	3,  // 20: paddock.v1.SandboxService.Invoke:output_type -> paddock.v1.InvokeResponse
-	5,  // 21: paddock.v1.SandboxService.GetLogs:output_type -> paddock.v1.GetLogsResponse
-	7,  // 22: paddock.v1.SandboxService.TailLogs:output_type -> paddock.v1.TailLogsResponse
-	9,  // 23: paddock.v1.SandboxService.GetStats:output_type -> paddock.v1.GetStatsResponse
-	19, // [19:24] is the sub-list for method output_type
-	14, // [14:19] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	13, // 0: paddock.v1.DeployRequest.file:type_name -> google.api.HttpBody
+	10, // 1: paddock.v1.DeployRequest.files:type_name -> paddock.v1.DeployRequest.FilesEntry
+	11, // 2: paddock.v1.InvokeRequest.headers:type_name -> paddock.v1.InvokeRequest.HeadersEntry
+	14, // 3: paddock.v1.InvokeRequest.json:type_name -> google.protobuf.Value
+	12, // 4: paddock.v1.InvokeResponse.headers:type_name -> paddock.v1.InvokeResponse.HeadersEntry
+	14, // 5: paddock.v1.InvokeResponse.json:type_name -> google.protobuf.Value
+	15, // 6: paddock.v1.InvokeResponse.usage:type_name -> paddock.v1.Usage
+	16, // 7: paddock.v1.GetLogsRequest.since:type_name -> google.protobuf.Timestamp
+	16, // 8: paddock.v1.GetLogsRequest.until:type_name -> google.protobuf.Timestamp
+	17, // 9: paddock.v1.GetLogsResponse.records:type_name -> paddock.v1.LogRecord
+	16, // 10: paddock.v1.TailLogsRequest.since:type_name -> google.protobuf.Timestamp
+	17, // 11: paddock.v1.TailLogsResponse.records:type_name -> paddock.v1.LogRecord
+	16, // 12: paddock.v1.GetStatsRequest.since:type_name -> google.protobuf.Timestamp
+	16, // 13: paddock.v1.GetStatsRequest.until:type_name -> google.protobuf.Timestamp
+	18, // 14: paddock.v1.GetStatsResponse.buckets:type_name -> paddock.v1.StatsBucket
+	0,  // 15: paddock.v1.SandboxService.Deploy:input_type -> paddock.v1.DeployRequest
+	2,  // 16: paddock.v1.SandboxService.Invoke:input_type -> paddock.v1.InvokeRequest
+	19, // 17: paddock.v1.SandboxService.Run:input_type -> paddock.v1.RunRequest
+	4,  // 18: paddock.v1.SandboxService.GetLogs:input_type -> paddock.v1.GetLogsRequest
+	6,  // 19: paddock.v1.SandboxService.TailLogs:input_type -> paddock.v1.TailLogsRequest
+	8,  // 20: paddock.v1.SandboxService.GetStats:input_type -> paddock.v1.GetStatsRequest
+	1,  // 21: paddock.v1.SandboxService.Deploy:output_type -> paddock.v1.DeployResponse
+	3,  // 22: paddock.v1.SandboxService.Invoke:output_type -> paddock.v1.InvokeResponse
+	20, // 23: paddock.v1.SandboxService.Run:output_type -> paddock.v1.RunResponse
+	5,  // 24: paddock.v1.SandboxService.GetLogs:output_type -> paddock.v1.GetLogsResponse
+	7,  // 25: paddock.v1.SandboxService.TailLogs:output_type -> paddock.v1.TailLogsResponse
+	9,  // 26: paddock.v1.SandboxService.GetStats:output_type -> paddock.v1.GetStatsResponse
+	21, // [21:27] is the sub-list for method output_type
+	15, // [15:21] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_sandbox_service_proto_init() }
@@ -1231,6 +1252,7 @@ func file_paddock_v1_sandbox_service_proto_init() {
 	}
 	file_paddock_v1_limits_proto_init()
 	file_paddock_v1_log_proto_init()
+	file_paddock_v1_run_proto_init()
 	file_paddock_v1_sandbox_service_proto_msgTypes[0].OneofWrappers = []any{
 		(*DeployRequest_Source)(nil),
 		(*DeployRequest_Wasm)(nil),
@@ -1252,7 +1274,7 @@ func file_paddock_v1_sandbox_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_sandbox_service_proto_rawDesc), len(file_paddock_v1_sandbox_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

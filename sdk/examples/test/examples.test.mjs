@@ -2,8 +2,13 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { Paddock } from "@paddock-sandbox/client";
+import { transform } from "esbuild";
 import { binary, serve, token } from "../../../tools/test-server.mjs";
 
 const { url, gateway } = await serve("--egress-allow=127.0.0.1/32");
@@ -55,13 +60,40 @@ test("the proxy relays a token before the model has sent the next", async (t) =>
   t.after(() => model.close().closeAllConnections());
   await once(model, "listening");
   const host = `127.0.0.1:${model.address().port}`;
-  deploy(`model-proxy.ts --mount /chat --allow ${host} --config MODEL_URL=http://${host}/`);
+  deploy(`model-proxy.ts --mount /chat --instance-concurrency 500 --allow ${host} --config MODEL_URL=http://${host}/`);
 
   const received = [];
   for await (const chunk of (await fetch(`${gateway}/chat`, { method: "POST", body: "Hi" })).body) {
     if (received.push(Buffer.from(chunk).toString()) === 1) upstream.end(`${event("lo").slice(20)}data: [DONE]\n\n`);
   }
   assert.deepEqual(received, ["Hel", "lo"]);
+});
+
+test("the MCP server answers the stock client, after a real wait", async () => {
+  deploy("mcp.ts --mount /mcp --instance-concurrency 100");
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${gateway}/mcp`)));
+  assert.equal((await client.listTools()).tools[0].name, "timer");
+  const started = performance.now();
+  const { content } = await client.callTool({ name: "timer", arguments: { seconds: 0.3 } });
+  assert.equal(content[0].text, "0.3 s have passed.");
+  assert(performance.now() - started >= 300);
+  await client.close();
+});
+
+test("the agent's tool gives the output and the fix, in both languages", async () => {
+  const runToken = paddock("token create --role run").split("\n")[0];
+  const folder = new URL("../agent-tool/", import.meta.url);
+  const { code } = await transform(readFileSync(new URL("tool.ts", folder), "utf8"), { loader: "ts" });
+  const { runCode } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
+  const env = { ...process.env, PADDOCK_URL: url, PADDOCK_TOKEN: runToken };
+  for (const run of [
+    (source) => runCode(new Paddock({ url, token: runToken }), source),
+    (input) => spawnSync("go", ["run", "."], { cwd: folder, env, input, encoding: "utf8" }).stdout,
+  ]) {
+    assert.equal(await run("console.log('a'); export default [1 as number]"), "a\n[1]");
+    assert.match(await run("console.log('a');\nfetc()"), /^a\nFailed.*not defined\nFix: .*`fetch`/);
+  }
 });
 
 test("the Hono app keeps notes", async () => {

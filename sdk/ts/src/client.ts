@@ -17,6 +17,7 @@ import { TenantService } from "../../../gen/ts/paddock/v1/tenant_service_pb.js";
 import { TokenService } from "../../../gen/ts/paddock/v1/token_service_pb.js";
 import { Answer, type Invocation, toRequest } from "./invocation.js";
 import { all } from "./paging.js";
+import { RunResult, type Script } from "./run.js";
 import { pause, withDefaults } from "./transport.js";
 
 export interface PaddockOptions {
@@ -31,9 +32,9 @@ export interface PaddockOptions {
   transport?: Transport;
 }
 
-/** A module as one file: JavaScript or TypeScript as text, or Wasm as bytes. */
-export type Bundle = ({ source: string } | { wasm: Uint8Array }) & {
-  /** Names the module in stacks, and makes it TypeScript if it says so. */
+/** JavaScript or TypeScript as one text or as several by their paths, or Wasm as bytes. */
+export type Bundle = ({ source: string } | { files: Record<string, string> } | { wasm: Uint8Array }) & {
+  /** Names the module in stacks, and makes it TypeScript if it says so. Among `files` it is the entry. */
   filename?: string;
   /** For a module that needs its mount's config at top level. */
   skipEvaluation?: boolean;
@@ -67,6 +68,7 @@ export class Paddock {
   /** Stores a version of the named code. */
   deploy(name: string, file: Bundle, options?: CallOptions): Promise<DeployResponse> {
     const { filename, skipEvaluation } = file;
+    if ("files" in file) return this.sandbox.deploy({ name, files: file.files, filename, skipEvaluation }, options);
     const bundle =
       "wasm" in file ? { case: "wasm" as const, value: file.wasm } : { case: "source" as const, value: file.source };
     return this.sandbox.deploy({ name, bundle, filename, skipEvaluation }, options);
@@ -75,6 +77,11 @@ export class Paddock {
   /** Runs a handler. Bodies travel byte for byte, both ways. */
   async invoke(invocation: Invocation = {}, options?: CallOptions): Promise<Answer> {
     return new Answer(await this.sandbox.invoke(toRequest(invocation), options));
+  }
+
+  /** Runs code once. A failure of the code is not thrown: it is the result's `problem`. */
+  async run(script: Script, options?: CallOptions): Promise<RunResult> {
+    return new RunResult(await this.sandbox.run(toRequest(script), options));
   }
 
   /** Gives a job once it has succeeded, failed or been cancelled. It asks at growing intervals, of up to 2 s. */

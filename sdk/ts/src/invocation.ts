@@ -16,12 +16,14 @@ export interface Invocation {
   ref?: string;
 }
 
-export function toRequest({
+type Message<Rest> = Rest & Pick<MessageInitShape<typeof InvokeRequestSchema>, "headers" | "body" | "raw">;
+
+export function toRequest<Given extends Invocation>({
   json,
   body,
   headers: init,
   ...rest
-}: Invocation): MessageInitShape<typeof InvokeRequestSchema> {
+}: Given): Message<Omit<Given, "json" | "body" | "headers">> {
   const headers = Object.fromEntries(new Headers(init));
   if (json !== undefined) {
     body = JSON.stringify(json);
@@ -43,7 +45,7 @@ export class Answer {
   readonly spanId: string;
   readonly usage: Usage | undefined;
 
-  constructor(response: InvokeResponse) {
+  constructor(response: Omit<InvokeResponse, "$typeName">) {
     this.status = response.status;
     this.headers = response.headers;
     this.setCookies = response.setCookies;

@@ -24,6 +24,14 @@ async function mount(client, name, handler, settings = {}) {
   return ref;
 }
 
+test("several files can be run and deployed", async () => {
+  const files = { "main.ts": 'import word from "./word"; export default (msg) => word + msg.body.n', "word.ts": 'export default "w"' };
+  const result = await paddock.run({ files, filename: "main.ts", json: { n: 1 } });
+  assert.deepEqual([result.text(), result.problem], ["w1", undefined]);
+  const { ref } = await paddock.deploy("words", { files, filename: "main.ts" });
+  assert.equal((await paddock.invoke({ ref, json: { n: 2 } })).text(), "w2");
+});
+
 test("a job can be waited for", async () => {
   await mount(paddock, "later", (msg) => `attempt ${msg.job.attempt}`);
   const { job } = await paddock.jobs.addJob({ url: "/later", due: { case: "delayMs", value: 50 } });

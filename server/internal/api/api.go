@@ -21,6 +21,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
 	"github.com/paddock-sandbox/paddock/server/internal/jobs"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
+	"github.com/paddock-sandbox/paddock/server/internal/modules"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/telemetry"
@@ -33,6 +34,7 @@ type Config struct {
 	Auth       *auth.Authenticator
 	Dispatcher *dispatch.Dispatcher
 	Jobs       *jobs.Jobs
+	Modules    *modules.Folder
 	Log        *logs.Log
 	Store      *store.Store
 	Metrics    *telemetry.Metrics

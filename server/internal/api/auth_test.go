@@ -24,7 +24,7 @@ import (
 var allowed = func() map[string][]string {
 	read := []string{
 		"GetLogs", "TailLogs", "GetStats", "ListCode", "GetCode", "GetMount", "ListMounts", "GetTenant", "ListSecrets", "WhoAmI",
-		"GetJob", "ListJobs",
+		"GetJob", "ListJobs", "ListModules",
 	}
 	write := []string{
 		"Deploy", "DeleteCode", "PutMount", "RollbackMount", "DeleteMount",
@@ -32,7 +32,8 @@ var allowed = func() map[string][]string {
 	}
 	return map[string][]string{
 		"invoke": {"Invoke", "AddJob", "GetJob", "WhoAmI"}, "read": read,
-		"admin": slices.Concat(read, write, []string{"Invoke", "AddJob"}), "other": {"WhoAmI"},
+		"admin": slices.Concat(read, write, []string{"Invoke", "AddJob", "Run"}), "other": {"WhoAmI", "ListModules"},
+		"run": {"Run", "WhoAmI"},
 	}
 }()
 
@@ -71,7 +72,7 @@ func TestEveryProcedureIsGuarded(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t)
 	callers := map[string]*nodetest.Client{
-		"admin": n.WithRole("admin"), "read": n.WithRole("read"), "invoke": n.WithRole("invoke"),
+		"admin": n.WithRole("admin"), "read": n.WithRole("read"), "invoke": n.WithRole("invoke"), "run": n.WithRole("run"),
 		"other": n.PutTenant("other", "").WithRole("admin"),
 	}
 	require.NotEmpty(t, methods())

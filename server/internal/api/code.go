@@ -13,6 +13,7 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/archive"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
 	"github.com/paddock-sandbox/paddock/server/internal/limits"
@@ -32,27 +33,34 @@ func (s service) Deploy(ctx context.Context, in *pb.DeployRequest) (*pb.DeployRe
 	return &pb.DeployResponse{Ref: code.Ref, Engine: code.Engine, SizeBytes: code.SizeBytes}, nil
 }
 
-func bundleOf(in *pb.DeployRequest) (dispatch.Bundle, error) {
-	b := dispatch.Bundle{Name: in.Name, Engine: sandbox.EngineJS, SkipEvaluation: in.SkipEvaluation}
+func bundleOf(in *pb.DeployRequest) (b dispatch.Bundle, err error) {
+	b = dispatch.Bundle{Name: in.Name, Engine: sandbox.EngineJS, SkipEvaluation: in.SkipEvaluation}
+	if (in.Bundle == nil) == (len(in.Files) == 0) {
+		return b, problem.Invalid("bundle", "send the code as one of source, files and wasm")
+	}
 	field := "source"
+	var content []byte
 	switch bundle := in.Bundle.(type) {
+	case nil:
+		b.Code, err = archive.FromFiles(in.Files, in.Filename)
+		return b, err
 	case *pb.DeployRequest_Source:
-		b.Bytes = []byte(bundle.Source)
+		content = []byte(bundle.Source)
 	case *pb.DeployRequest_Wasm:
-		b.Bytes, b.Engine, field = bundle.Wasm, sandbox.EngineWasm, "wasm"
+		content, b.Engine, field = bundle.Wasm, sandbox.EngineWasm, "wasm"
 	case *pb.DeployRequest_File:
-		b.Bytes = bundle.File.GetData()
-		if bytes.HasPrefix(b.Bytes, []byte("\x00asm")) || strings.HasSuffix(strings.ToLower(in.Filename), ".wasm") {
+		content = bundle.File.GetData()
+		if bytes.HasPrefix(content, []byte("\x00asm")) || strings.HasSuffix(strings.ToLower(in.Filename), ".wasm") {
 			b.Engine, field = sandbox.EngineWasm, "wasm"
 		}
 	}
-	b.Filename = cmp.Or(in.Filename, in.Name+"."+string(b.Engine))
+	b.Code = archive.Code{Filename: cmp.Or(in.Filename, in.Name+"."+string(b.Engine)), Entry: content}
 	switch {
-	case len(b.Bytes) > sandbox.MaxSourceBytes:
-		return b, problem.TooLarge(limits.BundleBytes, "the bundle", int64(len(b.Bytes)), sandbox.MaxSourceBytes)
-	case len(b.Bytes) == 0:
+	case len(content) > sandbox.MaxSourceBytes:
+		return b, problem.TooLarge(limits.BundleBytes, "the bundle", int64(len(content)), sandbox.MaxSourceBytes)
+	case len(content) == 0:
 		return b, problem.Invalid(field, "is empty")
-	case b.Engine == sandbox.EngineJS && !utf8.Valid(b.Bytes):
+	case b.Engine == sandbox.EngineJS && !utf8.Valid(content):
 		return b, problem.Invalid(field, "is not UTF-8: save the file as UTF-8, not as UTF-16 or Latin-1")
 	}
 	return b, nil
@@ -90,9 +98,18 @@ func (s service) GetCode(ctx context.Context, in *pb.GetCodeRequest) (*pb.GetCod
 	if bundle == nil {
 		return nil, catalog.NoCode(code.Ref)
 	}
-	response := &pb.GetCodeResponse{Code: describeCode(t, code), Bundle: &pb.GetCodeResponse_Wasm{Wasm: bundle}}
-	if code.Engine == string(sandbox.EngineJS) {
-		response.Bundle = &pb.GetCodeResponse_Source{Source: string(bundle)}
+	stored, err := archive.Unpack(code.Filename, bundle)
+	if err != nil {
+		return nil, err
+	}
+	response := &pb.GetCodeResponse{Code: describeCode(t, code), Library: stored.Library, Imports: stored.Imports}
+	switch {
+	case code.Engine == string(sandbox.EngineWasm):
+		response.Bundle = &pb.GetCodeResponse_Wasm{Wasm: stored.Entry}
+	case len(stored.Others) > 0:
+		response.Files = stored.Files()
+	default:
+		response.Bundle = &pb.GetCodeResponse_Source{Source: string(stored.Entry)}
 	}
 	return response, nil
 }

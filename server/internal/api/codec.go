@@ -18,6 +18,7 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/archive"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
@@ -38,7 +39,9 @@ func bulkFields(message proto.Message) []string {
 	case *pb.InvokeRequest, *pb.AddJobRequest:
 		return []string{"text", "data"}
 	case *pb.DeployRequest:
-		return []string{"source", "wasm", "file"}
+		return []string{"source", "wasm", "file", "files"}
+	case *pb.RunRequest:
+		return []string{"text", "data", "source", "files"}
 	}
 	return nil
 }
@@ -72,8 +75,14 @@ func (protoCodec) Unmarshal(data []byte, into any) error {
 
 func decodeProto(data []byte, message proto.Message) error {
 	// A Value takes up to six times the bytes of its JSON, for an array of digits.
-	if size := len(data); size > maxSettingsBytes && size-protoBulk(data, message) > 6*maxSettingsBytes {
-		return errTooComplex(size)
+	if size := len(data); size > maxSettingsBytes {
+		bulk, fields := protoBulk(data, message)
+		if fields > sandbox.MaxFiles+1 { // each file is a field, and a body is one more
+			return archive.TooManyFiles(fields)
+		}
+		if size-bulk > 6*maxSettingsBytes {
+			return errTooComplex(size)
+		}
 	}
 	if (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, message) != nil {
 		return errMalformed(fmt.Sprintf("it is not a %s in protobuf's binary form, with text in UTF-8", proto.MessageName(message)))
@@ -81,7 +90,7 @@ func decodeProto(data []byte, message proto.Message) error {
 	return nil
 }
 
-func protoBulk(data []byte, message proto.Message) (bulk int) {
+func protoBulk(data []byte, message proto.Message) (bulk, fields int) {
 	isBulk := map[protowire.Number]bool{}
 	for _, name := range bulkFields(message) {
 		isBulk[message.ProtoReflect().Descriptor().Fields().ByJSONName(name).Number()] = true
@@ -89,11 +98,12 @@ func protoBulk(data []byte, message proto.Message) (bulk int) {
 	for {
 		number, _, size := protowire.ConsumeField(data)
 		if size < 0 {
-			return bulk
+			return bulk, fields
 		}
 		data = data[size:]
 		if isBulk[number] {
 			bulk += size
+			fields++
 		}
 	}
 }
@@ -135,11 +145,17 @@ func decodeJSON(data []byte, message proto.Message) error {
 		return nil
 	}
 	if len(data) > maxSettingsBytes {
-		var bulk struct{ Text, Data, Source, Wasm jsonLength }
+		var bulk struct {
+			Text, Data, Source, Wasm jsonLength
+			Files                    jsonFiles
+		}
 		if err := json.Unmarshal(data, &bulk); err != nil {
 			return errMalformed(problem.ExplainJSON(data, err))
 		}
-		if size := len(data) - int(bulk.Text+bulk.Data+bulk.Source+bulk.Wasm); size > maxSettingsBytes {
+		if bulk.Files.count > sandbox.MaxFiles {
+			return archive.TooManyFiles(bulk.Files.count)
+		}
+		if size := len(data) - int(bulk.Text+bulk.Data+bulk.Source+bulk.Wasm) - bulk.Files.size; size > maxSettingsBytes {
 			return errTooComplex(size)
 		}
 	}
@@ -161,6 +177,21 @@ type jsonLength int
 func (n *jsonLength) UnmarshalJSON(member []byte) error {
 	*n = jsonLength(len(member))
 	return nil
+}
+
+// jsonFiles measures an object, and counts its members as far as one past the most.
+type jsonFiles struct{ size, count int }
+
+func (f *jsonFiles) UnmarshalJSON(object []byte) error {
+	f.size += len(object)
+	members := json.NewDecoder(bytes.NewReader(object))
+	_, err := members.Token()
+	for ; err == nil && members.More() && f.count <= sandbox.MaxFiles; f.count++ {
+		if _, err = members.Token(); err == nil {
+			err = members.Decode(new(jsonLength))
+		}
+	}
+	return nil // What is malformed is explained when the message is decoded.
 }
 
 // httpRequest is a message that describes a request for a handler.

@@ -105,12 +105,15 @@ func (e *exchange) bodyCap(r *http.Request) body.Cap {
 		return body.Cap{Bytes: growth*most + 2*maxSettingsBytes, Limit: limit, Stated: most}
 	}
 	switch {
-	case r.URL.Path == rpc.SandboxServiceInvokeProcedure:
+	case runsAHandler(r):
 		most := e.api.config.Catalog.LargestBody()
 		if name := cmp.Or(e.caller.Tenant, e.named); name != "" {
 			if t, err := e.api.config.Catalog.Tenant(r.Context(), name); err == nil {
 				most = int64(t.Limits.GetMaterializedBodyBytes())
 			}
+		}
+		if r.URL.Path == rpc.SandboxServiceRunProcedure {
+			most += sandbox.MaxSourceBytes
 		}
 		return around(sandbox.LimitBody, most)
 	case r.URL.Path == rpc.JobServiceAddJobProcedure || r.Pattern == addJobRoute:
@@ -148,7 +151,7 @@ func (e *exchange) describe(err error) *connect.Error {
 			e.api.config.Logger.Error("internal error", "trace_id", e.trace.ID, "tenant", e.named, "error", f.Cause)
 		}
 	}
-	e.problem = problem.ForCaller(full, e.caller.May(auth.Read, e.named))
+	e.problem = problem.ForCaller(full, e.caller.May(auth.Read, e.named) || e.caller.May(auth.Run, e.named))
 	// gRPC sends the message twice beside the detail, once with up to three bytes for each.
 	rpcError := connect.NewError(connect.Code(f.GRPCCode()), errors.New(problem.Cut(e.problem.Detail, 384)))
 	if detail, err := connect.NewErrorDetail(e.problem); err == nil {

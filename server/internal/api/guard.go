@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,8 +67,12 @@ func (a *API) admit(ctx context.Context, action auth.Action, request proto.Messa
 		return undecodable
 	}
 	e := exchangeOf(ctx)
-	if invoke, ok := request.(*pb.InvokeRequest); ok && e.named != "" {
-		invoke.Tenant = e.named // from the path of its REST route
+	// These two have their tenant in the path of their REST routes.
+	switch direct := request.(type) {
+	case *pb.InvokeRequest:
+		direct.Tenant = cmp.Or(e.named, direct.Tenant)
+	case *pb.RunRequest:
+		direct.Tenant = cmp.Or(e.named, direct.Tenant)
 	}
 	scoped, hasTenant := request.(interface{ GetTenant() string })
 	if hasTenant {
@@ -86,7 +91,7 @@ func (a *API) admit(ctx context.Context, action auth.Action, request proto.Messa
 		return nil
 	}
 	// Only an invocation is in such a hurry that it may lag a moment behind another node's write.
-	if action != auth.Invoke {
+	if action != auth.Invoke && action != auth.Run {
 		a.config.Catalog.Refresh(ctx)
 	}
 	e.tenant, err = a.config.Catalog.Tenant(ctx, e.named)
@@ -128,8 +133,6 @@ func plainWords(violation *protovalidate.Violation) string {
 	switch field := protovalidate.FieldPathString(violation.Proto.GetField()); {
 	case violation.Proto.GetRuleId() == "string.pattern" && violation.RuleValue.String() == namePattern:
 		return "must be 1 to 63 lower-case letters, digits and hyphens, with no hyphen at either end"
-	case field == "bundle":
-		return "send the code as source or wasm"
 	case strings.HasSuffix(field, "].kind"):
 		return "a grant is either httpOut or prefix"
 	}

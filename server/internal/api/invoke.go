@@ -22,14 +22,10 @@ import (
 
 func (s service) Invoke(ctx context.Context, in *pb.InvokeRequest) (*pb.InvokeResponse, error) {
 	e := exchangeOf(ctx)
-	request, err := requestOf(in)
+	request, err := s.inbound(e, in)
 	if err != nil {
 		return nil, err
 	}
-	request.Caller = dispatch.CallerAt(e.remoteAddress)
-	request.Trace, request.Hold, request.Origin = e.trace, e.hold, s.config.GatewayOrigin(e.named)
-	s.config.Auth.Scrub(request.Header)
-
 	var outcome dispatch.Outcome
 	request.Target, err = s.target(ctx, in.Ref, request.Path)
 	if err != nil {
@@ -49,6 +45,18 @@ func (s service) Invoke(ctx context.Context, in *pb.InvokeRequest) (*pb.InvokeRe
 		response.Usage = outcome.Usage
 	}
 	return response, nil
+}
+
+// inbound is the request that the caller has for a handler, with all but its target.
+func (s service) inbound(e *exchange, in *pb.InvokeRequest) (*dispatch.Inbound, error) {
+	request, err := requestOf(in)
+	if err != nil {
+		return nil, err
+	}
+	request.Caller = dispatch.CallerAt(e.remoteAddress)
+	request.Trace, request.Hold, request.Origin = e.trace, e.hold, s.config.GatewayOrigin(e.named)
+	s.config.Auth.Scrub(request.Header)
+	return request, nil
 }
 
 // target finds what the caller asks to run, if they may.

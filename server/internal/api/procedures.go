@@ -27,6 +27,7 @@ func (a *API) addProcedures() {
 	s := service{config: &a.config, streams: a.streams}
 	unary(a, rpc.SandboxServiceDeployProcedure, auth.Manage, s.Deploy)
 	unary(a, rpc.SandboxServiceInvokeProcedure, auth.Invoke, s.Invoke)
+	unary(a, rpc.SandboxServiceRunProcedure, auth.Run, s.Run)
 	unary(a, rpc.SandboxServiceGetLogsProcedure, auth.Read, s.GetLogs)
 	streaming(a, rpc.SandboxServiceTailLogsProcedure, auth.Read, s.TailLogs)
 	unary(a, rpc.SandboxServiceGetStatsProcedure, auth.Read, s.GetStats)
@@ -40,6 +41,7 @@ func (a *API) addProcedures() {
 	unary(a, rpc.CodeServiceListCodeProcedure, auth.Read, s.ListCode)
 	unary(a, rpc.CodeServiceGetCodeProcedure, auth.Read, s.GetCode)
 	unary(a, rpc.CodeServiceDeleteCodeProcedure, auth.Manage, s.DeleteCode)
+	unary(a, rpc.CodeServiceListModulesProcedure, auth.Browse, s.ListModules)
 
 	unary(a, rpc.MountServicePutMountProcedure, auth.Manage, s.PutMount)
 	unary(a, rpc.MountServiceGetMountProcedure, auth.Read, s.GetMount)

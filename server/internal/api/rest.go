@@ -67,13 +67,19 @@ func (a *API) routeREST(mux *http.ServeMux, transcoder http.Handler) {
 		mux.Handle(pattern, transcode)
 	}
 
-	// This route's body is the procedure's own JSON, so it skips the transcoder, which would double the
+	// These routes' bodies are the procedures' own JSON, so they skip the transcoder, which would double the
 	// cost of a small call and hold three more copies of a large one.
-	invoke := serve(a.procedures[rpc.SandboxServiceInvokeProcedure])
-	mux.HandleFunc("POST /v1/tenants/{tenant}/invoke", func(w http.ResponseWriter, r *http.Request) {
-		r.URL = &url.URL{Path: rpc.SandboxServiceInvokeProcedure, RawQuery: r.URL.RawQuery}
-		invoke(w, r)
-	})
+	for route, procedure := range map[string]string{"invoke": rpc.SandboxServiceInvokeProcedure, "run": rpc.SandboxServiceRunProcedure} {
+		direct := serve(a.procedures[procedure])
+		mux.HandleFunc("POST /v1/tenants/{tenant}/"+route, func(w http.ResponseWriter, r *http.Request) {
+			r.URL = &url.URL{Path: procedure, RawQuery: r.URL.RawQuery}
+			direct(w, r)
+		})
+	}
+}
+
+func runsAHandler(r *http.Request) bool {
+	return r.URL.Path == rpc.SandboxServiceInvokeProcedure || r.URL.Path == rpc.SandboxServiceRunProcedure
 }
 
 // writeParameters are all that a write takes in its query. The transcoder would take any field there,
@@ -92,7 +98,7 @@ func checkQuery(r *http.Request) error {
 	for name, values := range query {
 		inPath := name == "tenant" || name == "version" || name == "name" && r.PathValue("rest") != "code"
 		inBody := r.Method != http.MethodGet && !slices.Contains(writeParameters, name)
-		if inPath || inBody || r.URL.Path == rpc.SandboxServiceInvokeProcedure {
+		if inPath || inBody || runsAHandler(r) {
 			return sandbox.Failf(sandbox.CodeBadRequest, "unknown query parameter %q", name)
 		}
 		if name == "since" || name == "until" {

@@ -26,6 +26,7 @@ const (
 	RoleAdmin    = "admin"
 	RoleRead     = "read"
 	RoleInvoke   = "invoke"
+	RoleRun      = "run"
 )
 
 // Action is what a caller wants to do. The zero value is allowed to nobody.
@@ -35,8 +36,11 @@ type Action string
 const (
 	// Identify asks about the caller's own token, and names no tenant.
 	Identify Action = "identify"
-	Invoke   Action = "invoke"
-	Read     Action = "read"
+	// Browse asks what the node offers to all tenants, and names none.
+	Browse Action = "browse"
+	Invoke Action = "invoke"
+	Run    Action = "run"
+	Read   Action = "read"
 	// Follow asks about one job, as those who may add or read it do.
 	Follow  Action = "follow"
 	Manage  Action = "manage"
@@ -44,7 +48,9 @@ const (
 )
 
 var rolesFor = map[Action][]string{
-	Identify: {RoleInvoke, RoleRead, RoleAdmin, RoleOperator},
+	Identify: {RoleInvoke, RoleRun, RoleRead, RoleAdmin, RoleOperator},
+	Browse:   {RoleRead, RoleAdmin, RoleOperator},
+	Run:      {RoleRun, RoleAdmin, RoleOperator},
 	Invoke:   {RoleInvoke, RoleAdmin, RoleOperator},
 	Read:     {RoleRead, RoleAdmin, RoleOperator},
 	Follow:   {RoleInvoke, RoleRead, RoleAdmin, RoleOperator},
@@ -66,7 +72,7 @@ func (c Caller) May(action Action, tenant string) bool {
 }
 
 func (c Caller) reaches(action Action, tenant string) bool {
-	return c.Role == RoleOperator || action == Identify || c.Tenant == tenant
+	return c.Role == RoleOperator || action == Identify || action == Browse || c.Tenant == tenant
 }
 
 // Check is May with the refusal.

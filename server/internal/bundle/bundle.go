@@ -1,5 +1,5 @@
-// Package bundle turns a tenant's entry file, on the tenant's own machine, into the one file that
-// Deploy takes. The server never calls it.
+// Package bundle turns an entry file with its imports into one file. The command does that for a tenant, on the
+// tenant's own machine. The server does it for the operator's packages alone.
 package bundle
 
 import (
@@ -38,9 +38,15 @@ type Error struct {
 
 func (e *Error) Error() string { return "bundle error: " + e.Text }
 
+// Options changes how imports are resolved.
+type Options struct {
+	// IsProvided, if set, says whether the server offers a package. It is asked of those that are not installed.
+	IsProvided func(name string) bool
+}
+
 // Build bundles a script with its imports and a source map, or reads a Wasm module. Paths in the
 // result are relative to the entry, so that the same files give the same ref from any folder.
-func Build(entry string) (Bundle, error) {
+func Build(entry string, options Options) (Bundle, error) {
 	entry, err := filepath.Abs(entry)
 	if err != nil {
 		return Bundle{}, err
@@ -60,8 +66,22 @@ func Build(entry string) (Bundle, error) {
 	b.Filename = strings.TrimSuffix(b.Filename, filepath.Ext(entry)) + ".js"
 
 	files := new(ownFiles)
-	result := api.Build(api.BuildOptions{
-		EntryPoints: []string{entry}, AbsWorkingDir: filepath.Dir(entry), Outfile: "bundle.out.js",
+	build := buildOptions(entry, filepath.Dir(entry), files)
+	if options.IsProvided != nil {
+		build.Plugins = append(build.Plugins, api.Plugin{Name: "provided", Setup: func(b api.PluginBuild) { leaveProvided(b, options.IsProvided) }})
+	}
+	result := api.Build(build)
+	b.Inputs = append(b.Inputs, files.paths...)
+	if len(result.Errors) > 0 {
+		return b, errorOf(result.Errors[0], filepath.Dir(entry))
+	}
+	b.Content = result.OutputFiles[0].Contents
+	return b, checkSize("the bundle with its source map", b.Content)
+}
+
+func buildOptions(entry, folder string, files *ownFiles) api.BuildOptions {
+	return api.BuildOptions{
+		EntryPoints: []string{entry}, AbsWorkingDir: folder, Outfile: "bundle.out.js",
 		Bundle: true, Format: api.FormatESModule, Sourcemap: api.SourceMapInline, Charset: api.CharsetUTF8,
 		Platform: api.PlatformBrowser, Conditions: []string{"workerd", "worker", "module"},
 		// esbuild would fix this at "development". It is the mount's to set.
@@ -70,13 +90,7 @@ func Build(entry string) (Bundle, error) {
 		Plugins: []api.Plugin{
 			{Name: "node", Setup: resolveNodeModules}, {Name: "kinds", Setup: refuseOtherFiles}, {Name: "files", Setup: files.setup},
 		},
-	})
-	b.Inputs = append(b.Inputs, files.paths...)
-	if len(result.Errors) > 0 {
-		return b, errorOf(result.Errors[0], filepath.Dir(entry))
 	}
-	b.Content = result.OutputFiles[0].Contents
-	return b, checkSize("the bundle with its source map", b.Content)
 }
 
 func readEntry(path string) ([]byte, error) {

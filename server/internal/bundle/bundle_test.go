@@ -21,7 +21,7 @@ func TestBadImportsSayWhatToWrite(t *testing.T) {
 	} {
 		entry := filepath.Join(folder, "app.js")
 		require.NoError(t, os.WriteFile(entry, []byte(source), 0o600))
-		_, err := Build(entry)
+		_, err := Build(entry, Options{})
 		var fault *Error
 		require.ErrorAs(t, err, &fault)
 		assert.Contains(t, fault.Hint, hint)

@@ -24,7 +24,7 @@ func bundleOf(t *testing.T, entry string, files map[string]string) Bundle {
 	for name, text := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 	}
-	built, err := Build(filepath.Join(folder, entry))
+	built, err := Build(filepath.Join(folder, entry), Options{})
 	require.NoError(t, err)
 	return built
 }
@@ -115,7 +115,7 @@ func TestAPackageMayAskForNodeInABranch(t *testing.T) {
 	require.NoError(t, os.Mkdir(filepath.Join(folder, "node_modules"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "node_modules", "lib.js"), []byte(`module.exports = () => require("fs")`), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "app.js"), []byte(`import lib from "lib"; export default lib`), 0o600))
-	built, err := Build(filepath.Join(folder, "app.js"))
+	built, err := Build(filepath.Join(folder, "app.js"), Options{})
 	require.NoError(t, err)
 	_, err = run(t, built)
 	require.Error(t, err)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
-	"github.com/paddock-sandbox/paddock/server/internal/limits"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 )
@@ -89,12 +87,9 @@ func (t *Tenant) prepare(put MountChange) (*Mount, error) {
 	}
 	mount, faults := t.buildMount(settings)
 	// A rollback must not fail because the operator has since lowered the tenant's limits, or narrowed its hosts.
-	if _, excesses := limits.Lower(t.Limits, settings.Limits); !put.rollback {
+	if !put.rollback {
 		faults = append(faults, mount.outOfBounds...)
-		for _, e := range excesses {
-			message := "may only be lower than the tenant's, which is " + strconv.FormatFloat(e.Cap, 'f', -1, 64)
-			faults = append(faults, sandbox.FieldError{Path: "limits." + e.Field, Message: message})
-		}
+		faults = append(faults, t.excesses(settings.Limits)...)
 	}
 	if put.AllowUndeployed && (!strings.HasPrefix(settings.Ref, "code:") || !strings.Contains(settings.Ref, "@")) {
 		faults = append(faults, sandbox.FieldError{Path: "ref", Message: "must be code:NAME@VERSION"})

@@ -40,7 +40,7 @@ type Mount struct {
 	Masker  *mask.Masker
 	// Version changes with every write of the mount or of a secret that it uses.
 	Version string
-	// Bare marks code that is run by ref, and so has no state.
+	// Bare marks code that is run by ref or once, and so has no state.
 	Bare bool
 	// Broken is why a stored mount cannot run, as when a secret that it uses was lost.
 	Broken *sandbox.Failure

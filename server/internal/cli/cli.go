@@ -28,6 +28,7 @@ type root struct {
 	Dev        devCommand        `cmd:"" help:"Serve one file on throw-away data, again on each save, and explain its failures."`
 	Deploy     deployCommand     `cmd:"" help:"Bundle a handler and store it as a version."`
 	Invoke     invokeCommand     `cmd:"" help:"Run a handler."`
+	RunOnce    runCommand        `cmd:"" name:"run" help:"Run a script or a handler once, and print its output. It needs no server."`
 	Job        jobCommand        `cmd:"" help:"Manage requests that run later."`
 	Logs       logsCommand       `cmd:"" help:"Print or follow the log."`
 	Explain    explainCommand    `cmd:"" help:"Show a trace: its failure, the lines around it, its usage and its timeline."`
@@ -67,7 +68,7 @@ func Main(args []string) int {
 		kong.Description("Runs JavaScript and WebAssembly handlers under hard limits, and tells exactly why one failed."),
 		kong.DefaultEnvars("PADDOCK"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Vars{"version": describeVersion()},
+		kong.Vars{"version": describeVersion(), "url": defaultURL},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	)
 	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")))

@@ -25,9 +25,11 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/report"
 )
 
+const defaultURL = "http://127.0.0.1:7420"
+
 // clientFlags are those of every command that calls the API.
 type clientFlags struct {
-	URL    string `help:"The server's API." default:"http://127.0.0.1:7420" group:"Server"`
+	URL    string `help:"The server's API." default:"${url}" group:"Server"`
 	Token  string `help:"A token. For a server on this machine the default is the operator's, from --data." group:"Server"`
 	Tenant string `help:"The tenant. The default is the token's own, or else 'default'." group:"Server"`
 	Data   string `help:"The data folder of a server on this machine." default:"paddock-data" type:"path" placeholder:"DIR" group:"Server"`
@@ -131,6 +133,17 @@ func table[Item proto.Message](c *client, items iter.Seq2[Item, error], heading 
 		fmt.Fprintln(out, strings.Join(cells, "\t"))
 	}
 	return out.Flush()
+}
+
+// each is a list that is at hand, in the form that table takes.
+func each[Item any](items []Item) iter.Seq2[Item, error] {
+	return func(yield func(Item, error) bool) {
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
+			}
+		}
+	}
 }
 
 func when(t *timestamppb.Timestamp) string {

@@ -2,8 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path"
+	"slices"
 	"strings"
 
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
@@ -12,9 +15,32 @@ import (
 )
 
 type codeCommand struct {
-	List   codeList   `cmd:"" default:"withargs" help:"List the versions, and where each is mounted."`
-	Get    codeGet    `cmd:"" help:"Download a version."`
-	Delete codeDelete `cmd:"" help:"Delete a version that is not mounted."`
+	List    codeList    `cmd:"" default:"withargs" help:"List the versions, and where each is mounted."`
+	Get     codeGet     `cmd:"" help:"Download a version."`
+	Delete  codeDelete  `cmd:"" help:"Delete a version that is not mounted."`
+	Modules codeModules `cmd:"" help:"List the packages that the server offers to all code."`
+}
+
+type codeModules struct{ clientFlags }
+
+func (m *codeModules) Run(ctx context.Context) error {
+	return m.call(ctx, func(c *client) error {
+		listed, err := c.Code.ListModules(ctx, &paddockv1.ListModulesRequest{})
+		if err != nil {
+			return err
+		}
+		return table(c, each(listed.GetModules()), "NAME VERSION", func(m *paddockv1.Module) []string {
+			return []string{m.GetName(), m.GetVersion()}
+		})
+	})
+}
+
+// offers gives the test of whether the server has a package.
+func (c *client) offers(ctx context.Context) func(name string) bool {
+	return func(name string) bool {
+		listed, _ := c.Code.ListModules(ctx, &paddockv1.ListModulesRequest{}) // Without a list, the import fails as not installed.
+		return slices.ContainsFunc(listed.GetModules(), func(m *paddockv1.Module) bool { return m.GetName() == name })
+	}
 }
 
 // ref is "code:NAME@VERSION". The prefix may be left out.
@@ -49,7 +75,7 @@ func (l *codeList) Run(ctx context.Context) error {
 
 type codeGet struct {
 	Ref    ref    `arg:""`
-	Output string `short:"o" help:"Write it to this file, not to stdout." placeholder:"FILE"`
+	Output string `short:"o" help:"Write it to this file, not to stdout. A version of several files needs a folder." placeholder:"FILE"`
 	clientFlags
 }
 
@@ -60,6 +86,8 @@ func (g *codeGet) Run(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
+		case len(got.GetFiles()) > 0 && !c.json:
+			return writeFiles(g.Output, got.GetFiles())
 		case g.Output != "":
 			return os.WriteFile(g.Output, content, 0o644)
 		case c.json:
@@ -68,6 +96,27 @@ func (g *codeGet) Run(ctx context.Context) error {
 		}
 		return printBody(content)
 	})
+}
+
+// writeFiles makes a new folder, and writes nothing outside it whatever the server says.
+func writeFiles(folder string, files map[string]string) error {
+	if folder == "" {
+		return fmt.Errorf("this version has %d files: name a new folder for them with --output, or use --json", len(files))
+	}
+	if err := os.Mkdir(folder, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name, text := range files {
+		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, []byte(text), 0o644)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type codeDelete struct {

@@ -29,7 +29,11 @@ func (d *deployCommand) Run(ctx context.Context) error {
 	if d.Mount == "" && d.given() {
 		return errors.New("--access, --allow, --config, --secret, --reuse and the like are settings of a mount: add --mount PATH")
 	}
-	built, err := bundle.Build(d.File)
+	// A fault in the files is told without a server, which is asked only about packages that are not installed.
+	built, err := bundle.Build(d.File, bundle.Options{IsProvided: func(name string) bool {
+		c, err := d.connect(ctx)
+		return err == nil && c.offers(ctx)(name)
+	}})
 	if err != nil {
 		return err
 	}

@@ -2,12 +2,7 @@ package cli
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"log/slog"
-	"net/netip"
-	"net/url"
 	"os"
 	"strings"
 
@@ -28,41 +23,7 @@ type devCommand struct {
 }
 
 func (d *devCommand) Run(ctx context.Context) error {
-	data, err := os.MkdirTemp("", "paddock-dev-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(data)
-	server := &d.Server
-	server.Data, server.Database, server.DrainDelay, server.DrainTimeout = data, "", 0, 0
-	server.LogLevel, server.EgressAllow = max(server.LogLevel, slog.LevelWarn), append(server.EgressAllow, addressesIn(d.Allow)...)
-	if server.OperatorToken == "" {
-		server.OperatorToken = "dev-" + rand.Text()
-	}
-	n, err := server.start(ctx)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.develop(ctx, n), n.Close(context.WithoutCancel(ctx)))
-}
-
-// addressesIn lets a developer, who is the operator here, reach the addresses that they named.
-func addressesIn(hosts []string) (ranges []string) {
-	for _, host := range hosts {
-		if !strings.Contains(host, "://") {
-			host = "http://" + host
-		}
-		parsed, err := url.Parse(host)
-		if err != nil {
-			continue // the grant's own check explains it
-		}
-		if ip, err := netip.ParseAddr(parsed.Hostname()); err == nil {
-			ranges = append(ranges, netip.PrefixFrom(ip, ip.BitLen()).String())
-		} else if strings.EqualFold(parsed.Hostname(), "localhost") {
-			ranges = append(ranges, "127.0.0.1/32", "::1/128")
-		}
-	}
-	return ranges
+	return d.Server.throwAway(ctx, d.Allow, func(n *node.Node) error { return d.develop(ctx, n) })
 }
 
 func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
@@ -100,7 +61,7 @@ func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
 		})
 	}()
 	return watch(ctx, func() (inputs []string, ok bool) {
-		built, err := bundle.Build(d.File)
+		built, err := bundle.Build(d.File, bundle.Options{IsProvided: c.offers(ctx)})
 		var deployed *paddockv1.DeployResponse
 		if err == nil {
 			deployed, _, err = deploy.deploy(ctx, c, built)

@@ -48,9 +48,20 @@ func (c *client) sources(ctx context.Context, codeRef string) report.Sources {
 		var r ref
 		_ = r.UnmarshalText([]byte(codeRef))
 		got, _ := c.Code.GetCode(ctx, &paddockv1.GetCodeRequest{Name: r.name, Version: r.version})
-		return sourcesOf(got.GetCode().GetFilename(), got.GetSource())
+		return sourcesOfVersion(got)
 	})
 	return func(file string) (string, bool) { return download()(file) }
+}
+
+func sourcesOfVersion(version *paddockv1.GetCodeResponse) report.Sources {
+	return func(file string) (string, bool) {
+		for name, text := range version.GetFiles() {
+			if source, found := sourcesOf(name, text)(file); found {
+				return source, true
+			}
+		}
+		return sourcesOf(version.GetCode().GetFilename(), version.GetSource())(file)
+	}
 }
 
 func sourcesOf(filename, script string) report.Sources {

@@ -16,18 +16,27 @@ import (
 )
 
 type invokeCommand struct {
-	Path   string   `arg:"" optional:"" default:"/" help:"The path and query, which choose the mount; or a ref, to run it unmounted."`
-	Method string   `short:"X" help:"The default is GET, or POST with a body."`
-	Header []string `short:"H" sep:"none" help:"Send a header." placeholder:"'NAME: VALUE'"`
-	Body   *string  `short:"d" help:"The body, or @FILE, or @- for stdin. JSON is sent as such unless a header says otherwise."`
-	Ref    string   `help:"Run this code, with no grants or config, instead of a mount."`
+	Path string `arg:"" optional:"" default:"/" help:"The path and query, which choose the mount; or a ref, to run it unmounted."`
+	requestFlags
+	Ref string `help:"Run this code, with no grants or config, instead of a mount."`
 	clientFlags
 }
 
+// requestFlags describe a request for a handler.
+type requestFlags struct {
+	Method string   `short:"X" help:"The default is GET, or POST with a body."`
+	Header []string `short:"H" sep:"none" help:"Send a header." placeholder:"'NAME: VALUE'"`
+	Body   *string  `short:"d" help:"The body, or @FILE, or @- for stdin. JSON is sent as such unless a header says otherwise."`
+}
+
 func (i *invokeCommand) Run(ctx context.Context) error {
-	request, err := i.request()
+	request, err := i.request(i.Path)
 	if err != nil {
 		return err
+	}
+	request.Ref, request.Raw = i.Ref, !i.JSON
+	if strings.HasPrefix(i.Path, "code:") {
+		request.Url, request.Ref = "/", i.Path
 	}
 	return i.call(ctx, func(c *client) error {
 		answer, err := c.Sandbox.Invoke(ctx, request)
@@ -46,13 +55,8 @@ func (i *invokeCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (i *invokeCommand) request() (*paddockv1.InvokeRequest, error) {
-	request := &paddockv1.InvokeRequest{
-		Url: "/" + strings.TrimPrefix(i.Path, "/"), Method: i.Method, Ref: i.Ref, Raw: !i.JSON, Headers: map[string]string{},
-	}
-	if strings.HasPrefix(i.Path, "code:") {
-		request.Url, request.Ref = "/", i.Path
-	}
+func (i *requestFlags) request(path string) (*paddockv1.InvokeRequest, error) {
+	request := &paddockv1.InvokeRequest{Url: "/" + strings.TrimPrefix(path, "/"), Method: i.Method, Headers: map[string]string{}}
 	for _, header := range i.Header {
 		name, value, found := strings.Cut(header, ":")
 		if !found {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
@@ -54,11 +55,11 @@ type jobAdd struct {
 }
 
 func (j *jobAdd) Run(ctx context.Context) error {
-	sent, err := (&invokeCommand{Path: j.Path, Method: j.Method, Header: j.Header, Body: j.Body}).request()
+	sent, err := (&requestFlags{Method: j.Method, Header: j.Header, Body: j.Body}).request(j.Path)
 	if err != nil {
 		return err
 	}
-	if sent.GetRef() != "" {
+	if strings.HasPrefix(j.Path, "code:") {
 		return errors.New("a job belongs to a mount: give its path, not a ref")
 	}
 	return j.call(ctx, func(c *client) error {

@@ -4,63 +4,103 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/archive"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/trace"
 )
 
 // Bundle is code on its way into a tenant.
 type Bundle struct {
-	Name, Filename string
+	Name           string
 	Engine         sandbox.Engine
-	Bytes          []byte
+	Code           archive.Code
 	SkipEvaluation bool
 }
 
-func (b Bundle) describe() *pb.Code {
-	hash := sha256.New()
-	hash.Write([]byte(b.Filename + "\x00"))
-	hash.Write(b.Bytes)
+// describe gives the version of a bundle, and the bytes to store for it.
+func (d *Dispatcher) describe(b *Bundle) (*pb.Code, []byte) {
+	packed, hash := b.Code.Pack(), sha256.New()
+	hash.Write([]byte(b.Code.Filename + "\x00"))
+	hash.Write(packed)
 	version := hex.EncodeToString(hash.Sum(nil)[:16])
 	return &pb.Code{
-		Name: b.Name, Version: version, Ref: catalog.Ref(b.Name, version),
-		Engine: string(b.Engine), Filename: b.Filename, SizeBytes: uint32(len(b.Bytes)),
-	}
+		Name: b.Name, Version: version, Ref: catalog.Ref(b.Name, version), Engine: string(b.Engine),
+		Filename: b.Code.Filename, SizeBytes: uint32(len(packed)), Modules: d.config.Modules.Of(b.Code.Imports),
+	}, packed
 }
 
 // Deploy compiles a bundle, evaluates it once, and stores it if both went well.
-func (d *Dispatcher) Deploy(ctx context.Context, t *catalog.Tenant, within trace.Context, bundle Bundle) (*pb.Code, error) {
-	code := bundle.describe()
-	if err := d.config.Features.check(code.Engine); err != nil {
+func (d *Dispatcher) Deploy(ctx context.Context, t *catalog.Tenant, within trace.Context, bundle Bundle) (code *pb.Code, err error) {
+	if err := d.config.Features.check(string(bundle.Engine)); err != nil {
 		return nil, err
 	}
-	if err := t.CheckRoom(code); err != nil {
-		return nil, err
-	}
-	key := programKey{t.ID, code.Ref}
-	trial := d.newTrial(Target{Tenant: t, Mount: t.Bare(code.Ref), ref: code.Ref, code: code}, within, "deploy", code.Filename)
-	return code, trial.state.deploying(ctx, func() (err error) {
-		program := d.programs.get(key)
-		if program == nil {
-			program, err = d.compile(ctx, t, code, bundle.Bytes)
-			if err != nil {
-				return trial.record(sandbox.Result{}, err).Err()
-			}
+	trial := d.newTrial(Target{Tenant: t, Mount: t.Bare(catalog.Ref(bundle.Name, ""))}, within, "deploy", bundle.Code.Filename)
+	err = trial.state.deploys.do(ctx, func() error {
+		built, err := d.build(ctx, t, &bundle)
+		code, trial.in.Target.ref = built.code, built.code.GetRef()
+		if err != nil {
+			return trial.record(sandbox.Result{}, err).Err()
 		}
 		if !bundle.SkipEvaluation {
-			result, err := d.config.Sandbox.Evaluate(ctx, trial.forSandbox(program))
+			result, err := d.config.Sandbox.Evaluate(ctx, trial.forSandbox(built.program))
 			if err != nil {
 				return trial.record(result, err).Err()
 			}
 		}
-		if err := d.config.Catalog.AddCode(ctx, t, code, bundle.Bytes); err != nil {
+		if err := d.config.Catalog.AddCode(ctx, t, code, built.packed); err != nil {
 			return err
 		}
-		d.programs.put(key, program)
+		d.programs.put(cacheKey{t.ID, code.Ref}, built.program)
 		return nil
 	})
+	return code, err
+}
+
+// A version is compiled code that is ready to be stored.
+type version struct {
+	code    *pb.Code
+	packed  []byte
+	program *sandbox.Program
+}
+
+// build compiles a bundle, with just those of the operator's packages that it imports.
+func (d *Dispatcher) build(ctx context.Context, t *catalog.Tenant, bundle *Bundle) (v version, err error) {
+	var imports []string
+	if bundle.Engine == sandbox.EngineJS {
+		if imports, err = d.config.Modules.Scan(&bundle.Code); err != nil {
+			return v, err
+		}
+	}
+	v, err = d.buildWith(ctx, t, bundle, imports)
+	// The scan also finds what only looks like an import, and that must not change the ref.
+	if err == nil && !slices.Equal(v.program.Imports(), bundle.Code.Imports) {
+		return d.buildWith(ctx, t, bundle, v.program.Imports())
+	}
+	return v, err
+}
+
+func (d *Dispatcher) buildWith(ctx context.Context, t *catalog.Tenant, bundle *Bundle, imports []string) (v version, err error) {
+	packages, err := d.libraryFor(ctx, t, imports)
+	if err != nil {
+		return v, err
+	}
+	bundle.Code.Imports, bundle.Code.Library = packages.linked.Names, packages.source
+	v.code, v.packed = d.describe(bundle)
+	if err := t.CheckRoom(v.code); err != nil {
+		return v, err
+	}
+	var isCached bool
+	if v.program, isCached = d.programs.get(cacheKey{t.ID, v.code.Ref}); isCached {
+		return v, nil
+	}
+	source := sourceOf(t, bundle.Engine, &bundle.Code)
+	source.Library = packages.linked
+	v.program, err = d.config.Sandbox.Compile(ctx, source)
+	return v, err
 }
 
 // Trial returns the function that evaluates a mount's module with its config and secrets.
@@ -68,7 +108,7 @@ func (d *Dispatcher) Trial(within trace.Context) func(context.Context, *catalog.
 	return func(ctx context.Context, t *catalog.Tenant, mount *catalog.Mount) error {
 		target := d.ByMount(ctx, t, mount)
 		trial := d.newTrial(target, within, "mount", mount.Settings.Path)
-		return trial.state.deploying(ctx, func() error {
+		return trial.state.deploys.do(ctx, func() error {
 			program, err := d.program(ctx, target)
 			if err != nil {
 				return err

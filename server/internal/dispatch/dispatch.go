@@ -12,6 +12,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/breaker"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
+	"github.com/paddock-sandbox/paddock/server/internal/modules"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/telemetry"
 )
@@ -28,15 +29,18 @@ type Config struct {
 	AddJob   AddJob
 
 	Features Features
+	Modules  *modules.Folder
 	Breaker  breaker.Config
-	// CacheBytes bounds the compiled code that is kept.
+	// CacheBytes bounds the compiled code that is kept. The operator's packages may take a quarter more.
 	CacheBytes int64
 }
 
 // Dispatcher is safe for concurrent use.
 type Dispatcher struct {
 	config   Config
-	programs *programCache
+	programs *cache[*sandbox.Program]
+	// libraries is apart from programs, so that code which runs once can push no mounted code out.
+	libraries *cache[*library]
 	// tenants maps a tenant's id to its *tenantState.
 	tenants sync.Map
 	// announcing waits for the openings of breakers to be stored.
@@ -47,7 +51,7 @@ type Dispatcher struct {
 
 // New returns a dispatcher.
 func New(config Config) *Dispatcher {
-	return &Dispatcher{config: config, programs: newProgramCache(config.CacheBytes)}
+	return &Dispatcher{config: config, programs: newCache[*sandbox.Program](config.CacheBytes), libraries: newCache[*library](config.CacheBytes / 4)}
 }
 
 // Close follows that of the sandbox. It waits for the dispatcher's last records and writes, and closes its connections.
@@ -65,11 +69,12 @@ func (d *Dispatcher) Forget(t *catalog.Tenant) {
 		state.(*tenantState).close()
 	}
 	d.programs.forget(t.ID)
+	d.libraries.forget(t.ID)
 	d.config.Sandbox.Forget(t.Name)
 }
 
 // CacheBytes is the size of the compiled code that is kept.
-func (d *Dispatcher) CacheBytes() int64 { return d.programs.size() }
+func (d *Dispatcher) CacheBytes() int64 { return d.programs.size() + d.libraries.size() }
 
 // NewHold returns a hold for the bodies of one request.
 func (d *Dispatcher) NewHold(account string) *sandbox.Hold { return d.config.Sandbox.NewHold(account) }

@@ -62,7 +62,7 @@ func (r *run) belowOwnPath(url string) (path, query string, err error) {
 	}
 	if r.mount.Bare {
 		return "", "", problem.WithHint(deny("a job belongs to a mount, and this code is not running on one"),
-			"Mount the code, and invoke it by its path instead of its ref.")
+			"Deploy and mount the code, and invoke it by its path.")
 	}
 	base := r.mount.Settings.Path
 	path, query = urlpath.Split(url)

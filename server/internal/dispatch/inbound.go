@@ -30,6 +30,8 @@ type Inbound struct {
 	// Hold and Stream are as in [sandbox.Invocation].
 	Hold   *sandbox.Hold
 	Stream func(status int, header http.Header, deadline time.Time) (io.Writer, error)
+	// Witness, if set, is shown each record of this invocation, from any goroutine. It must not change one.
+	Witness func(*pb.LogRecord)
 }
 
 // Caller is who sent a request: a client on the network, another of the tenant's handlers, or a job.

@@ -28,7 +28,7 @@ func (o outlet) State() (sandbox.State, error) {
 	if r.mount.Bare || r.trial {
 		f := sandbox.Failf(sandbox.CodeCapabilityDenied, "state belongs to a mount, and this code is not running on one")
 		f.Capability = "state"
-		return nil, problem.WithHint(f, "Mount the code, and invoke it by its path instead of its ref.")
+		return nil, problem.WithHint(f, "Deploy and mount the code, and invoke it by its path.")
 	}
 	return r.d.config.Store.State(r.tenant.ID, r.mount.Settings.Name, int64(r.tenant.Quotas.GetStoredStateBytes())), nil
 }
@@ -59,7 +59,11 @@ func hideSecrets(err error, masker *mask.Masker) error {
 
 func (r *run) findGrant(call *sandbox.Call) (*grants.Grant, error) {
 	grant, err := r.mount.Grants.Find(call)
-	if err != nil && r.mount.Bare {
+	if err != nil && r.in.Target.once != nil && len(r.mount.Settings.Grants) == 0 {
+		return nil, problem.WithHint(sandbox.AsFailure(err), "A run has the grants that the operator gave the tenant, "+
+			"and those that an admin sends in `grants`. With `paddock run`, add --allow HOST.")
+	}
+	if err != nil && r.mount.Bare && r.in.Target.once == nil {
 		return nil, problem.WithHint(sandbox.AsFailure(err),
 			"Code that is run by its ref has no grants. Mount it, and give the mount this grant.")
 	}

@@ -1,155 +1,92 @@
 package dispatch
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
-	"sync/atomic"
-	"time"
-
-	"golang.org/x/sync/singleflight"
+	"strings"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/archive"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
-	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
 // program returns a target's code, compiled. Only its first use on a node reads the store.
 func (d *Dispatcher) program(ctx context.Context, target Target) (*sandbox.Program, error) {
 	t, code := target.Tenant, target.code
-	if code == nil {
+	switch {
+	case target.once != nil:
+		return d.programOnce(ctx, t, target.once)
+	case code == nil:
 		return nil, t.NoVersion(target.ref)
 	}
-	key := programKey{t.ID, code.Ref}
-	if program := d.programs.get(key); program != nil {
-		return program, nil
-	}
-	// Others may be waiting for the same program, so it is loaded even if this caller goes.
-	loaded := d.programs.loading.DoChan(fmt.Sprint(key), func() (any, error) {
-		if program := d.programs.get(key); program != nil {
-			return program, nil
-		}
-		return d.load(context.WithoutCancel(ctx), t, code)
+	return d.programs.obtain(ctx, cacheKey{t.ID, code.Ref}, func(ctx context.Context) (*sandbox.Program, error) {
+		return d.load(ctx, t, code)
 	})
-	select {
-	case <-ctx.Done():
-		return nil, problem.CallerGone(ctx)
-	case result := <-loaded:
-		if result.Err != nil {
-			return nil, new(*sandbox.AsFailure(result.Err)) // each waiter gets a failure of its own
-		}
-		return result.Val.(*sandbox.Program), nil
-	}
 }
 
 func (d *Dispatcher) load(ctx context.Context, t *catalog.Tenant, code *pb.Code) (*sandbox.Program, error) {
 	if err := d.config.Features.check(code.Engine); err != nil {
 		return nil, err
 	}
-	bundle, err := d.config.Store.Bundle(ctx, t.ID, code.Ref)
+	packed, err := d.config.Store.Bundle(ctx, t.ID, code.Ref)
 	if err != nil {
 		return nil, err
 	}
-	if bundle == nil {
+	if packed == nil {
 		return nil, catalog.NoCode(code.Ref)
 	}
-	program, err := d.compile(ctx, t, code, bundle)
-	if err == nil {
-		d.programs.put(programKey{t.ID, code.Ref}, program)
+	stored, err := archive.Unpack(code.Filename, packed)
+	if err != nil {
+		return nil, err
 	}
-	return program, err
+	source := sourceOf(t, sandbox.Engine(code.Engine), &stored)
+	if len(stored.Imports) > 0 {
+		source.Library.Names = stored.Imports
+		if source.Library.Program, err = d.compileLibrary(ctx, t, stored.Library); err != nil {
+			return nil, err
+		}
+	}
+	return d.config.Sandbox.Compile(ctx, source)
 }
 
-func (d *Dispatcher) compile(ctx context.Context, t *catalog.Tenant, code *pb.Code, bundle []byte) (*sandbox.Program, error) {
-	return d.config.Sandbox.Compile(ctx, sandbox.Source{
-		Tenant: t.Name, TenantID: t.ID, Engine: sandbox.Engine(code.Engine), Filename: code.Filename, Bytes: bundle,
+func sourceOf(t *catalog.Tenant, engine sandbox.Engine, code *archive.Code) sandbox.Source {
+	return sandbox.Source{Tenant: t.Name, TenantID: t.ID, Engine: engine, Filename: code.Filename, Bytes: code.Entry, Files: code.Others}
+}
+
+// A library is some of the operator's packages, bundled and compiled for one tenant.
+type library struct {
+	linked sandbox.Library
+	source string
+}
+
+func (l *library) Size() int64 {
+	if l.linked.Program == nil {
+		return 0
+	}
+	return int64(len(l.source)) + l.linked.Program.Size()
+}
+
+// libraryFor gives the operator's packages for some imports. Only a tenant's first use of that set costs anything.
+func (d *Dispatcher) libraryFor(ctx context.Context, t *catalog.Tenant, imports []string) (*library, error) {
+	folder := d.config.Modules
+	if len(imports) == 0 {
+		return &library{linked: sandbox.Library{Hint: folder.Hint()}}, nil
+	}
+	name := fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(imports, " "))))
+	return d.libraries.obtain(ctx, cacheKey{t.ID, name}, func(ctx context.Context) (*library, error) {
+		l := &library{linked: sandbox.Library{Hint: folder.Hint()}}
+		return l, d.stateOf(t).bundles.do(ctx, func() (err error) {
+			l.source, l.linked.Names, err = folder.Bundle(ctx, imports)
+			if err == nil && len(l.linked.Names) > 0 {
+				l.linked.Program, err = d.compileLibrary(ctx, t, l.source)
+			}
+			return err
+		})
 	})
 }
 
-type programKey struct {
-	tenant int64
-	ref    string
-}
-
-type cachedProgram struct {
-	program *sandbox.Program
-	size    int64
-	used    atomic.Int64
-}
-
-// programCache keeps compiled code up to a size. When it is full, the tenant that has the most in it
-// loses what it used least lately, so that no tenant can push another's code out.
-type programCache struct {
-	loading singleflight.Group
-
-	mu          sync.RWMutex
-	programs    map[programKey]*cachedProgram
-	byTenant    map[int64]int64
-	bytes, most int64
-}
-
-func newProgramCache(most int64) *programCache {
-	return &programCache{programs: map[programKey]*cachedProgram{}, byTenant: map[int64]int64{}, most: most}
-}
-
-func (c *programCache) get(key programKey) *sandbox.Program {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	cached := c.programs[key]
-	if cached == nil {
-		return nil
-	}
-	cached.used.Store(time.Now().UnixNano())
-	return cached.program
-}
-
-func (c *programCache) put(key programKey, program *sandbox.Program) {
-	const overhead = 1 << 10
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.programs[key] != nil {
-		return // workers have the one that is here loaded
-	}
-	cached := &cachedProgram{program: program, size: overhead + program.Size()}
-	cached.used.Store(time.Now().UnixNano())
-	// Room is made first, so that even a program larger than the cache is compiled only once.
-	for len(c.programs) > 0 && c.bytes+cached.size > c.most {
-		c.remove(slices.MinFunc(slices.Collect(maps.Keys(c.programs)), func(a, b programKey) int {
-			fullestTenant := cmp.Compare(c.byTenant[b.tenant], c.byTenant[a.tenant])
-			return cmp.Or(fullestTenant, cmp.Compare(c.programs[a].used.Load(), c.programs[b].used.Load()))
-		}))
-	}
-	c.programs[key] = cached
-	c.bytes += cached.size
-	c.byTenant[key.tenant] += cached.size
-}
-
-func (c *programCache) remove(key programKey) {
-	size := c.programs[key].size
-	delete(c.programs, key)
-	c.bytes -= size
-	c.byTenant[key.tenant] -= size
-	if c.byTenant[key.tenant] == 0 {
-		delete(c.byTenant, key.tenant)
-	}
-}
-
-func (c *programCache) forget(tenant int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for key := range c.programs {
-		if key.tenant == tenant {
-			c.remove(key)
-		}
-	}
-}
-
-func (c *programCache) size() int64 {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.bytes
+func (d *Dispatcher) compileLibrary(ctx context.Context, t *catalog.Tenant, source string) (*sandbox.Program, error) {
+	return d.config.Sandbox.Compile(ctx, sourceOf(t, sandbox.EngineJS, &archive.Code{Filename: archive.LibraryName, Entry: []byte(source)}))
 }

@@ -163,6 +163,9 @@ func (r *run) stamp(record *pb.LogRecord) *pb.LogRecord {
 }
 
 func (r *run) write(record *pb.LogRecord) {
+	if r.in.Witness != nil {
+		r.in.Witness(record)
+	}
 	r.d.config.Log.Append(r.tenant.ID, record)
 	r.d.config.Exporter.Export(r.tenant.Name, r.in.Trace, record)
 }

@@ -26,8 +26,9 @@ func (d *Dispatcher) Invoke(ctx context.Context, in *Inbound) Outcome {
 	if err := r.admit(); err != nil {
 		return r.record(sandbox.Result{}, err)
 	}
-	// A job is done only when all its work is, so that a failure of any of it is retried.
-	if !r.mount.Settings.RealTime || in.Caller.job != nil {
+	// A job is done only when all its work is, so that a failure of any of it is retried. A caller who takes
+	// the records needs the last.
+	if !r.mount.Settings.RealTime || in.Caller.job != nil || in.Witness != nil {
 		return r.complete(ctx, nil)
 	}
 	outcomes := make(chan Outcome, 2)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/archive"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 )
 
@@ -16,6 +17,8 @@ type Target struct {
 	ref string
 	// code is nil while the mount's ref is not deployed.
 	code *pb.Code
+	// once stands for ref and code, in a request that brings its own.
+	once *archive.Code
 }
 
 // Route finds the target of a normal path from outside, or fails as not found. The target names

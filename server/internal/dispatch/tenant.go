@@ -38,7 +38,8 @@ type tenantState struct {
 	breaker  *breaker.Breaker
 	refusals *rate.Limiter
 	hints    *rate.Limiter
-	deploys  chan struct{}
+	// deploys also has the trial runs. bundles is for the operator's packages, which a deploy may need.
+	deploys, bundles builds
 
 	mu      sync.Mutex
 	running int
@@ -54,7 +55,8 @@ func (d *Dispatcher) stateOf(t *catalog.Tenant) *tenantState {
 			breaker:  breaker.New(d.config.Breaker),
 			refusals: rate.NewLimiter(refusalsPerSecond, refusalBurst),
 			hints:    rate.NewLimiter(hintsPerSecond, hintBurst),
-			deploys:  make(chan struct{}, maxDeploys),
+			deploys:  make(builds, maxDeploys),
+			bundles:  make(builds, 1),
 			byMount:  map[string]int{},
 		})
 	}
@@ -103,17 +105,19 @@ func busy(who string, running, most int, fix string) error {
 	return problem.WithHint(f, "Try again, send fewer at once, or %s.", fix)
 }
 
-// deploying runs work as one of the tenant's few deploys and trial runs.
-func (s *tenantState) deploying(ctx context.Context, work func() error) error {
+// builds bounds how many of a tenant's builds of one kind run at once.
+type builds chan struct{}
+
+func (b builds) do(ctx context.Context, work func() error) error {
 	select {
-	case s.deploys <- struct{}{}:
-		defer func() { <-s.deploys }()
+	case b <- struct{}{}:
+		defer func() { <-b }()
 		return work()
 	case <-ctx.Done():
 		return problem.CallerGone(ctx)
 	case <-time.After(maxDeployWait):
-		f := sandbox.Exceeded(limits.Concurrency, maxDeploys+1, maxDeploys,
-			fmt.Sprintf("waited %s for the tenant's other deploys", maxDeployWait))
+		f := sandbox.Exceeded(limits.Concurrency, int64(cap(b)+1), int64(cap(b)),
+			fmt.Sprintf("waited %s for the tenant's other builds", maxDeployWait))
 		f.RetryAfter = time.Second
 		return problem.WithHint(f, "Deploy one bundle after another.")
 	}

@@ -33,6 +33,7 @@ type Config struct {
 
 	Features    []string `placeholder:"NAME" help:"Any of js, wasm and http. Unless set, all that were built."`
 	EgressAllow []string `placeholder:"CIDR" help:"Private or special addresses that every tenant's grants may reach."`
+	Modules     string   `placeholder:"DIR" help:"Folder whose package.json has the npm packages that all code may import."`
 	RequireJail bool     `help:"Refuse to start if a layer of the workers' jail is missing."`
 
 	DrainDelay   time.Duration `default:"1s" help:"On SIGTERM, how long to go on serving with /readyz failing."`

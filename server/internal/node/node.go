@@ -23,6 +23,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/gateway"
 	"github.com/paddock-sandbox/paddock/server/internal/jobs"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
+	"github.com/paddock-sandbox/paddock/server/internal/modules"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/telemetry"
 )
@@ -87,6 +88,7 @@ func (n *Node) onCloseWithin(closer func(context.Context) error) {
 type checked struct {
 	catalog  catalog.Config
 	features dispatch.Features
+	modules  *modules.Folder
 	origins  []string
 }
 
@@ -102,6 +104,9 @@ func (c *Config) check() (out checked, err error) {
 	}
 	if out.features, err = dispatch.ChooseFeatures(c.Features); err != nil {
 		return out, fmt.Errorf("--features: %w", err)
+	}
+	if out.modules, err = modules.Open(c.Modules); err != nil {
+		return out, fmt.Errorf("--modules: %w", err)
 	}
 	for _, text := range c.APIOrigin {
 		origin, ok := catalog.Origin(text)
@@ -138,7 +143,7 @@ func (n *Node) start(ctx context.Context) error {
 	authenticator := auth.New(parts.Catalog, n.OperatorToken)
 	n.api, err = api.New(api.Config{
 		Catalog: parts.Catalog, Auth: authenticator, Dispatcher: dispatcher, Jobs: n.jobs, Log: parts.Log, Store: s,
-		Metrics: parts.Metrics, Logger: n.logger, GatewayOrigin: site.Origin, Origins: settings.origins,
+		Metrics: parts.Metrics, Logger: n.logger, GatewayOrigin: site.Origin, Origins: settings.origins, Modules: settings.modules,
 	})
 	if err != nil {
 		return err
@@ -157,7 +162,7 @@ type core struct {
 func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, site gateway.Site) (*core, error) {
 	flags, memory := &n.config, n.config.MemoryForNode()
 	c := dispatch.Config{
-		Store: s, Metrics: telemetry.NewMetrics(), Logger: n.logger, Features: settings.features,
+		Store: s, Metrics: telemetry.NewMetrics(), Logger: n.logger, Features: settings.features, Modules: settings.modules,
 		CacheBytes: flags.codeCacheBytes(memory),
 		Breaker:    breaker.Config{Threshold: int(flags.BreakerThreshold), Window: flags.BreakerWindow, Cooldown: flags.BreakerCooldown},
 	}

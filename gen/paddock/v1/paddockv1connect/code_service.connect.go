@@ -39,6 +39,8 @@ const (
 	CodeServiceGetCodeProcedure = "/paddock.v1.CodeService/GetCode"
 	// CodeServiceDeleteCodeProcedure is the fully-qualified name of the CodeService's DeleteCode RPC.
 	CodeServiceDeleteCodeProcedure = "/paddock.v1.CodeService/DeleteCode"
+	// CodeServiceListModulesProcedure is the fully-qualified name of the CodeService's ListModules RPC.
+	CodeServiceListModulesProcedure = "/paddock.v1.CodeService/ListModules"
 )
 
 // CodeServiceClient is a client for the paddock.v1.CodeService service.
@@ -49,6 +51,8 @@ type CodeServiceClient interface {
 	GetCode(context.Context, *v1.GetCodeRequest) (*v1.GetCodeResponse, error)
 	// DeleteCode deletes a version. One that is mounted is a `conflict`. Role: admin.
 	DeleteCode(context.Context, *v1.DeleteCodeRequest) (*v1.DeleteCodeResponse, error)
+	// ListModules lists the packages that this node offers to Deploy and Run. Role: read.
+	ListModules(context.Context, *v1.ListModulesRequest) (*v1.ListModulesResponse, error)
 }
 
 // NewCodeServiceClient constructs a client for the paddock.v1.CodeService service. By default, it
@@ -83,14 +87,22 @@ func NewCodeServiceClient(httpClient connect.HTTPClient, baseURL string, opts ..
 			connect.WithIdempotency(connect.IdempotencyIdempotent),
 			connect.WithClientOptions(opts...),
 		),
+		listModules: connect.NewClient[v1.ListModulesRequest, v1.ListModulesResponse](
+			httpClient,
+			baseURL+CodeServiceListModulesProcedure,
+			connect.WithSchema(codeServiceMethods.ByName("ListModules")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
 // codeServiceClient implements CodeServiceClient.
 type codeServiceClient struct {
-	listCode   *connect.Client[v1.ListCodeRequest, v1.ListCodeResponse]
-	getCode    *connect.Client[v1.GetCodeRequest, v1.GetCodeResponse]
-	deleteCode *connect.Client[v1.DeleteCodeRequest, v1.DeleteCodeResponse]
+	listCode    *connect.Client[v1.ListCodeRequest, v1.ListCodeResponse]
+	getCode     *connect.Client[v1.GetCodeRequest, v1.GetCodeResponse]
+	deleteCode  *connect.Client[v1.DeleteCodeRequest, v1.DeleteCodeResponse]
+	listModules *connect.Client[v1.ListModulesRequest, v1.ListModulesResponse]
 }
 
 // ListCode calls paddock.v1.CodeService.ListCode.
@@ -120,6 +132,15 @@ func (c *codeServiceClient) DeleteCode(ctx context.Context, req *v1.DeleteCodeRe
 	return nil, err
 }
 
+// ListModules calls paddock.v1.CodeService.ListModules.
+func (c *codeServiceClient) ListModules(ctx context.Context, req *v1.ListModulesRequest) (*v1.ListModulesResponse, error) {
+	response, err := c.listModules.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // CodeServiceHandler is an implementation of the paddock.v1.CodeService service.
 type CodeServiceHandler interface {
 	// ListCode lists versions, newest first. Role: read.
@@ -128,6 +149,8 @@ type CodeServiceHandler interface {
 	GetCode(context.Context, *v1.GetCodeRequest) (*v1.GetCodeResponse, error)
 	// DeleteCode deletes a version. One that is mounted is a `conflict`. Role: admin.
 	DeleteCode(context.Context, *v1.DeleteCodeRequest) (*v1.DeleteCodeResponse, error)
+	// ListModules lists the packages that this node offers to Deploy and Run. Role: read.
+	ListModules(context.Context, *v1.ListModulesRequest) (*v1.ListModulesResponse, error)
 }
 
 // NewCodeServiceHandler builds an HTTP handler from the service implementation. It returns the path
@@ -158,6 +181,13 @@ func NewCodeServiceHandler(svc CodeServiceHandler, opts ...connect.HandlerOption
 		connect.WithIdempotency(connect.IdempotencyIdempotent),
 		connect.WithHandlerOptions(opts...),
 	)
+	codeServiceListModulesHandler := connect.NewUnaryHandlerSimple(
+		CodeServiceListModulesProcedure,
+		svc.ListModules,
+		connect.WithSchema(codeServiceMethods.ByName("ListModules")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/paddock.v1.CodeService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case CodeServiceListCodeProcedure:
@@ -166,6 +196,8 @@ func NewCodeServiceHandler(svc CodeServiceHandler, opts ...connect.HandlerOption
 			codeServiceGetCodeHandler.ServeHTTP(w, r)
 		case CodeServiceDeleteCodeProcedure:
 			codeServiceDeleteCodeHandler.ServeHTTP(w, r)
+		case CodeServiceListModulesProcedure:
+			codeServiceListModulesHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -185,4 +217,8 @@ func (UnimplementedCodeServiceHandler) GetCode(context.Context, *v1.GetCodeReque
 
 func (UnimplementedCodeServiceHandler) DeleteCode(context.Context, *v1.DeleteCodeRequest) (*v1.DeleteCodeResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.CodeService.DeleteCode is not implemented"))
+}
+
+func (UnimplementedCodeServiceHandler) ListModules(context.Context, *v1.ListModulesRequest) (*v1.ListModulesResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.CodeService.ListModules is not implemented"))
 }

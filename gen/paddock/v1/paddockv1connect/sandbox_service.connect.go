@@ -37,6 +37,8 @@ const (
 	SandboxServiceDeployProcedure = "/paddock.v1.SandboxService/Deploy"
 	// SandboxServiceInvokeProcedure is the fully-qualified name of the SandboxService's Invoke RPC.
 	SandboxServiceInvokeProcedure = "/paddock.v1.SandboxService/Invoke"
+	// SandboxServiceRunProcedure is the fully-qualified name of the SandboxService's Run RPC.
+	SandboxServiceRunProcedure = "/paddock.v1.SandboxService/Run"
 	// SandboxServiceGetLogsProcedure is the fully-qualified name of the SandboxService's GetLogs RPC.
 	SandboxServiceGetLogsProcedure = "/paddock.v1.SandboxService/GetLogs"
 	// SandboxServiceTailLogsProcedure is the fully-qualified name of the SandboxService's TailLogs RPC.
@@ -53,6 +55,9 @@ type SandboxServiceClient interface {
 	// Invoke runs a handler. The handler's own 404 or 500 is a success with that `status`.
 	// Role: invoke, or admin with `ref`.
 	Invoke(context.Context, *v1.InvokeRequest) (*v1.InvokeResponse, error)
+	// Run compiles code and runs it once, and stores nothing but its log. If the code fails, the call still
+	// succeeds, and the answer has `problem`. Role: run, or admin with `grants` or `secrets`.
+	Run(context.Context, *v1.RunRequest) (*v1.RunResponse, error)
 	// GetLogs gives the newest matching records, in time order. Role: read.
 	GetLogs(context.Context, *v1.GetLogsRequest) (*v1.GetLogsResponse, error)
 	// TailLogs follows the log. Its first message, which may be empty, says that the tail has
@@ -86,6 +91,12 @@ func NewSandboxServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(sandboxServiceMethods.ByName("Invoke")),
 			connect.WithClientOptions(opts...),
 		),
+		run: connect.NewClient[v1.RunRequest, v1.RunResponse](
+			httpClient,
+			baseURL+SandboxServiceRunProcedure,
+			connect.WithSchema(sandboxServiceMethods.ByName("Run")),
+			connect.WithClientOptions(opts...),
+		),
 		getLogs: connect.NewClient[v1.GetLogsRequest, v1.GetLogsResponse](
 			httpClient,
 			baseURL+SandboxServiceGetLogsProcedure,
@@ -114,6 +125,7 @@ func NewSandboxServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 type sandboxServiceClient struct {
 	deploy   *connect.Client[v1.DeployRequest, v1.DeployResponse]
 	invoke   *connect.Client[v1.InvokeRequest, v1.InvokeResponse]
+	run      *connect.Client[v1.RunRequest, v1.RunResponse]
 	getLogs  *connect.Client[v1.GetLogsRequest, v1.GetLogsResponse]
 	tailLogs *connect.Client[v1.TailLogsRequest, v1.TailLogsResponse]
 	getStats *connect.Client[v1.GetStatsRequest, v1.GetStatsResponse]
@@ -131,6 +143,15 @@ func (c *sandboxServiceClient) Deploy(ctx context.Context, req *v1.DeployRequest
 // Invoke calls paddock.v1.SandboxService.Invoke.
 func (c *sandboxServiceClient) Invoke(ctx context.Context, req *v1.InvokeRequest) (*v1.InvokeResponse, error) {
 	response, err := c.invoke.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// Run calls paddock.v1.SandboxService.Run.
+func (c *sandboxServiceClient) Run(ctx context.Context, req *v1.RunRequest) (*v1.RunResponse, error) {
+	response, err := c.run.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -168,6 +189,9 @@ type SandboxServiceHandler interface {
 	// Invoke runs a handler. The handler's own 404 or 500 is a success with that `status`.
 	// Role: invoke, or admin with `ref`.
 	Invoke(context.Context, *v1.InvokeRequest) (*v1.InvokeResponse, error)
+	// Run compiles code and runs it once, and stores nothing but its log. If the code fails, the call still
+	// succeeds, and the answer has `problem`. Role: run, or admin with `grants` or `secrets`.
+	Run(context.Context, *v1.RunRequest) (*v1.RunResponse, error)
 	// GetLogs gives the newest matching records, in time order. Role: read.
 	GetLogs(context.Context, *v1.GetLogsRequest) (*v1.GetLogsResponse, error)
 	// TailLogs follows the log. Its first message, which may be empty, says that the tail has
@@ -197,6 +221,12 @@ func NewSandboxServiceHandler(svc SandboxServiceHandler, opts ...connect.Handler
 		connect.WithSchema(sandboxServiceMethods.ByName("Invoke")),
 		connect.WithHandlerOptions(opts...),
 	)
+	sandboxServiceRunHandler := connect.NewUnaryHandlerSimple(
+		SandboxServiceRunProcedure,
+		svc.Run,
+		connect.WithSchema(sandboxServiceMethods.ByName("Run")),
+		connect.WithHandlerOptions(opts...),
+	)
 	sandboxServiceGetLogsHandler := connect.NewUnaryHandlerSimple(
 		SandboxServiceGetLogsProcedure,
 		svc.GetLogs,
@@ -224,6 +254,8 @@ func NewSandboxServiceHandler(svc SandboxServiceHandler, opts ...connect.Handler
 			sandboxServiceDeployHandler.ServeHTTP(w, r)
 		case SandboxServiceInvokeProcedure:
 			sandboxServiceInvokeHandler.ServeHTTP(w, r)
+		case SandboxServiceRunProcedure:
+			sandboxServiceRunHandler.ServeHTTP(w, r)
 		case SandboxServiceGetLogsProcedure:
 			sandboxServiceGetLogsHandler.ServeHTTP(w, r)
 		case SandboxServiceTailLogsProcedure:
@@ -245,6 +277,10 @@ func (UnimplementedSandboxServiceHandler) Deploy(context.Context, *v1.DeployRequ
 
 func (UnimplementedSandboxServiceHandler) Invoke(context.Context, *v1.InvokeRequest) (*v1.InvokeResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.SandboxService.Invoke is not implemented"))
+}
+
+func (UnimplementedSandboxServiceHandler) Run(context.Context, *v1.RunRequest) (*v1.RunResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.SandboxService.Run is not implemented"))
 }
 
 func (UnimplementedSandboxServiceHandler) GetLogs(context.Context, *v1.GetLogsRequest) (*v1.GetLogsResponse, error) {

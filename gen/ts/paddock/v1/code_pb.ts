@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/code.proto.
  */
 export const file_paddock_v1_code: GenFile = /*@__PURE__*/
-  fileDesc("ChVwYWRkb2NrL3YxL2NvZGUucHJvdG8SCnBhZGRvY2sudjEiqQEKBENvZGUSDAoEbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgJEgsKA3JlZhgDIAEoCRIOCgZlbmdpbmUYBCABKAkSEAoIZmlsZW5hbWUYBSABKAkSEgoKc2l6ZV9ieXRlcxgGIAEoDRIvCgtjcmVhdGVfdGltZRgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGbW91bnRzGAggAygJQqEBCg5jb20ucGFkZG9jay52MUIJQ29kZVByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_google_protobuf_timestamp]);
+  fileDesc("ChVwYWRkb2NrL3YxL2NvZGUucHJvdG8SCnBhZGRvY2sudjEizgEKBENvZGUSDAoEbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgJEgsKA3JlZhgDIAEoCRIOCgZlbmdpbmUYBCABKAkSEAoIZmlsZW5hbWUYBSABKAkSEgoKc2l6ZV9ieXRlcxgGIAEoDRIvCgtjcmVhdGVfdGltZRgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGbW91bnRzGAggAygJEiMKB21vZHVsZXMYKCADKAsyEi5wYWRkb2NrLnYxLk1vZHVsZSInCgZNb2R1bGUSDAoEbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgJQqEBCg5jb20ucGFkZG9jay52MUIJQ29kZVByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_google_protobuf_timestamp]);
 
 /**
  * Code is one version of a named bundle. It never changes.
@@ -28,7 +28,7 @@ export type Code = Message<"paddock.v1.Code"> & {
   name: string;
 
   /**
-   * 32 hex digits of the SHA-256 of the file name and the bytes.
+   * 32 hex digits of the SHA-256 of the file name and the bytes, those of all its files and packages included.
    *
    * @generated from field: string version = 2;
    */
@@ -75,6 +75,13 @@ export type Code = Message<"paddock.v1.Code"> & {
    * @generated from field: repeated string mounts = 8;
    */
   mounts: string[];
+
+  /**
+   * The operator's packages that it imports, as they were when it was deployed.
+   *
+   * @generated from field: repeated paddock.v1.Module modules = 40;
+   */
+  modules: Module[];
 };
 
 /**
@@ -83,4 +90,32 @@ export type Code = Message<"paddock.v1.Code"> & {
  */
 export const CodeSchema: GenMessage<Code> = /*@__PURE__*/
   messageDesc(file_paddock_v1_code, 0);
+
+/**
+ * Module is an npm package that the operator offers, and that code imports by name.
+ *
+ * @generated from message paddock.v1.Module
+ */
+export type Module = Message<"paddock.v1.Module"> & {
+  /**
+   * Its name, such as `zod`.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Its version.
+   *
+   * @generated from field: string version = 2;
+   */
+  version: string;
+};
+
+/**
+ * Describes the message paddock.v1.Module.
+ * Use `create(ModuleSchema)` to create a new message.
+ */
+export const ModuleSchema: GenMessage<Module> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_code, 1);
 

@@ -6,7 +6,7 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import { file_buf_validate_validate } from "../../buf/validate/validate_pb.js";
 import { file_google_api_annotations } from "../../google/api/annotations_pb.js";
-import type { Code } from "./code_pb.js";
+import type { Code, Module } from "./code_pb.js";
 import { file_paddock_v1_code } from "./code_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/code_service.proto.
  */
 export const file_paddock_v1_code_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch1wYWRkb2NrL3YxL2NvZGVfc2VydmljZS5wcm90bxIKcGFkZG9jay52MSLHAQoPTGlzdENvZGVSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBI8CgRuYW1lGAIgASgJQi66SCvYAQFyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEhsKCXBhZ2Vfc2l6ZRgDIAEoDUIIukgFKgMY6AcSHAoKcGFnZV90b2tlbhgEIAEoCUIIukgFcgMYgAIiTwoQTGlzdENvZGVSZXNwb25zZRIiCgh2ZXJzaW9ucxgBIAMoCzIQLnBhZGRvY2sudjEuQ29kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkipAEKDkdldENvZGVSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBI5CgRuYW1lGAIgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEhoKB3ZlcnNpb24YAyABKAlCCbpIBnIEEAEYQCJdCg9HZXRDb2RlUmVzcG9uc2USHgoEY29kZRgBIAEoCzIQLnBhZGRvY2sudjEuQ29kZRIQCgZzb3VyY2UYAiABKAlIABIOCgR3YXNtGAMgASgMSABCCAoGYnVuZGxlIqcBChFEZWxldGVDb2RlUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSOQoEbmFtZRgCIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIaCgd2ZXJzaW9uGAMgASgJQgm6SAZyBBABGEAiFAoSRGVsZXRlQ29kZVJlc3BvbnNlMp8DCgtDb2RlU2VydmljZRKPAQoITGlzdENvZGUSGy5wYWRkb2NrLnYxLkxpc3RDb2RlUmVxdWVzdBocLnBhZGRvY2sudjEuTGlzdENvZGVSZXNwb25zZSJIkAIBgtPkkwI/WiISIC92MS90ZW5hbnRzL3t0ZW5hbnR9L2NvZGUve25hbWV9EhkvdjEvdGVuYW50cy97dGVuYW50fS9jb2RlEnkKB0dldENvZGUSGi5wYWRkb2NrLnYxLkdldENvZGVSZXF1ZXN0GhsucGFkZG9jay52MS5HZXRDb2RlUmVzcG9uc2UiNZACAYLT5JMCLBIqL3YxL3RlbmFudHMve3RlbmFudH0vY29kZS97bmFtZX0ve3ZlcnNpb259EoIBCgpEZWxldGVDb2RlEh0ucGFkZG9jay52MS5EZWxldGVDb2RlUmVxdWVzdBoeLnBhZGRvY2sudjEuRGVsZXRlQ29kZVJlc3BvbnNlIjWQAgKC0+STAiwqKi92MS90ZW5hbnRzL3t0ZW5hbnR9L2NvZGUve25hbWV9L3t2ZXJzaW9ufUKoAQoOY29tLnBhZGRvY2sudjFCEENvZGVTZXJ2aWNlUHJvdG9QAVo7Z2l0aHViLmNvbS9wYWRkb2NrLXNhbmRib3gvcGFkZG9jay9nZW4vcGFkZG9jay92MTtwYWRkb2NrdjGiAgNQWFiqAgpQYWRkb2NrLlYxygIKUGFkZG9ja1xWMeICFlBhZGRvY2tcVjFcR1BCTWV0YWRhdGHqAgtQYWRkb2NrOjpWMWIGcHJvdG8z", [file_buf_validate_validate, file_google_api_annotations, file_paddock_v1_code]);
+  fileDesc("Ch1wYWRkb2NrL3YxL2NvZGVfc2VydmljZS5wcm90bxIKcGFkZG9jay52MSLHAQoPTGlzdENvZGVSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBI8CgRuYW1lGAIgASgJQi66SCvYAQFyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEhsKCXBhZ2Vfc2l6ZRgDIAEoDUIIukgFKgMY6AcSHAoKcGFnZV90b2tlbhgEIAEoCUIIukgFcgMYgAIiTwoQTGlzdENvZGVSZXNwb25zZRIiCgh2ZXJzaW9ucxgBIAMoCzIQLnBhZGRvY2sudjEuQ29kZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkipAEKDkdldENvZGVSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBI5CgRuYW1lGAIgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEhoKB3ZlcnNpb24YAyABKAlCCbpIBnIEEAEYQCLkAQoPR2V0Q29kZVJlc3BvbnNlEh4KBGNvZGUYASABKAsyEC5wYWRkb2NrLnYxLkNvZGUSEAoGc291cmNlGAIgASgJSAASDgoEd2FzbRgDIAEoDEgAEjUKBWZpbGVzGAQgAygLMiYucGFkZG9jay52MS5HZXRDb2RlUmVzcG9uc2UuRmlsZXNFbnRyeRIPCgdsaWJyYXJ5GAUgASgJEg8KB2ltcG9ydHMYBiADKAkaLAoKRmlsZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQggKBmJ1bmRsZSKnAQoRRGVsZXRlQ29kZVJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSGgoHdmVyc2lvbhgDIAEoCUIJukgGcgQQARhAIhQKEkRlbGV0ZUNvZGVSZXNwb25zZSIUChJMaXN0TW9kdWxlc1JlcXVlc3QiOgoTTGlzdE1vZHVsZXNSZXNwb25zZRIjCgdtb2R1bGVzGAEgAygLMhIucGFkZG9jay52MS5Nb2R1bGUyhwQKC0NvZGVTZXJ2aWNlEo8BCghMaXN0Q29kZRIbLnBhZGRvY2sudjEuTGlzdENvZGVSZXF1ZXN0GhwucGFkZG9jay52MS5MaXN0Q29kZVJlc3BvbnNlIkiQAgGC0+STAj9aIhIgL3YxL3RlbmFudHMve3RlbmFudH0vY29kZS97bmFtZX0SGS92MS90ZW5hbnRzL3t0ZW5hbnR9L2NvZGUSeQoHR2V0Q29kZRIaLnBhZGRvY2sudjEuR2V0Q29kZVJlcXVlc3QaGy5wYWRkb2NrLnYxLkdldENvZGVSZXNwb25zZSI1kAIBgtPkkwIsEiovdjEvdGVuYW50cy97dGVuYW50fS9jb2RlL3tuYW1lfS97dmVyc2lvbn0SggEKCkRlbGV0ZUNvZGUSHS5wYWRkb2NrLnYxLkRlbGV0ZUNvZGVSZXF1ZXN0Gh4ucGFkZG9jay52MS5EZWxldGVDb2RlUmVzcG9uc2UiNZACAoLT5JMCLCoqL3YxL3RlbmFudHMve3RlbmFudH0vY29kZS97bmFtZX0ve3ZlcnNpb259EmYKC0xpc3RNb2R1bGVzEh4ucGFkZG9jay52MS5MaXN0TW9kdWxlc1JlcXVlc3QaHy5wYWRkb2NrLnYxLkxpc3RNb2R1bGVzUmVzcG9uc2UiFpACAYLT5JMCDRILL3YxL21vZHVsZXNCqAEKDmNvbS5wYWRkb2NrLnYxQhBDb2RlU2VydmljZVByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_annotations, file_paddock_v1_code]);
 
 /**
  * ListCodeRequest asks for a page of versions.
@@ -156,6 +156,27 @@ export type GetCodeResponse = Message<"paddock.v1.GetCodeResponse"> & {
     value: Uint8Array;
     case: "wasm";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * In place of `source`, for a version of several files: each by its path.
+   *
+   * @generated from field: map<string, string> files = 4;
+   */
+  files: { [key: string]: string };
+
+  /**
+   * The operator's packages that it imports, bundled into one module. `paddock replay` needs it.
+   *
+   * @generated from field: string library = 5;
+   */
+  library: string;
+
+  /**
+   * The names by which it imports them.
+   *
+   * @generated from field: repeated string imports = 6;
+   */
+  imports: string[];
 };
 
 /**
@@ -216,6 +237,42 @@ export const DeleteCodeResponseSchema: GenMessage<DeleteCodeResponse> = /*@__PUR
   messageDesc(file_paddock_v1_code_service, 5);
 
 /**
+ * ListModulesRequest is empty.
+ *
+ * @generated from message paddock.v1.ListModulesRequest
+ */
+export type ListModulesRequest = Message<"paddock.v1.ListModulesRequest"> & {
+};
+
+/**
+ * Describes the message paddock.v1.ListModulesRequest.
+ * Use `create(ListModulesRequestSchema)` to create a new message.
+ */
+export const ListModulesRequestSchema: GenMessage<ListModulesRequest> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_code_service, 6);
+
+/**
+ * ListModulesResponse is all the packages.
+ *
+ * @generated from message paddock.v1.ListModulesResponse
+ */
+export type ListModulesResponse = Message<"paddock.v1.ListModulesResponse"> & {
+  /**
+   * By name.
+   *
+   * @generated from field: repeated paddock.v1.Module modules = 1;
+   */
+  modules: Module[];
+};
+
+/**
+ * Describes the message paddock.v1.ListModulesResponse.
+ * Use `create(ListModulesResponseSchema)` to create a new message.
+ */
+export const ListModulesResponseSchema: GenMessage<ListModulesResponse> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_code_service, 7);
+
+/**
  * CodeService keeps what SandboxService.Deploy stored.
  *
  * @generated from service paddock.v1.CodeService
@@ -250,6 +307,16 @@ export const CodeService: GenService<{
     methodKind: "unary";
     input: typeof DeleteCodeRequestSchema;
     output: typeof DeleteCodeResponseSchema;
+  },
+  /**
+   * ListModules lists the packages that this node offers to Deploy and Run. Role: read.
+   *
+   * @generated from rpc paddock.v1.CodeService.ListModules
+   */
+  listModules: {
+    methodKind: "unary";
+    input: typeof ListModulesRequestSchema;
+    output: typeof ListModulesResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_paddock_v1_code_service, 0);

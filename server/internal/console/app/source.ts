@@ -25,9 +25,10 @@ export async function excerpt(
 }
 
 async function sourceOf(api: Api, ref: string, file: string): Promise<string | undefined> {
-  const { code, source = "" } = await api.get<{ code?: Code; source?: string }>(
+  const { code, source = "", files } = await api.get<{ code?: Code; source?: string; files?: Record<string, string> }>(
     `code/${ref.replace("code:", "").replace("@", "/")}`,
   );
+  if (files && Object.hasOwn(files, file)) return files[file];
   const start = source.lastIndexOf("//# sourceMappingURL=data:");
   if (start < 0) return code?.filename === file ? source : undefined;
   const map = JSON.parse(new TextDecoder().decode(fromBase64(source.slice(start).split("\n")[0].split("base64,")[1])));

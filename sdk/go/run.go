@@ -1,0 +1,73 @@
+package paddock
+
+import (
+	"context"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+)
+
+// Script is JavaScript or TypeScript to run once, with its settings.
+type Script struct {
+	// Source is one module. Files stands in its place for several, by their paths.
+	Source string
+	Files  map[string]string
+	// Filename is the entry among Files, or names Source in stacks. It makes the code TypeScript if it says so.
+	Filename string
+
+	Config map[string]any
+	// Secrets and Grants are as on a mount, and need the role admin.
+	Secrets  map[string]string
+	Grants   map[string]*paddockv1.Grant
+	Limits   *paddockv1.Limits
+	RealTime bool
+	// Request is for code that exports a handler.
+	Request Request
+}
+
+// RunResult is how a run went.
+type RunResult struct {
+	// Response has a handler's answer, or a script's default export as its body.
+	Response
+	Logs []*paddockv1.LogRecord
+	// Problem is nil unless the code failed.
+	Problem *paddockv1.Problem
+}
+
+// Output is what the code printed, with a newline after each line.
+func (r *RunResult) Output() string {
+	var output strings.Builder
+	for _, record := range r.Logs {
+		if record.GetSource() == "console" {
+			output.WriteString(record.GetBody() + "\n")
+		}
+	}
+	return output.String()
+}
+
+// Run runs code once. A failure of the code is no error: it is the result's Problem.
+func (c *Client) Run(ctx context.Context, script Script) (*RunResult, error) {
+	invoke, err := script.Request.message()
+	if err != nil {
+		return nil, err
+	}
+	config, err := structpb.NewStruct(script.Config)
+	if err != nil {
+		return nil, err
+	}
+	request := &paddockv1.RunRequest{
+		Source: script.Source, Files: script.Files, Filename: script.Filename,
+		Config: config, Secrets: script.Secrets, Grants: script.Grants, Limits: script.Limits, RealTime: script.RealTime,
+		Url: invoke.GetUrl(), Method: invoke.GetMethod(), Headers: invoke.GetHeaders(), Raw: true,
+	}
+	if invoke.GetBody() != nil {
+		request.Body = &paddockv1.RunRequest_Data{Data: invoke.GetData()}
+	}
+	answer, err := c.Sandbox.Run(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return &RunResult{Response: *responseOf(answer), Logs: answer.GetLogs(), Problem: answer.GetProblem()}, nil
+}

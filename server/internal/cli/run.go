@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+
+	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/internal/severity"
+	"github.com/paddock-sandbox/paddock/server/internal/bundle"
+	"github.com/paddock-sandbox/paddock/server/internal/logs"
+	"github.com/paddock-sandbox/paddock/server/internal/node"
+	"github.com/paddock-sandbox/paddock/server/internal/report"
+)
+
+type runCommand struct {
+	File string `arg:"" help:"A .js or .ts entry, which is bundled with its imports, or - for stdin." predictor:"file"`
+
+	Allow    []string          `help:"Let fetch reach this host: NAME, *.NAME or NAME:PORT." placeholder:"HOST"`
+	Config   map[string]string `help:"Set a string in the config and in process.env." placeholder:"KEY=VALUE" mapsep:"none"`
+	Secret   map[string]string `help:"Hand the code a stored secret under this key." placeholder:"KEY=SECRET"`
+	Limit    map[string]string `help:"Lower a limit, such as wall_clock_ms=2s." placeholder:"NAME=VALUE"`
+	RealTime bool              `help:"Make timers wait."`
+	Path     string            `default:"/" help:"The path and query that a handler sees."`
+	Modules  string            `help:"With no server: the folder of packages that the code may import." placeholder:"DIR"`
+	requestFlags
+	clientFlags
+}
+
+func (r *runCommand) Run(ctx context.Context) error {
+	request, err := r.runRequest()
+	if err != nil {
+		return err
+	}
+	run := func(c *client) error {
+		answer, err := c.Sandbox.Run(ctx, request)
+		if err != nil {
+			return err
+		}
+		return c.printRun(answer, sourcesOf(request.GetFilename(), request.GetSource()))
+	}
+	if r.hasServer(ctx) {
+		return r.call(ctx, run)
+	}
+	server, err := defaultServeFlags()
+	if err != nil {
+		return err
+	}
+	server.Listen, server.Gateway, server.Modules = "127.0.0.1:0", "127.0.0.1:0", r.Modules
+	return server.throwAway(ctx, r.Allow, func(n *node.Node) error {
+		own := clientFlags{URL: n.APIURL, Token: n.OperatorToken, JSON: r.JSON}
+		return own.call(ctx, run)
+	})
+}
+
+// hasServer is false only if the user has named none, and none is found at the default address.
+func (r *runCommand) hasServer(ctx context.Context) bool {
+	if r.URL != defaultURL || r.Token != "" || r.Tenant != "" {
+		return true
+	}
+	_, err := r.connect(ctx)
+	return err == nil
+}
+
+func (r *runCommand) runRequest() (*paddockv1.RunRequest, error) {
+	filename, source, err := r.source()
+	if err != nil {
+		return nil, err
+	}
+	settings := &paddockv1.Mount{Limits: &paddockv1.Limits{}}
+	if err := (&mountFlags{Allow: r.Allow, Config: r.Config, Secret: r.Secret}).apply(settings); err != nil {
+		return nil, err
+	}
+	if err := setNumbers(settings.GetLimits(), r.Limit); err != nil {
+		return nil, fmt.Errorf("--limit: %w", err)
+	}
+	invoke, err := r.request(r.Path)
+	if err != nil {
+		return nil, err
+	}
+	request := &paddockv1.RunRequest{
+		Filename: filename, Source: string(source), RealTime: r.RealTime, Raw: !r.JSON,
+		Config: settings.GetConfig(), Secrets: settings.GetSecrets(), Grants: settings.GetGrants(), Limits: settings.GetLimits(),
+		Url: invoke.GetUrl(), Method: invoke.GetMethod(), Headers: invoke.GetHeaders(),
+	}
+	if invoke.GetBody() != nil {
+		request.Body = &paddockv1.RunRequest_Data{Data: invoke.GetData()}
+	}
+	return request, nil
+}
+
+func (r *runCommand) source() (filename string, source []byte, err error) {
+	if r.File == "-" {
+		source, err = readText(r.File)
+		return "stdin.ts", source, err
+	}
+	// If the server lacks a package too, it says which ones it has.
+	built, err := bundle.Build(r.File, bundle.Options{IsProvided: func(string) bool { return true }})
+	if bytes.HasPrefix(built.Content, []byte("\x00asm")) {
+		err = errors.New("only JavaScript and TypeScript can be run once: deploy a Wasm module, or try it with `paddock dev`")
+	}
+	return built.Filename, built.Content, err
+}
+
+// printRun prints what the code printed, and then its answer or its failure.
+func (c *client) printRun(answer *paddockv1.RunResponse, sources report.Sources) error {
+	failure := answer.GetProblem()
+	if c.json {
+		printJSON(answer)
+	} else {
+		printOutput(answer.GetLogs())
+	}
+	switch {
+	case failure != nil && !c.json:
+		report.To(os.Stderr).Problem(failure, sources)
+		return errReported
+	case failure != nil:
+		return errReported
+	case c.json:
+		return nil
+	case answer.GetStatus() != http.StatusOK && answer.GetStatus() != http.StatusNoContent:
+		fmt.Fprintln(os.Stderr, answer.GetStatus(), http.StatusText(int(answer.GetStatus())))
+	}
+	return printBody(answer.GetData())
+}
+
+// printOutput sends console lines where Node would, and Paddock's own warnings to stderr.
+func printOutput(records []*paddockv1.LogRecord) {
+	for _, record := range records {
+		isTrouble := record.GetSeverity() == severity.Warn || record.GetSeverity() == severity.Error
+		line := report.Safe(record.GetBody())
+		switch source := record.GetSource(); {
+		case source == logs.SourceConsole && isTrouble:
+			fmt.Fprintln(os.Stderr, line)
+		case source == logs.SourceConsole:
+			fmt.Println(line)
+		case source != logs.SourceInvocation && isTrouble:
+			fmt.Fprintf(os.Stderr, "paddock: %s: %s\n", source, line)
+		}
+	}
+}
