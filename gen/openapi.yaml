@@ -5,6 +5,42 @@ info:
     title: Paddock
     version: v1
 paths:
+    /v1/audit:
+        get:
+            tags:
+                - AuditService
+            description: ListAllAuditEvents lists those of all tenants, and of the operator's secrets. Operator only.
+            operationId: AuditService_ListAllAuditEvents
+            parameters:
+                - name: tenantName
+                  in: query
+                  description: Only the tenants that have or had this name.
+                  schema:
+                    type: string
+                - name: pageSize
+                  in: query
+                  description: 'The most entries to return: 100 unless set.'
+                  schema:
+                    type: integer
+                    format: uint32
+                - name: pageToken
+                  in: query
+                  description: The `next_page_token` of the page before.
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListAllAuditEventsResponse'
     /v1/modules:
         get:
             tags:
@@ -212,6 +248,11 @@ paths:
                   required: true
                   schema:
                     type: string
+                - name: createOnly
+                  in: query
+                  description: Makes it a `conflict` if the tenant exists.
+                  schema:
+                    type: boolean
             requestBody:
                 content:
                     application/json:
@@ -263,11 +304,48 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/DeleteTenantResponse'
+    /v1/tenants/{tenant}/audit:
+        get:
+            tags:
+                - AuditService
+            description: 'ListAuditEvents lists a tenant''s events. Role: admin.'
+            operationId: AuditService_ListAuditEvents
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: pageSize
+                  in: query
+                  description: 'The most entries to return: 100 unless set.'
+                  schema:
+                    type: integer
+                    format: uint32
+                - name: pageToken
+                  in: query
+                  description: The `next_page_token` of the page before.
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListAuditEventsResponse'
     /v1/tenants/{tenant}/breaker:reset:
         post:
             tags:
                 - TenantService
-            description: ResetBreaker closes a tenant's breaker and forgets its breaches. Operator only.
+            description: ResetBreaker closes a tenant's breaker and its mounts', and forgets their breaches. Operator only.
             operationId: TenantService_ResetBreaker
             parameters:
                 - name: tenant
@@ -387,7 +465,7 @@ paths:
                 - SandboxService
             description: |-
                 Deploy stores a bundle. It evaluates the module once, with no config, and stores nothing if
-                 that fails. Deploying the same file again gives the same ref. Role: admin.
+                 that fails. Deploying the same file again gives the same ref. Role: deploy.
             operationId: SandboxService_Deploy2
             parameters:
                 - name: tenant
@@ -447,7 +525,7 @@ paths:
                 - SandboxService
             description: |-
                 Deploy stores a bundle. It evaluates the module once, with no config, and stores nothing if
-                 that fails. Deploying the same file again gives the same ref. Role: admin.
+                 that fails. Deploying the same file again gives the same ref. Role: deploy.
             operationId: SandboxService_Deploy
             parameters:
                 - name: tenant
@@ -944,7 +1022,7 @@ paths:
                 - MountService
             description: |-
                 PutMount creates or replaces a mount. It evaluates the module with the mount's config and
-                 secrets first, and changes nothing if that fails. Role: admin.
+                 secrets first, and changes nothing if that fails. Role: admin, or deploy to change only `ref` and `canary`.
             operationId: MountService_PutMount
             parameters:
                 - name: tenant
@@ -962,6 +1040,11 @@ paths:
                 - name: allowUndeployed
                   in: query
                   description: Accepts a ref that the tenant lacks. The mount answers `not_found` until the code arrives.
+                  schema:
+                    type: boolean
+                - name: createOnly
+                  in: query
+                  description: Makes it a `conflict` if the mount exists.
                   schema:
                     type: boolean
             requestBody:
@@ -1021,11 +1104,212 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/DeleteMountResponse'
+    /v1/tenants/{tenant}/mounts/{name}/state:
+        get:
+            tags:
+                - StateService
+            description: 'ListState lists entries by key. Role: admin.'
+            operationId: StateService_ListState
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: name
+                  in: path
+                  description: The mount's name.
+                  required: true
+                  schema:
+                    type: string
+                - name: prefix
+                  in: query
+                  description: Only keys that start with this.
+                  schema:
+                    type: string
+                - name: pageSize
+                  in: query
+                  description: 'The most entries to return: 100 unless set. A page also ends at 2 MiB.'
+                  schema:
+                    type: integer
+                    format: uint32
+                - name: pageToken
+                  in: query
+                  description: The `next_page_token` of the page before.
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListStateResponse'
+        put:
+            tags:
+                - StateService
+            description: 'PutState sets a key''s value. Role: admin.'
+            operationId: StateService_PutState
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: name
+                  in: path
+                  description: The mount's name.
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/PutStateRequest'
+                required: true
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/PutStateResponse'
+        delete:
+            tags:
+                - StateService
+            description: 'DeleteState removes a key, if it is there. Role: admin.'
+            operationId: StateService_DeleteState
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: name
+                  in: path
+                  description: The mount's name.
+                  required: true
+                  schema:
+                    type: string
+                - name: key
+                  in: query
+                  description: The key.
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/DeleteStateResponse'
+    /v1/tenants/{tenant}/mounts/{name}:fire:
+        post:
+            tags:
+                - JobService
+            description: 'FireSchedule adds a tick of one of a mount''s schedules now, beside its regular ones. Role: admin.'
+            operationId: JobService_FireSchedule
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: name
+                  in: path
+                  description: The mount's name.
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/FireScheduleRequest'
+                required: true
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                allOf:
+                                    - $ref: '#/components/schemas/Job'
+                                description: The job.
+    /v1/tenants/{tenant}/mounts/{name}:promote:
+        post:
+            tags:
+                - MountService
+            description: 'PromoteMount makes a mount''s canary its ref. Role: deploy.'
+            operationId: MountService_PromoteMount
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: name
+                  in: path
+                  description: The mount's name.
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/PromoteMountRequest'
+                required: true
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                allOf:
+                                    - $ref: '#/components/schemas/Mount'
+                                description: The mount.
     /v1/tenants/{tenant}/mounts/{name}:rollback:
         post:
             tags:
                 - MountService
-            description: 'RollbackMount points a mount at an older ref, and keeps its other settings. Role: admin.'
+            description: 'RollbackMount points a mount at an older ref, and keeps its other settings. Role: deploy.'
             operationId: MountService_RollbackMount
             parameters:
                 - name: tenant
@@ -1239,6 +1523,11 @@ paths:
                   schema:
                     type: integer
                     format: uint32
+                - name: ref
+                  in: query
+                  description: Only this version, as `code:NAME@VERSION`.
+                  schema:
+                    type: string
             responses:
                 default:
                     description: A failure
@@ -1352,6 +1641,123 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/DeleteTokenResponse'
+    /v1/tenants/{tenant}/usage:
+        get:
+            tags:
+                - UsageService
+            description: 'GetUsage sums a tenant''s usage. Role: read.'
+            operationId: UsageService_GetUsage
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: mount
+                  in: query
+                  description: Only this mount, or code that ran without one.
+                  schema:
+                    type: string
+                - name: since
+                  in: query
+                  description: The start of this UTC month unless set. Usage is kept by the hour, and the hour in which this falls is included.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: until
+                  in: query
+                  description: Now unless set. An hour that starts before it is included.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: groupBy
+                  in: query
+                  description: '`hour`, `day` (the default) or `month`, in UTC.'
+                  schema:
+                    type: string
+                - name: pageSize
+                  in: query
+                  description: 'The most rows to return: 10,000 unless set.'
+                  schema:
+                    type: integer
+                    format: uint32
+                - name: pageToken
+                  in: query
+                  description: The `next_page_token` of the page before.
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/GetUsageResponse'
+    /v1/usage:
+        get:
+            tags:
+                - UsageService
+            description: GetAllUsage sums that of all tenants. Operator only.
+            operationId: UsageService_GetAllUsage
+            parameters:
+                - name: tenantName
+                  in: query
+                  description: Only the tenants that have or had this name.
+                  schema:
+                    type: string
+                - name: mount
+                  in: query
+                  description: Only this mount, or code that ran without one.
+                  schema:
+                    type: string
+                - name: since
+                  in: query
+                  description: The start of this UTC month unless set. Usage is kept by the hour, and the hour in which this falls is included.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: until
+                  in: query
+                  description: Now unless set. An hour that starts before it is included.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: groupBy
+                  in: query
+                  description: '`hour`, `day` (the default) or `month`, in UTC.'
+                  schema:
+                    type: string
+                - name: pageSize
+                  in: query
+                  description: 'The most rows to return: 10,000 unless set.'
+                  schema:
+                    type: integer
+                    format: uint32
+                - name: pageToken
+                  in: query
+                  description: The `next_page_token` of the page before.
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/GetAllUsageResponse'
     /v1/whoami:
         get:
             tags:
@@ -1421,6 +1827,40 @@ components:
                         - $ref: '#/components/schemas/Job'
                     description: The job.
             description: AddJobResponse describes the job.
+        AuditEvent:
+            type: object
+            properties:
+                time:
+                    type: string
+                    description: When it happened.
+                    format: date-time
+                tenant:
+                    type: string
+                    description: The tenant's name. For a denial it is the token's own tenant.
+                actor:
+                    type: string
+                    description: The token's id, `operator`, or `paddock` for what the server did by itself.
+                label:
+                    type: string
+                    description: The token's label.
+                action:
+                    type: string
+                    description: The RPC's name, or `WithdrawCanary`.
+                target:
+                    type: string
+                    description: The name, ref or id of what was changed.
+                changed:
+                    type: array
+                    items:
+                        type: string
+                    description: The fields that changed, as JSON names them.
+                denied:
+                    type: boolean
+                    description: Set if the write was refused as `forbidden`.
+                traceId:
+                    type: string
+                    description: The request's trace.
+            description: AuditEvent is a change, or a write that a valid token was denied. It holds no value that was written.
         Breach:
             type: object
             properties:
@@ -1449,7 +1889,25 @@ components:
                     items:
                         $ref: '#/components/schemas/Breach'
                     description: If open, the latest of the breaches that opened it, oldest first.
+                openMounts:
+                    type: array
+                    items:
+                        type: string
+                    description: With the `breaker_scope` `mount`, the mounts whose own breakers are open. `(run)` stands for code without a mount.
             description: Breaker refuses a tenant's invocations for a while after repeated breaches.
+        Canary:
+            type: object
+            properties:
+                ref:
+                    type: string
+                    description: The code, as `code:NAME@VERSION`.
+                percent:
+                    type: number
+                    description: Its share of requests, each of which is chosen at random.
+                    format: double
+            description: |-
+                Canary is a version on trial. It is withdrawn after five failures or 5xx answers in a row, unless the mount's own
+                 version is failing too.
         CancelJobRequest:
             type: object
             properties:
@@ -1525,7 +1983,9 @@ components:
                     description: The tenant.
                 role:
                     type: string
-                    description: '`admin` (all within the tenant), `read`, `invoke` (calls mounts, and nothing else), or `run` (calls Run, and nothing else).'
+                    description: |-
+                        `admin` (all within the tenant), `deploy` (reads, and releases code), `read`, `invoke` (calls mounts, and nothing else),
+                         or `run` (calls Run, and nothing else).
                 label:
                     type: string
                     description: A note on what it is for.
@@ -1565,6 +2025,10 @@ components:
             type: object
             properties: {}
             description: DeleteSecretResponse is empty.
+        DeleteStateResponse:
+            type: object
+            properties: {}
+            description: DeleteStateResponse is empty.
         DeleteTenantResponse:
             type: object
             properties: {}
@@ -1628,6 +2092,40 @@ components:
                     type: string
                     description: What is wrong with it.
             description: FieldError says why one field of a request is invalid.
+        FireScheduleRequest:
+            type: object
+            properties:
+                tenant:
+                    type: string
+                    description: The tenant.
+                name:
+                    type: string
+                    description: The mount's name.
+                schedule:
+                    type: integer
+                    description: The schedule's place in the mount's `schedules`, from 0.
+                    format: uint32
+            description: FireScheduleRequest names a schedule.
+        FireScheduleResponse:
+            type: object
+            properties:
+                job:
+                    allOf:
+                        - $ref: '#/components/schemas/Job'
+                    description: The job.
+            description: FireScheduleResponse describes the tick.
+        GetAllUsageResponse:
+            type: object
+            properties:
+                rows:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/UsageRow'
+                    description: By time, then by tenant and mount.
+                nextPageToken:
+                    type: string
+                    description: Set if there are more.
+            description: GetAllUsageResponse is a page of usage.
         GetCodeResponse:
             type: object
             properties:
@@ -1713,6 +2211,18 @@ components:
                         - $ref: '#/components/schemas/Tenant'
                     description: The tenant.
             description: GetTenantResponse is a tenant.
+        GetUsageResponse:
+            type: object
+            properties:
+                rows:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/UsageRow'
+                    description: By time, then by tenant and mount.
+                nextPageToken:
+                    type: string
+                    description: Set if there are more.
+            description: GetUsageResponse is a page of usage.
         GoogleProtobufValue:
             description: Represents a dynamically typed value which can be either null, a number, a string, a boolean, a recursive struct value, or a list of values.
         Grant:
@@ -1873,6 +2383,9 @@ components:
                     type: string
                     description: For a tick, the time that it stands for.
                     format: date-time
+                spanId:
+                    type: string
+                    description: 'The span that added it: a handler''s invocation, or the one that a caller''s `traceparent` names.'
             description: Job is a stored request to a mount. It runs at least once, under the mount's current code, grants and limits.
         JobAttempt:
             type: object
@@ -1936,12 +2449,40 @@ components:
                     type: integer
                     description: Attempts of jobs in flight on one node. They do not count against `concurrency`.
                     format: uint32
+                requestsPerMinute:
+                    type: integer
+                    description: 'Requests on all nodes together: that many at once, refilled evenly over a minute. 0 is off.'
+                    format: uint32
             description: |-
                 Limits bound a tenant's invocations. An absent field inherits: a mount's from its tenant, a
                  tenant's from the server's flags.
 
                  Here and throughout the API, a count that may pass 2^32 is a `double`, because JSON writes
                  64-bit integers as strings.
+        ListAllAuditEventsResponse:
+            type: object
+            properties:
+                events:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/AuditEvent'
+                    description: Newest first.
+                nextPageToken:
+                    type: string
+                    description: Set if there are more.
+            description: ListAllAuditEventsResponse is a page of events.
+        ListAuditEventsResponse:
+            type: object
+            properties:
+                events:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/AuditEvent'
+                    description: Newest first.
+                nextPageToken:
+                    type: string
+                    description: Set if there are more.
+            description: ListAuditEventsResponse is a page of events.
         ListCodeResponse:
             type: object
             properties:
@@ -2011,6 +2552,18 @@ components:
                     type: string
                     description: Set if there are more.
             description: ListSecretsResponse is a page of secrets.
+        ListStateResponse:
+            type: object
+            properties:
+                entries:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/StateEntry'
+                    description: In the order of their keys' bytes.
+                nextPageToken:
+                    type: string
+                    description: Set if there are more.
+            description: ListStateResponse is a page of entries.
         ListTenantsResponse:
             type: object
             properties:
@@ -2064,7 +2617,7 @@ components:
                     type: string
                     description: |-
                         `console` for the handler's lines, `outbound` for each call that it made or was denied,
-                         `limit` for a warning that over 80% of a limit was used, `hint` for a warning of code that surely
+                         `limit` for a warning that over 80% of a limit was used, `canary` for the withdrawal of one, `hint` for a warning of code that surely
                          does not do what was meant, and `invocation` for the one closing record. The list may grow.
                 status:
                     type: integer
@@ -2089,6 +2642,9 @@ components:
                     allOf:
                         - $ref: '#/components/schemas/OutboundCall'
                     description: In an `outbound` record, the call.
+                jobId:
+                    type: string
+                    description: In the closing record of a job's attempt, the job.
             description: LogRecord is one line of a tenant's log.
         Module:
             type: object
@@ -2186,6 +2742,10 @@ components:
                         How many invocations may run in one instance of a JavaScript module at once. Above 1 it turns on
                          `reuse` and `real_time`.
                     format: uint32
+                canary:
+                    allOf:
+                        - $ref: '#/components/schemas/Canary'
+                    description: Another version that gets a share of its requests.
             description: |-
                 Mount puts a ref on a URL path, with config, grants and limits. Output-only fields are ignored
                  in a write, so a mount that was read can be changed and put back. It is at most 256 KiB.
@@ -2302,6 +2862,27 @@ components:
             description: |-
                 Problem is every failure. Connect, gRPC and gRPC-Web clients find it as their error's one
                  detail; everyone else gets it as RFC 9457 `application/problem+json`.
+        PromoteMountRequest:
+            type: object
+            properties:
+                tenant:
+                    type: string
+                    description: The tenant.
+                name:
+                    type: string
+                    description: The mount's name.
+                etag:
+                    type: string
+                    description: If set, it must be the mount's.
+            description: PromoteMountRequest names a mount that has a canary.
+        PromoteMountResponse:
+            type: object
+            properties:
+                mount:
+                    allOf:
+                        - $ref: '#/components/schemas/Mount'
+                    description: The mount.
+            description: PromoteMountResponse is the mount as stored.
         PutMountResponse:
             type: object
             properties:
@@ -2349,6 +2930,30 @@ components:
                         - $ref: '#/components/schemas/Secret'
                     description: The secret, without its value.
             description: PutSecretResponse describes the secret.
+        PutStateRequest:
+            type: object
+            properties:
+                tenant:
+                    type: string
+                    description: The tenant.
+                name:
+                    type: string
+                    description: The mount's name.
+                key:
+                    type: string
+                    description: At most 1 KiB.
+                value:
+                    type: string
+                    description: At most 1 MiB.
+                ttlMs:
+                    type: number
+                    description: 'If set, the key is gone after so many milliseconds: at most ten years.'
+                    format: double
+            description: PutStateRequest is an entry.
+        PutStateResponse:
+            type: object
+            properties: {}
+            description: PutStateResponse is empty.
         PutTenantResponse:
             type: object
             properties:
@@ -2396,9 +3001,17 @@ components:
                     type: number
                     description: Jobs with their requests and results. The oldest finished ones are deleted to stay within it.
                     format: double
+                monthlyInvocations:
+                    type: number
+                    description: Invocations in a UTC month. Past it requests are refused as `rate_limited`. 0 is off.
+                    format: double
+                monthlyCpuMs:
+                    type: number
+                    description: Processor time in a UTC month. Past it requests are refused as `rate_limited`. 0 is off.
+                    format: double
             description: |-
-                Quotas bound what a tenant stores. An absent field inherits from the server's flags. A write
-                 past a quota fails as `limit_exceeded`, with the field's name as `limit`.
+                Quotas bound what a tenant stores, and what it uses in a month. An absent field inherits from the server's
+                 flags. A write past a quota fails as `limit_exceeded`, with the field's name as `limit`.
         ResetBreakerRequest:
             type: object
             properties:
@@ -2646,6 +3259,24 @@ components:
                     description: How many further calls recursion folded into this frame.
                     format: uint32
             description: StackFrame is one call in the tenant's code.
+        StateEntry:
+            type: object
+            properties:
+                key:
+                    type: string
+                    description: The key.
+                value:
+                    type: string
+                    description: If it is UTF-8.
+                data:
+                    type: string
+                    description: If it is not, as a Wasm handler may write it.
+                    format: bytes
+                expireTime:
+                    type: string
+                    description: When it expires, if ever.
+                    format: date-time
+            description: StateEntry is a key with its value.
         StatsBucket:
             type: object
             properties:
@@ -2741,6 +3372,11 @@ components:
                     items:
                         type: string
                     description: If set, the only hosts that its mounts' own grants may list, written as those are.
+                breakerScope:
+                    type: string
+                    description: |-
+                        `tenant` (the default) has one breaker for all its code. `mount` has one for each mount, and one for the code that
+                         runs without a mount. The tenant's then opens when 8 of those are open.
             description: Tenant owns code, mounts, secrets, state and logs. Output-only fields are ignored in a write.
         Token:
             type: object
@@ -2750,7 +3386,7 @@ components:
                     description: Names the token in lists and when it is revoked.
                 role:
                     type: string
-                    description: '`admin` (all within the tenant), `read`, or `invoke` (calls mounts, and nothing else).'
+                    description: '`admin` (all within the tenant), `deploy` (reads, and releases code), `read`, or `invoke` (calls mounts, and nothing else).'
                 label:
                     type: string
                     description: A note on what it is for.
@@ -2796,6 +3432,48 @@ components:
                     description: Log lines.
                     format: double
             description: Usage is what an invocation used of its limits.
+        UsageRow:
+            type: object
+            properties:
+                time:
+                    type: string
+                    description: When the stretch starts.
+                    format: date-time
+                tenant:
+                    type: string
+                    description: The tenant's name. Only GetAllUsage gives it.
+                mount:
+                    type: string
+                    description: The mount's name, or the code's.
+                invocations:
+                    type: number
+                    description: Invocations, nested ones and attempts of jobs included. This and the other sums are always present.
+                    format: double
+                failures:
+                    type: number
+                    description: Those that ended in a problem. A handler's own 500 is none.
+                    format: double
+                cpuMs:
+                    type: number
+                    description: Processor time.
+                    format: double
+                wallClockMs:
+                    type: number
+                    description: Real time.
+                    format: double
+                outboundCalls:
+                    type: number
+                    description: The handlers' own calls, redirect hops and enqueued jobs.
+                    format: double
+                requestBytes:
+                    type: number
+                    description: The bodies of requests, after decompression.
+                    format: double
+                responseBytes:
+                    type: number
+                    description: The bodies of answers.
+                    format: double
+            description: UsageRow sums the invocations of one mount whose handlers started, and which ended in one stretch of time.
         WhoAmIResponse:
             type: object
             properties:
@@ -2804,7 +3482,7 @@ components:
                     description: The token's tenant. Empty for the operator.
                 role:
                     type: string
-                    description: '`operator`, `admin`, `read` or `invoke`.'
+                    description: '`operator`, `admin`, `deploy`, `read` or `invoke`.'
                 token:
                     allOf:
                         - $ref: '#/components/schemas/Token'
@@ -2817,6 +3495,8 @@ components:
 security:
     - token: []
 tags:
+    - name: AuditService
+      description: AuditService tells who changed what. An event is stored with its change or not at all, and outlives its tenant.
     - name: CodeService
       description: CodeService keeps what SandboxService.Deploy stored.
     - name: JobService
@@ -2827,7 +3507,13 @@ tags:
       description: SandboxService deploys handlers, runs them, and tells what they did.
     - name: SecretService
       description: SecretService keeps tenants' secrets and the operator's, encrypted at rest.
+    - name: StateService
+      description: StateService reads and writes what a mount's handler has in `ctx.state`.
     - name: TenantService
       description: TenantService manages tenants.
     - name: TokenService
       description: TokenService makes and revokes tenants' tokens.
+    - name: UsageService
+      description: |-
+        UsageService tells what handlers have used, exactly enough to bill from. It keeps 400 days, also of deleted mounts
+         and tenants.

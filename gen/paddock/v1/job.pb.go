@@ -48,6 +48,8 @@ type Job struct {
 	Cron string `protobuf:"bytes,10,opt,name=cron,proto3" json:"cron,omitempty"`
 	// For a tick, the time that it stands for.
 	ScheduledTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=scheduled_time,json=scheduledTime,proto3" json:"scheduled_time,omitempty"`
+	// The span that added it: a handler's invocation, or the one that a caller's `traceparent` names.
+	SpanId        string `protobuf:"bytes,12,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -159,6 +161,13 @@ func (x *Job) GetScheduledTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Job) GetSpanId() string {
+	if x != nil {
+		return x.SpanId
+	}
+	return ""
+}
+
 // JobAttempt is one run of a job.
 type JobAttempt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -246,7 +255,7 @@ var File_paddock_v1_job_proto protoreflect.FileDescriptor
 const file_paddock_v1_job_proto_rawDesc = "" +
 	"\n" +
 	"\x14paddock/v1/job.proto\x12\n" +
-	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18paddock/v1/problem.proto\x1a paddock/v1/sandbox_service.proto\"\xa1\x03\n" +
+	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18paddock/v1/problem.proto\x1a paddock/v1/sandbox_service.proto\"\xba\x03\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05mount\x18\x02 \x01(\tR\x05mount\x12\x14\n" +
@@ -260,7 +269,8 @@ const file_paddock_v1_job_proto_rawDesc = "" +
 	"\btrace_id\x18\t \x01(\tR\atraceId\x12\x12\n" +
 	"\x04cron\x18\n" +
 	" \x01(\tR\x04cron\x12A\n" +
-	"\x0escheduled_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\rscheduledTime\"\xc1\x01\n" +
+	"\x0escheduled_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\rscheduledTime\x12\x17\n" +
+	"\aspan_id\x18\f \x01(\tR\x06spanId\"\xc1\x01\n" +
 	"\n" +
 	"JobAttempt\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\tR\atraceId\x129\n" +

@@ -270,6 +270,116 @@ func (x *AddJobResponse) GetJob() *Job {
 	return nil
 }
 
+// FireScheduleRequest names a schedule.
+type FireScheduleRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tenant.
+	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// The mount's name.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// The schedule's place in the mount's `schedules`, from 0.
+	Schedule      uint32 `protobuf:"varint,3,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FireScheduleRequest) Reset() {
+	*x = FireScheduleRequest{}
+	mi := &file_paddock_v1_job_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FireScheduleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FireScheduleRequest) ProtoMessage() {}
+
+func (x *FireScheduleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_job_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FireScheduleRequest.ProtoReflect.Descriptor instead.
+func (*FireScheduleRequest) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *FireScheduleRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *FireScheduleRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *FireScheduleRequest) GetSchedule() uint32 {
+	if x != nil {
+		return x.Schedule
+	}
+	return 0
+}
+
+// FireScheduleResponse describes the tick.
+type FireScheduleResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The job.
+	Job           *Job `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FireScheduleResponse) Reset() {
+	*x = FireScheduleResponse{}
+	mi := &file_paddock_v1_job_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FireScheduleResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FireScheduleResponse) ProtoMessage() {}
+
+func (x *FireScheduleResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_job_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FireScheduleResponse.ProtoReflect.Descriptor instead.
+func (*FireScheduleResponse) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *FireScheduleResponse) GetJob() *Job {
+	if x != nil {
+		return x.Job
+	}
+	return nil
+}
+
 // GetJobRequest names a job.
 type GetJobRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -283,7 +393,7 @@ type GetJobRequest struct {
 
 func (x *GetJobRequest) Reset() {
 	*x = GetJobRequest{}
-	mi := &file_paddock_v1_job_service_proto_msgTypes[2]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -295,7 +405,7 @@ func (x *GetJobRequest) String() string {
 func (*GetJobRequest) ProtoMessage() {}
 
 func (x *GetJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_job_service_proto_msgTypes[2]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -308,7 +418,7 @@ func (x *GetJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetJobRequest.ProtoReflect.Descriptor instead.
 func (*GetJobRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{2}
+	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GetJobRequest) GetTenant() string {
@@ -336,7 +446,7 @@ type GetJobResponse struct {
 
 func (x *GetJobResponse) Reset() {
 	*x = GetJobResponse{}
-	mi := &file_paddock_v1_job_service_proto_msgTypes[3]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -348,7 +458,7 @@ func (x *GetJobResponse) String() string {
 func (*GetJobResponse) ProtoMessage() {}
 
 func (x *GetJobResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_job_service_proto_msgTypes[3]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -361,7 +471,7 @@ func (x *GetJobResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetJobResponse.ProtoReflect.Descriptor instead.
 func (*GetJobResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{3}
+	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetJobResponse) GetJob() *Job {
@@ -390,7 +500,7 @@ type ListJobsRequest struct {
 
 func (x *ListJobsRequest) Reset() {
 	*x = ListJobsRequest{}
-	mi := &file_paddock_v1_job_service_proto_msgTypes[4]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -402,7 +512,7 @@ func (x *ListJobsRequest) String() string {
 func (*ListJobsRequest) ProtoMessage() {}
 
 func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_job_service_proto_msgTypes[4]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -415,7 +525,7 @@ func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListJobsRequest.ProtoReflect.Descriptor instead.
 func (*ListJobsRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{4}
+	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListJobsRequest) GetTenant() string {
@@ -466,7 +576,7 @@ type ListJobsResponse struct {
 
 func (x *ListJobsResponse) Reset() {
 	*x = ListJobsResponse{}
-	mi := &file_paddock_v1_job_service_proto_msgTypes[5]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -478,7 +588,7 @@ func (x *ListJobsResponse) String() string {
 func (*ListJobsResponse) ProtoMessage() {}
 
 func (x *ListJobsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_job_service_proto_msgTypes[5]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -491,7 +601,7 @@ func (x *ListJobsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListJobsResponse.ProtoReflect.Descriptor instead.
 func (*ListJobsResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{5}
+	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListJobsResponse) GetJobs() []*Job {
@@ -521,7 +631,7 @@ type RetryJobRequest struct {
 
 func (x *RetryJobRequest) Reset() {
 	*x = RetryJobRequest{}
-	mi := &file_paddock_v1_job_service_proto_msgTypes[6]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -533,7 +643,7 @@ func (x *RetryJobRequest) String() string {
 func (*RetryJobRequest) ProtoMessage() {}
 
 func (x *RetryJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_job_service_proto_msgTypes[6]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -546,7 +656,7 @@ func (x *RetryJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryJobRequest.ProtoReflect.Descriptor instead.
 func (*RetryJobRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{6}
+	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RetryJobRequest) GetTenant() string {
@@ -574,7 +684,7 @@ type RetryJobResponse struct {
 
 func (x *RetryJobResponse) Reset() {
 	*x = RetryJobResponse{}
-	mi := &file_paddock_v1_job_service_proto_msgTypes[7]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -586,7 +696,7 @@ func (x *RetryJobResponse) String() string {
 func (*RetryJobResponse) ProtoMessage() {}
 
 func (x *RetryJobResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_job_service_proto_msgTypes[7]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -599,7 +709,7 @@ func (x *RetryJobResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryJobResponse.ProtoReflect.Descriptor instead.
 func (*RetryJobResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{7}
+	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *RetryJobResponse) GetJob() *Job {
@@ -622,7 +732,7 @@ type CancelJobRequest struct {
 
 func (x *CancelJobRequest) Reset() {
 	*x = CancelJobRequest{}
-	mi := &file_paddock_v1_job_service_proto_msgTypes[8]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -634,7 +744,7 @@ func (x *CancelJobRequest) String() string {
 func (*CancelJobRequest) ProtoMessage() {}
 
 func (x *CancelJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_job_service_proto_msgTypes[8]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -647,7 +757,7 @@ func (x *CancelJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelJobRequest.ProtoReflect.Descriptor instead.
 func (*CancelJobRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{8}
+	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *CancelJobRequest) GetTenant() string {
@@ -675,7 +785,7 @@ type CancelJobResponse struct {
 
 func (x *CancelJobResponse) Reset() {
 	*x = CancelJobResponse{}
-	mi := &file_paddock_v1_job_service_proto_msgTypes[9]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -687,7 +797,7 @@ func (x *CancelJobResponse) String() string {
 func (*CancelJobResponse) ProtoMessage() {}
 
 func (x *CancelJobResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_job_service_proto_msgTypes[9]
+	mi := &file_paddock_v1_job_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -700,7 +810,7 @@ func (x *CancelJobResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelJobResponse.ProtoReflect.Descriptor instead.
 func (*CancelJobResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{9}
+	return file_paddock_v1_job_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CancelJobResponse) GetJob() *Job {
@@ -734,6 +844,12 @@ const file_paddock_v1_job_service_proto_rawDesc = "" +
 	"\x04bodyB\x05\n" +
 	"\x03due\"3\n" +
 	"\x0eAddJobResponse\x12!\n" +
+	"\x03job\x18\x01 \x01(\v2\x0f.paddock.v1.JobR\x03job\"\xb7\x01\n" +
+	"\x13FireScheduleRequest\x12C\n" +
+	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
+	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\x12\x1a\n" +
+	"\bschedule\x18\x03 \x01(\rR\bschedule\"9\n" +
+	"\x14FireScheduleResponse\x12!\n" +
 	"\x03job\x18\x01 \x01(\v2\x0f.paddock.v1.JobR\x03job\"\x80\x01\n" +
 	"\rGetJobRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12*\n" +
@@ -759,10 +875,11 @@ const file_paddock_v1_job_service_proto_rawDesc = "" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12*\n" +
 	"\x02id\x18\x02 \x01(\tB\x1a\xbaH\x17r\x152\x13^[0-9a-zA-Z]{1,64}$R\x02id\"6\n" +
 	"\x11CancelJobResponse\x12!\n" +
-	"\x03job\x18\x01 \x01(\v2\x0f.paddock.v1.JobR\x03job2\xd8\x04\n" +
+	"\x03job\x18\x01 \x01(\v2\x0f.paddock.v1.JobR\x03job2\xe5\x05\n" +
 	"\n" +
 	"JobService\x12j\n" +
-	"\x06AddJob\x12\x19.paddock.v1.AddJobRequest\x1a\x1a.paddock.v1.AddJobResponse\")\x82\xd3\xe4\x93\x02#:\x01*b\x03job\"\x19/v1/tenants/{tenant}/jobs\x12o\n" +
+	"\x06AddJob\x12\x19.paddock.v1.AddJobRequest\x1a\x1a.paddock.v1.AddJobResponse\")\x82\xd3\xe4\x93\x02#:\x01*b\x03job\"\x19/v1/tenants/{tenant}/jobs\x12\x8a\x01\n" +
+	"\fFireSchedule\x12\x1f.paddock.v1.FireScheduleRequest\x1a .paddock.v1.FireScheduleResponse\"7\x82\xd3\xe4\x93\x021:\x01*b\x03job\"'/v1/tenants/{tenant}/mounts/{name}:fire\x12o\n" +
 	"\x06GetJob\x12\x19.paddock.v1.GetJobRequest\x1a\x1a.paddock.v1.GetJobResponse\".\x82\xd3\xe4\x93\x02%b\x03job\x12\x1e/v1/tenants/{tenant}/jobs/{id}\x90\x02\x01\x12k\n" +
 	"\bListJobs\x12\x1b.paddock.v1.ListJobsRequest\x1a\x1c.paddock.v1.ListJobsResponse\"$\x82\xd3\xe4\x93\x02\x1b\x12\x19/v1/tenants/{tenant}/jobs\x90\x02\x01\x12{\n" +
 	"\bRetryJob\x12\x1b.paddock.v1.RetryJobRequest\x1a\x1c.paddock.v1.RetryJobResponse\"4\x82\xd3\xe4\x93\x02.:\x01*b\x03job\"$/v1/tenants/{tenant}/jobs/{id}:retry\x12\x82\x01\n" +
@@ -783,47 +900,52 @@ func file_paddock_v1_job_service_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_job_service_proto_rawDescData
 }
 
-var file_paddock_v1_job_service_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_paddock_v1_job_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_paddock_v1_job_service_proto_goTypes = []any{
 	(*AddJobRequest)(nil),         // 0: paddock.v1.AddJobRequest
 	(*AddJobResponse)(nil),        // 1: paddock.v1.AddJobResponse
-	(*GetJobRequest)(nil),         // 2: paddock.v1.GetJobRequest
-	(*GetJobResponse)(nil),        // 3: paddock.v1.GetJobResponse
-	(*ListJobsRequest)(nil),       // 4: paddock.v1.ListJobsRequest
-	(*ListJobsResponse)(nil),      // 5: paddock.v1.ListJobsResponse
-	(*RetryJobRequest)(nil),       // 6: paddock.v1.RetryJobRequest
-	(*RetryJobResponse)(nil),      // 7: paddock.v1.RetryJobResponse
-	(*CancelJobRequest)(nil),      // 8: paddock.v1.CancelJobRequest
-	(*CancelJobResponse)(nil),     // 9: paddock.v1.CancelJobResponse
-	nil,                           // 10: paddock.v1.AddJobRequest.HeadersEntry
-	(*structpb.Value)(nil),        // 11: google.protobuf.Value
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(*Job)(nil),                   // 13: paddock.v1.Job
+	(*FireScheduleRequest)(nil),   // 2: paddock.v1.FireScheduleRequest
+	(*FireScheduleResponse)(nil),  // 3: paddock.v1.FireScheduleResponse
+	(*GetJobRequest)(nil),         // 4: paddock.v1.GetJobRequest
+	(*GetJobResponse)(nil),        // 5: paddock.v1.GetJobResponse
+	(*ListJobsRequest)(nil),       // 6: paddock.v1.ListJobsRequest
+	(*ListJobsResponse)(nil),      // 7: paddock.v1.ListJobsResponse
+	(*RetryJobRequest)(nil),       // 8: paddock.v1.RetryJobRequest
+	(*RetryJobResponse)(nil),      // 9: paddock.v1.RetryJobResponse
+	(*CancelJobRequest)(nil),      // 10: paddock.v1.CancelJobRequest
+	(*CancelJobResponse)(nil),     // 11: paddock.v1.CancelJobResponse
+	nil,                           // 12: paddock.v1.AddJobRequest.HeadersEntry
+	(*structpb.Value)(nil),        // 13: google.protobuf.Value
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*Job)(nil),                   // 15: paddock.v1.Job
 }
 var file_paddock_v1_job_service_proto_depIdxs = []int32{
-	10, // 0: paddock.v1.AddJobRequest.headers:type_name -> paddock.v1.AddJobRequest.HeadersEntry
-	11, // 1: paddock.v1.AddJobRequest.json:type_name -> google.protobuf.Value
-	12, // 2: paddock.v1.AddJobRequest.run_time:type_name -> google.protobuf.Timestamp
-	13, // 3: paddock.v1.AddJobResponse.job:type_name -> paddock.v1.Job
-	13, // 4: paddock.v1.GetJobResponse.job:type_name -> paddock.v1.Job
-	13, // 5: paddock.v1.ListJobsResponse.jobs:type_name -> paddock.v1.Job
-	13, // 6: paddock.v1.RetryJobResponse.job:type_name -> paddock.v1.Job
-	13, // 7: paddock.v1.CancelJobResponse.job:type_name -> paddock.v1.Job
-	0,  // 8: paddock.v1.JobService.AddJob:input_type -> paddock.v1.AddJobRequest
-	2,  // 9: paddock.v1.JobService.GetJob:input_type -> paddock.v1.GetJobRequest
-	4,  // 10: paddock.v1.JobService.ListJobs:input_type -> paddock.v1.ListJobsRequest
-	6,  // 11: paddock.v1.JobService.RetryJob:input_type -> paddock.v1.RetryJobRequest
-	8,  // 12: paddock.v1.JobService.CancelJob:input_type -> paddock.v1.CancelJobRequest
-	1,  // 13: paddock.v1.JobService.AddJob:output_type -> paddock.v1.AddJobResponse
-	3,  // 14: paddock.v1.JobService.GetJob:output_type -> paddock.v1.GetJobResponse
-	5,  // 15: paddock.v1.JobService.ListJobs:output_type -> paddock.v1.ListJobsResponse
-	7,  // 16: paddock.v1.JobService.RetryJob:output_type -> paddock.v1.RetryJobResponse
-	9,  // 17: paddock.v1.JobService.CancelJob:output_type -> paddock.v1.CancelJobResponse
-	13, // [13:18] is the sub-list for method output_type
-	8,  // [8:13] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	12, // 0: paddock.v1.AddJobRequest.headers:type_name -> paddock.v1.AddJobRequest.HeadersEntry
+	13, // 1: paddock.v1.AddJobRequest.json:type_name -> google.protobuf.Value
+	14, // 2: paddock.v1.AddJobRequest.run_time:type_name -> google.protobuf.Timestamp
+	15, // 3: paddock.v1.AddJobResponse.job:type_name -> paddock.v1.Job
+	15, // 4: paddock.v1.FireScheduleResponse.job:type_name -> paddock.v1.Job
+	15, // 5: paddock.v1.GetJobResponse.job:type_name -> paddock.v1.Job
+	15, // 6: paddock.v1.ListJobsResponse.jobs:type_name -> paddock.v1.Job
+	15, // 7: paddock.v1.RetryJobResponse.job:type_name -> paddock.v1.Job
+	15, // 8: paddock.v1.CancelJobResponse.job:type_name -> paddock.v1.Job
+	0,  // 9: paddock.v1.JobService.AddJob:input_type -> paddock.v1.AddJobRequest
+	2,  // 10: paddock.v1.JobService.FireSchedule:input_type -> paddock.v1.FireScheduleRequest
+	4,  // 11: paddock.v1.JobService.GetJob:input_type -> paddock.v1.GetJobRequest
+	6,  // 12: paddock.v1.JobService.ListJobs:input_type -> paddock.v1.ListJobsRequest
+	8,  // 13: paddock.v1.JobService.RetryJob:input_type -> paddock.v1.RetryJobRequest
+	10, // 14: paddock.v1.JobService.CancelJob:input_type -> paddock.v1.CancelJobRequest
+	1,  // 15: paddock.v1.JobService.AddJob:output_type -> paddock.v1.AddJobResponse
+	3,  // 16: paddock.v1.JobService.FireSchedule:output_type -> paddock.v1.FireScheduleResponse
+	5,  // 17: paddock.v1.JobService.GetJob:output_type -> paddock.v1.GetJobResponse
+	7,  // 18: paddock.v1.JobService.ListJobs:output_type -> paddock.v1.ListJobsResponse
+	9,  // 19: paddock.v1.JobService.RetryJob:output_type -> paddock.v1.RetryJobResponse
+	11, // 20: paddock.v1.JobService.CancelJob:output_type -> paddock.v1.CancelJobResponse
+	15, // [15:21] is the sub-list for method output_type
+	9,  // [9:15] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_job_service_proto_init() }
@@ -845,7 +967,7 @@ func file_paddock_v1_job_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_job_service_proto_rawDesc), len(file_paddock_v1_job_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

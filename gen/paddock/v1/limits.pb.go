@@ -47,8 +47,10 @@ type Limits struct {
 	LogBytes *float64 `protobuf:"fixed64,8,opt,name=log_bytes,json=logBytes,proto3,oneof" json:"log_bytes,omitempty"`
 	// Attempts of jobs in flight on one node. They do not count against `concurrency`.
 	JobConcurrency *uint32 `protobuf:"varint,9,opt,name=job_concurrency,json=jobConcurrency,proto3,oneof" json:"job_concurrency,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Requests on all nodes together: that many at once, refilled evenly over a minute. 0 is off.
+	RequestsPerMinute *uint32 `protobuf:"varint,10,opt,name=requests_per_minute,json=requestsPerMinute,proto3,oneof" json:"requests_per_minute,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Limits) Reset() {
@@ -144,6 +146,13 @@ func (x *Limits) GetJobConcurrency() uint32 {
 	return 0
 }
 
+func (x *Limits) GetRequestsPerMinute() uint32 {
+	if x != nil && x.RequestsPerMinute != nil {
+		return *x.RequestsPerMinute
+	}
+	return 0
+}
+
 // Usage is what an invocation used of its limits.
 type Usage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -235,8 +244,8 @@ func (x *Usage) GetLogBytes() float64 {
 	return 0
 }
 
-// Quotas bound what a tenant stores. An absent field inherits from the server's flags. A write
-// past a quota fails as `limit_exceeded`, with the field's name as `limit`.
+// Quotas bound what a tenant stores, and what it uses in a month. An absent field inherits from the server's
+// flags. A write past a quota fails as `limit_exceeded`, with the field's name as `limit`.
 type Quotas struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// All versions of all code.
@@ -257,8 +266,12 @@ type Quotas struct {
 	Jobs *uint32 `protobuf:"varint,8,opt,name=jobs,proto3,oneof" json:"jobs,omitempty"`
 	// Jobs with their requests and results. The oldest finished ones are deleted to stay within it.
 	StoredJobBytes *float64 `protobuf:"fixed64,9,opt,name=stored_job_bytes,json=storedJobBytes,proto3,oneof" json:"stored_job_bytes,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Invocations in a UTC month. Past it requests are refused as `rate_limited`. 0 is off.
+	MonthlyInvocations *float64 `protobuf:"fixed64,10,opt,name=monthly_invocations,json=monthlyInvocations,proto3,oneof" json:"monthly_invocations,omitempty"`
+	// Processor time in a UTC month. Past it requests are refused as `rate_limited`. 0 is off.
+	MonthlyCpuMs  *float64 `protobuf:"fixed64,11,opt,name=monthly_cpu_ms,json=monthlyCpuMs,proto3,oneof" json:"monthly_cpu_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Quotas) Reset() {
@@ -354,12 +367,26 @@ func (x *Quotas) GetStoredJobBytes() float64 {
 	return 0
 }
 
+func (x *Quotas) GetMonthlyInvocations() float64 {
+	if x != nil && x.MonthlyInvocations != nil {
+		return *x.MonthlyInvocations
+	}
+	return 0
+}
+
+func (x *Quotas) GetMonthlyCpuMs() float64 {
+	if x != nil && x.MonthlyCpuMs != nil {
+		return *x.MonthlyCpuMs
+	}
+	return 0
+}
+
 var File_paddock_v1_limits_proto protoreflect.FileDescriptor
 
 const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\n" +
 	"\x17paddock/v1/limits.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\"\xab\x05\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\"\x85\x06\n" +
 	"\x06Limits\x125\n" +
 	"\rwall_clock_ms\x18\x01 \x01(\rB\f\xbaH\t*\a\x18\x80\xb8\x99)(\x01H\x00R\vwallClockMs\x88\x01\x01\x12?\n" +
 	"\fmemory_bytes\x18\x02 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00pB)\x00\x00\x00\x00\x00\x000AH\x01R\vmemoryBytes\x88\x01\x01\x125\n" +
@@ -371,7 +398,9 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\n" +
 	"call_depth\x18\a \x01(\rB\b\xbaH\x05*\x03\x18\xe8\aH\x06R\tcallDepth\x88\x01\x01\x129\n" +
 	"\tlog_bytes\x18\b \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xd0A)\x00\x00\x00\x00\x00\x00\x00\x00H\aR\blogBytes\x88\x01\x01\x129\n" +
-	"\x0fjob_concurrency\x18\t \x01(\rB\v\xbaH\b*\x06\x18\xc0\x84=(\x01H\bR\x0ejobConcurrency\x88\x01\x01B\x10\n" +
+	"\x0fjob_concurrency\x18\t \x01(\rB\v\xbaH\b*\x06\x18\xc0\x84=(\x01H\bR\x0ejobConcurrency\x88\x01\x01\x12@\n" +
+	"\x13requests_per_minute\x18\n" +
+	" \x01(\rB\v\xbaH\b*\x06\x18\x80\x94\xeb\xdc\x03H\tR\x11requestsPerMinute\x88\x01\x01B\x10\n" +
 	"\x0e_wall_clock_msB\x0f\n" +
 	"\r_memory_bytesB\x11\n" +
 	"\x0f_outbound_callsB\x1a\n" +
@@ -381,14 +410,15 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\v_call_depthB\f\n" +
 	"\n" +
 	"_log_bytesB\x12\n" +
-	"\x10_job_concurrency\"\xe1\x01\n" +
+	"\x10_job_concurrencyB\x16\n" +
+	"\x14_requests_per_minute\"\xe1\x01\n" +
 	"\x05Usage\x12\"\n" +
 	"\rwall_clock_ms\x18\x01 \x01(\x01R\vwallClockMs\x12\x15\n" +
 	"\x06cpu_ms\x18\x02 \x01(\x01R\x05cpuMs\x12!\n" +
 	"\fmemory_bytes\x18\x03 \x01(\x01R\vmemoryBytes\x12%\n" +
 	"\x0eoutbound_calls\x18\x04 \x01(\rR\routboundCalls\x126\n" +
 	"\x17materialized_body_bytes\x18\x05 \x01(\x01R\x15materializedBodyBytes\x12\x1b\n" +
-	"\tlog_bytes\x18\x06 \x01(\x01R\blogBytes\"\xde\x04\n" +
+	"\tlog_bytes\x18\x06 \x01(\x01R\blogBytes\"\x9c\x06\n" +
 	"\x06Quotas\x12H\n" +
 	"\x11stored_code_bytes\x18\x01 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\x00R\x0fstoredCodeBytes\x88\x01\x01\x12J\n" +
 	"\x12stored_state_bytes\x18\x02 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\x01R\x10storedStateBytes\x88\x01\x01\x12F\n" +
@@ -398,7 +428,11 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\asecrets\x18\x06 \x01(\rH\x05R\asecrets\x88\x01\x01\x12\x1b\n" +
 	"\x06tokens\x18\a \x01(\rH\x06R\x06tokens\x88\x01\x01\x12\x17\n" +
 	"\x04jobs\x18\b \x01(\rH\aR\x04jobs\x88\x01\x01\x12F\n" +
-	"\x10stored_job_bytes\x18\t \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\bR\x0estoredJobBytes\x88\x01\x01B\x14\n" +
+	"\x10stored_job_bytes\x18\t \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\bR\x0estoredJobBytes\x88\x01\x01\x12M\n" +
+	"\x13monthly_invocations\x18\n" +
+	" \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\tR\x12monthlyInvocations\x88\x01\x01\x12B\n" +
+	"\x0emonthly_cpu_ms\x18\v \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\n" +
+	"R\fmonthlyCpuMs\x88\x01\x01B\x14\n" +
 	"\x12_stored_code_bytesB\x15\n" +
 	"\x13_stored_state_bytesB\x13\n" +
 	"\x11_stored_log_bytesB\x10\n" +
@@ -408,7 +442,9 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\b_secretsB\t\n" +
 	"\a_tokensB\a\n" +
 	"\x05_jobsB\x13\n" +
-	"\x11_stored_job_bytesB\xa3\x01\n" +
+	"\x11_stored_job_bytesB\x16\n" +
+	"\x14_monthly_invocationsB\x11\n" +
+	"\x0f_monthly_cpu_msB\xa3\x01\n" +
 	"\x0ecom.paddock.v1B\vLimitsProtoP\x01Z;github.com/paddock-sandbox/paddock/gen/paddock/v1;paddockv1\xa2\x02\x03PXX\xaa\x02\n" +
 	"Paddock.V1\xca\x02\n" +
 	"Paddock\\V1\xe2\x02\x16Paddock\\V1\\GPBMetadata\xea\x02\vPaddock::V1b\x06proto3"

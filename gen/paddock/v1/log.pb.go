@@ -40,7 +40,7 @@ type LogRecord struct {
 	// The code that ran.
 	Ref string `protobuf:"bytes,7,opt,name=ref,proto3" json:"ref,omitempty"`
 	// `console` for the handler's lines, `outbound` for each call that it made or was denied,
-	// `limit` for a warning that over 80% of a limit was used, `hint` for a warning of code that surely
+	// `limit` for a warning that over 80% of a limit was used, `canary` for the withdrawal of one, `hint` for a warning of code that surely
 	// does not do what was meant, and `invocation` for the one closing record. The list may grow.
 	Source string `protobuf:"bytes,8,opt,name=source,proto3" json:"source,omitempty"`
 	// In a closing record, the HTTP status of the answer or of the problem.
@@ -54,7 +54,9 @@ type LogRecord struct {
 	// In the closing record of a nested invocation, its caller.
 	ParentSpanId string `protobuf:"bytes,13,opt,name=parent_span_id,json=parentSpanId,proto3" json:"parent_span_id,omitempty"`
 	// In an `outbound` record, the call.
-	Outbound      *OutboundCall `protobuf:"bytes,14,opt,name=outbound,proto3" json:"outbound,omitempty"`
+	Outbound *OutboundCall `protobuf:"bytes,14,opt,name=outbound,proto3" json:"outbound,omitempty"`
+	// In the closing record of a job's attempt, the job.
+	JobId         string `protobuf:"bytes,15,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -185,6 +187,13 @@ func (x *LogRecord) GetOutbound() *OutboundCall {
 		return x.Outbound
 	}
 	return nil
+}
+
+func (x *LogRecord) GetJobId() string {
+	if x != nil {
+		return x.JobId
+	}
+	return ""
 }
 
 // OutboundCall is one call through a grant.
@@ -383,7 +392,7 @@ var File_paddock_v1_log_proto protoreflect.FileDescriptor
 const file_paddock_v1_log_proto_rawDesc = "" +
 	"\n" +
 	"\x14paddock/v1/log.proto\x12\n" +
-	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x18paddock/v1/problem.proto\"\xdb\x03\n" +
+	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x18paddock/v1/problem.proto\"\xf2\x03\n" +
 	"\tLogRecord\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1a\n" +
 	"\bseverity\x18\x02 \x01(\tR\bseverity\x12\x12\n" +
@@ -399,7 +408,8 @@ const file_paddock_v1_log_proto_rawDesc = "" +
 	"\x06limits\x18\v \x01(\v2\x12.paddock.v1.LimitsR\x06limits\x12-\n" +
 	"\aproblem\x18\f \x01(\v2\x13.paddock.v1.ProblemR\aproblem\x12$\n" +
 	"\x0eparent_span_id\x18\r \x01(\tR\fparentSpanId\x124\n" +
-	"\boutbound\x18\x0e \x01(\v2\x18.paddock.v1.OutboundCallR\boutbound\"\xcf\x01\n" +
+	"\boutbound\x18\x0e \x01(\v2\x18.paddock.v1.OutboundCallR\boutbound\x12\x15\n" +
+	"\x06job_id\x18\x0f \x01(\tR\x05jobId\"\xcf\x01\n" +
 	"\fOutboundCall\x12\x14\n" +
 	"\x05grant\x18\x01 \x01(\tR\x05grant\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x10\n" +

@@ -71,8 +71,10 @@ type Mount struct {
 	// How many invocations may run in one instance of a JavaScript module at once. Above 1 it turns on
 	// `reuse` and `real_time`.
 	InstanceConcurrency *uint32 `protobuf:"varint,20,opt,name=instance_concurrency,json=instanceConcurrency,proto3,oneof" json:"instance_concurrency,omitempty"`
-	unknownFields       protoimpl.UnknownFields
-	sizeCache           protoimpl.SizeCache
+	// Another version that gets a share of its requests.
+	Canary        *Canary `protobuf:"bytes,21,opt,name=canary,proto3" json:"canary,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Mount) Reset() {
@@ -245,6 +247,69 @@ func (x *Mount) GetInstanceConcurrency() uint32 {
 	return 0
 }
 
+func (x *Mount) GetCanary() *Canary {
+	if x != nil {
+		return x.Canary
+	}
+	return nil
+}
+
+// Canary is a version on trial. It is withdrawn after five failures or 5xx answers in a row, unless the mount's own
+// version is failing too.
+type Canary struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The code, as `code:NAME@VERSION`.
+	Ref string `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
+	// Its share of requests, each of which is chosen at random.
+	Percent       float64 `protobuf:"fixed64,2,opt,name=percent,proto3" json:"percent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Canary) Reset() {
+	*x = Canary{}
+	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Canary) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Canary) ProtoMessage() {}
+
+func (x *Canary) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Canary.ProtoReflect.Descriptor instead.
+func (*Canary) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Canary) GetRef() string {
+	if x != nil {
+		return x.Ref
+	}
+	return ""
+}
+
+func (x *Canary) GetPercent() float64 {
+	if x != nil {
+		return x.Percent
+	}
+	return 0
+}
+
 // Schedule makes a job of each of its ticks. A tick calls the export `scheduled` if there is one, and is
 // otherwise a POST.
 type Schedule struct {
@@ -263,7 +328,7 @@ type Schedule struct {
 
 func (x *Schedule) Reset() {
 	*x = Schedule{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	mi := &file_paddock_v1_mount_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -275,7 +340,7 @@ func (x *Schedule) String() string {
 func (*Schedule) ProtoMessage() {}
 
 func (x *Schedule) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[1]
+	mi := &file_paddock_v1_mount_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -288,7 +353,7 @@ func (x *Schedule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schedule.ProtoReflect.Descriptor instead.
 func (*Schedule) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{1}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Schedule) GetCron() string {
@@ -334,7 +399,7 @@ type Retry struct {
 
 func (x *Retry) Reset() {
 	*x = Retry{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[2]
+	mi := &file_paddock_v1_mount_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -346,7 +411,7 @@ func (x *Retry) String() string {
 func (*Retry) ProtoMessage() {}
 
 func (x *Retry) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[2]
+	mi := &file_paddock_v1_mount_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -359,7 +424,7 @@ func (x *Retry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retry.ProtoReflect.Descriptor instead.
 func (*Retry) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{2}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Retry) GetAttempts() uint32 {
@@ -396,7 +461,7 @@ type Cors struct {
 
 func (x *Cors) Reset() {
 	*x = Cors{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[3]
+	mi := &file_paddock_v1_mount_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -408,7 +473,7 @@ func (x *Cors) String() string {
 func (*Cors) ProtoMessage() {}
 
 func (x *Cors) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[3]
+	mi := &file_paddock_v1_mount_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -421,7 +486,7 @@ func (x *Cors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cors.ProtoReflect.Descriptor instead.
 func (*Cors) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{3}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Cors) GetOrigins() []string {
@@ -454,7 +519,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[4]
+	mi := &file_paddock_v1_mount_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -466,7 +531,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[4]
+	mi := &file_paddock_v1_mount_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -479,7 +544,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{4}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Grant) GetKind() isGrant_Kind {
@@ -539,7 +604,7 @@ type HttpOutGrant struct {
 
 func (x *HttpOutGrant) Reset() {
 	*x = HttpOutGrant{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[5]
+	mi := &file_paddock_v1_mount_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -551,7 +616,7 @@ func (x *HttpOutGrant) String() string {
 func (*HttpOutGrant) ProtoMessage() {}
 
 func (x *HttpOutGrant) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[5]
+	mi := &file_paddock_v1_mount_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -564,7 +629,7 @@ func (x *HttpOutGrant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HttpOutGrant.ProtoReflect.Descriptor instead.
 func (*HttpOutGrant) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{5}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *HttpOutGrant) GetHosts() []string {
@@ -596,7 +661,7 @@ type Inject struct {
 
 func (x *Inject) Reset() {
 	*x = Inject{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[6]
+	mi := &file_paddock_v1_mount_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -608,7 +673,7 @@ func (x *Inject) String() string {
 func (*Inject) ProtoMessage() {}
 
 func (x *Inject) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[6]
+	mi := &file_paddock_v1_mount_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -621,7 +686,7 @@ func (x *Inject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Inject.ProtoReflect.Descriptor instead.
 func (*Inject) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{6}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Inject) GetHeader() string {
@@ -656,7 +721,7 @@ type PrefixGrant struct {
 
 func (x *PrefixGrant) Reset() {
 	*x = PrefixGrant{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[7]
+	mi := &file_paddock_v1_mount_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -668,7 +733,7 @@ func (x *PrefixGrant) String() string {
 func (*PrefixGrant) ProtoMessage() {}
 
 func (x *PrefixGrant) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[7]
+	mi := &file_paddock_v1_mount_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -681,7 +746,7 @@ func (x *PrefixGrant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PrefixGrant.ProtoReflect.Descriptor instead.
 func (*PrefixGrant) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{7}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PrefixGrant) GetPath() string {
@@ -696,7 +761,7 @@ var File_paddock_v1_mount_proto protoreflect.FileDescriptor
 const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\n" +
 	"\x16paddock/v1/mount.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xd9\b\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\x85\t\n" +
 	"\x05Mount\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04name\x12\x1f\n" +
 	"\x04path\x18\x02 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x04path\x12\x1d\n" +
@@ -721,14 +786,18 @@ const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\tschedules\x18\x12 \x03(\v2\x14.paddock.v1.ScheduleB\b\xbaH\x05\x92\x01\x02\x10\x10R\tschedules\x12\x1b\n" +
 	"\treal_time\x18\x13 \x01(\bR\brealTime\x12B\n" +
 	"\x14instance_concurrency\x18\x14 \x01(\rB\n" +
-	"\xbaH\a*\x05\x18\xe8\a(\x01H\x00R\x13instanceConcurrency\x88\x01\x01\x1a:\n" +
+	"\xbaH\a*\x05\x18\xe8\a(\x01H\x00R\x13instanceConcurrency\x88\x01\x01\x12*\n" +
+	"\x06canary\x18\x15 \x01(\v2\x12.paddock.v1.CanaryR\x06canary\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aL\n" +
 	"\vGrantsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.GrantR\x05value:\x028\x01B\x17\n" +
-	"\x15_instance_concurrency\"\xd2\x01\n" +
+	"\x15_instance_concurrency\"Z\n" +
+	"\x06Canary\x12\x1d\n" +
+	"\x03ref\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x02R\x03ref\x121\n" +
+	"\apercent\x18\x02 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00Y@)\x00\x00\x00\x00\x00\x00\x00\x00R\apercent\"\xd2\x01\n" +
 	"\bSchedule\x12)\n" +
 	"\x04cron\x18\x01 \x01(\tB\x15\xbaH\x12r\x102\x0e^[ -~]{0,256}$R\x04cron\x12$\n" +
 	"\ttime_zone\x18\x02 \x01(\tB\a\xbaH\x04r\x02(@R\btimeZone\x12/\n" +
@@ -776,43 +845,45 @@ func file_paddock_v1_mount_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_mount_proto_rawDescData
 }
 
-var file_paddock_v1_mount_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_paddock_v1_mount_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_paddock_v1_mount_proto_goTypes = []any{
 	(*Mount)(nil),                 // 0: paddock.v1.Mount
-	(*Schedule)(nil),              // 1: paddock.v1.Schedule
-	(*Retry)(nil),                 // 2: paddock.v1.Retry
-	(*Cors)(nil),                  // 3: paddock.v1.Cors
-	(*Grant)(nil),                 // 4: paddock.v1.Grant
-	(*HttpOutGrant)(nil),          // 5: paddock.v1.HttpOutGrant
-	(*Inject)(nil),                // 6: paddock.v1.Inject
-	(*PrefixGrant)(nil),           // 7: paddock.v1.PrefixGrant
-	nil,                           // 8: paddock.v1.Mount.SecretsEntry
-	nil,                           // 9: paddock.v1.Mount.GrantsEntry
-	(*structpb.Struct)(nil),       // 10: google.protobuf.Struct
-	(*Limits)(nil),                // 11: paddock.v1.Limits
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*Canary)(nil),                // 1: paddock.v1.Canary
+	(*Schedule)(nil),              // 2: paddock.v1.Schedule
+	(*Retry)(nil),                 // 3: paddock.v1.Retry
+	(*Cors)(nil),                  // 4: paddock.v1.Cors
+	(*Grant)(nil),                 // 5: paddock.v1.Grant
+	(*HttpOutGrant)(nil),          // 6: paddock.v1.HttpOutGrant
+	(*Inject)(nil),                // 7: paddock.v1.Inject
+	(*PrefixGrant)(nil),           // 8: paddock.v1.PrefixGrant
+	nil,                           // 9: paddock.v1.Mount.SecretsEntry
+	nil,                           // 10: paddock.v1.Mount.GrantsEntry
+	(*structpb.Struct)(nil),       // 11: google.protobuf.Struct
+	(*Limits)(nil),                // 12: paddock.v1.Limits
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
 }
 var file_paddock_v1_mount_proto_depIdxs = []int32{
-	10, // 0: paddock.v1.Mount.config:type_name -> google.protobuf.Struct
-	8,  // 1: paddock.v1.Mount.secrets:type_name -> paddock.v1.Mount.SecretsEntry
-	3,  // 2: paddock.v1.Mount.cors:type_name -> paddock.v1.Cors
-	11, // 3: paddock.v1.Mount.limits:type_name -> paddock.v1.Limits
-	9,  // 4: paddock.v1.Mount.grants:type_name -> paddock.v1.Mount.GrantsEntry
-	11, // 5: paddock.v1.Mount.effective_limits:type_name -> paddock.v1.Limits
-	12, // 6: paddock.v1.Mount.create_time:type_name -> google.protobuf.Timestamp
-	12, // 7: paddock.v1.Mount.update_time:type_name -> google.protobuf.Timestamp
-	2,  // 8: paddock.v1.Mount.retry:type_name -> paddock.v1.Retry
-	1,  // 9: paddock.v1.Mount.schedules:type_name -> paddock.v1.Schedule
-	12, // 10: paddock.v1.Schedule.next_run_time:type_name -> google.protobuf.Timestamp
-	5,  // 11: paddock.v1.Grant.http_out:type_name -> paddock.v1.HttpOutGrant
-	7,  // 12: paddock.v1.Grant.prefix:type_name -> paddock.v1.PrefixGrant
-	6,  // 13: paddock.v1.HttpOutGrant.inject:type_name -> paddock.v1.Inject
-	4,  // 14: paddock.v1.Mount.GrantsEntry.value:type_name -> paddock.v1.Grant
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	11, // 0: paddock.v1.Mount.config:type_name -> google.protobuf.Struct
+	9,  // 1: paddock.v1.Mount.secrets:type_name -> paddock.v1.Mount.SecretsEntry
+	4,  // 2: paddock.v1.Mount.cors:type_name -> paddock.v1.Cors
+	12, // 3: paddock.v1.Mount.limits:type_name -> paddock.v1.Limits
+	10, // 4: paddock.v1.Mount.grants:type_name -> paddock.v1.Mount.GrantsEntry
+	12, // 5: paddock.v1.Mount.effective_limits:type_name -> paddock.v1.Limits
+	13, // 6: paddock.v1.Mount.create_time:type_name -> google.protobuf.Timestamp
+	13, // 7: paddock.v1.Mount.update_time:type_name -> google.protobuf.Timestamp
+	3,  // 8: paddock.v1.Mount.retry:type_name -> paddock.v1.Retry
+	2,  // 9: paddock.v1.Mount.schedules:type_name -> paddock.v1.Schedule
+	1,  // 10: paddock.v1.Mount.canary:type_name -> paddock.v1.Canary
+	13, // 11: paddock.v1.Schedule.next_run_time:type_name -> google.protobuf.Timestamp
+	6,  // 12: paddock.v1.Grant.http_out:type_name -> paddock.v1.HttpOutGrant
+	8,  // 13: paddock.v1.Grant.prefix:type_name -> paddock.v1.PrefixGrant
+	7,  // 14: paddock.v1.HttpOutGrant.inject:type_name -> paddock.v1.Inject
+	5,  // 15: paddock.v1.Mount.GrantsEntry.value:type_name -> paddock.v1.Grant
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_mount_proto_init() }
@@ -822,8 +893,8 @@ func file_paddock_v1_mount_proto_init() {
 	}
 	file_paddock_v1_limits_proto_init()
 	file_paddock_v1_mount_proto_msgTypes[0].OneofWrappers = []any{}
-	file_paddock_v1_mount_proto_msgTypes[2].OneofWrappers = []any{}
-	file_paddock_v1_mount_proto_msgTypes[4].OneofWrappers = []any{
+	file_paddock_v1_mount_proto_msgTypes[3].OneofWrappers = []any{}
+	file_paddock_v1_mount_proto_msgTypes[5].OneofWrappers = []any{
 		(*Grant_HttpOut)(nil),
 		(*Grant_Prefix)(nil),
 	}
@@ -833,7 +904,7 @@ func file_paddock_v1_mount_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_mount_proto_rawDesc), len(file_paddock_v1_mount_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -34,8 +34,10 @@ type PutMountRequest struct {
 	Mount *Mount `protobuf:"bytes,3,opt,name=mount,proto3" json:"mount,omitempty"`
 	// Accepts a ref that the tenant lacks. The mount answers `not_found` until the code arrives.
 	AllowUndeployed bool `protobuf:"varint,4,opt,name=allow_undeployed,json=allowUndeployed,proto3" json:"allow_undeployed,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Makes it a `conflict` if the mount exists.
+	CreateOnly    bool `protobuf:"varint,5,opt,name=create_only,json=createOnly,proto3" json:"create_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PutMountRequest) Reset() {
@@ -92,6 +94,13 @@ func (x *PutMountRequest) GetMount() *Mount {
 func (x *PutMountRequest) GetAllowUndeployed() bool {
 	if x != nil {
 		return x.AllowUndeployed
+	}
+	return false
+}
+
+func (x *PutMountRequest) GetCreateOnly() bool {
+	if x != nil {
+		return x.CreateOnly
 	}
 	return false
 }
@@ -481,6 +490,116 @@ func (x *RollbackMountResponse) GetMount() *Mount {
 	return nil
 }
 
+// PromoteMountRequest names a mount that has a canary.
+type PromoteMountRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tenant.
+	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// The mount's name.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// If set, it must be the mount's.
+	Etag          string `protobuf:"bytes,3,opt,name=etag,proto3" json:"etag,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PromoteMountRequest) Reset() {
+	*x = PromoteMountRequest{}
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PromoteMountRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PromoteMountRequest) ProtoMessage() {}
+
+func (x *PromoteMountRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PromoteMountRequest.ProtoReflect.Descriptor instead.
+func (*PromoteMountRequest) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *PromoteMountRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *PromoteMountRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PromoteMountRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+// PromoteMountResponse is the mount as stored.
+type PromoteMountResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The mount.
+	Mount         *Mount `protobuf:"bytes,1,opt,name=mount,proto3" json:"mount,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PromoteMountResponse) Reset() {
+	*x = PromoteMountResponse{}
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PromoteMountResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PromoteMountResponse) ProtoMessage() {}
+
+func (x *PromoteMountResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PromoteMountResponse.ProtoReflect.Descriptor instead.
+func (*PromoteMountResponse) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *PromoteMountResponse) GetMount() *Mount {
+	if x != nil {
+		return x.Mount
+	}
+	return nil
+}
+
 // DeleteMountRequest names a mount.
 type DeleteMountRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -496,7 +615,7 @@ type DeleteMountRequest struct {
 
 func (x *DeleteMountRequest) Reset() {
 	*x = DeleteMountRequest{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[8]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +627,7 @@ func (x *DeleteMountRequest) String() string {
 func (*DeleteMountRequest) ProtoMessage() {}
 
 func (x *DeleteMountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[8]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +640,7 @@ func (x *DeleteMountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteMountRequest.ProtoReflect.Descriptor instead.
 func (*DeleteMountRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{8}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *DeleteMountRequest) GetTenant() string {
@@ -554,7 +673,7 @@ type DeleteMountResponse struct {
 
 func (x *DeleteMountResponse) Reset() {
 	*x = DeleteMountResponse{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[9]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -566,7 +685,7 @@ func (x *DeleteMountResponse) String() string {
 func (*DeleteMountResponse) ProtoMessage() {}
 
 func (x *DeleteMountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[9]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -579,7 +698,7 @@ func (x *DeleteMountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteMountResponse.ProtoReflect.Descriptor instead.
 func (*DeleteMountResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{9}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{11}
 }
 
 var File_paddock_v1_mount_service_proto protoreflect.FileDescriptor
@@ -587,12 +706,14 @@ var File_paddock_v1_mount_service_proto protoreflect.FileDescriptor
 const file_paddock_v1_mount_service_proto_rawDesc = "" +
 	"\n" +
 	"\x1epaddock/v1/mount_service.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x16paddock/v1/mount.proto\"\xf3\x01\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x16paddock/v1/mount.proto\"\x94\x02\n" +
 	"\x0fPutMountRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
 	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\x12/\n" +
 	"\x05mount\x18\x03 \x01(\v2\x11.paddock.v1.MountB\x06\xbaH\x03\xc8\x01\x01R\x05mount\x12)\n" +
-	"\x10allow_undeployed\x18\x04 \x01(\bR\x0fallowUndeployed\";\n" +
+	"\x10allow_undeployed\x18\x04 \x01(\bR\x0fallowUndeployed\x12\x1f\n" +
+	"\vcreate_only\x18\x05 \x01(\bR\n" +
+	"createOnly\";\n" +
 	"\x10PutMountResponse\x12'\n" +
 	"\x05mount\x18\x01 \x01(\v2\x11.paddock.v1.MountR\x05mount\"\x97\x01\n" +
 	"\x0fGetMountRequest\x12C\n" +
@@ -614,18 +735,25 @@ const file_paddock_v1_mount_service_proto_rawDesc = "" +
 	"\x03ref\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x03ref\x12\x12\n" +
 	"\x04etag\x18\x04 \x01(\tR\x04etag\"@\n" +
 	"\x15RollbackMountResponse\x12'\n" +
+	"\x05mount\x18\x01 \x01(\v2\x11.paddock.v1.MountR\x05mount\"\xaf\x01\n" +
+	"\x13PromoteMountRequest\x12C\n" +
+	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
+	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\x12\x12\n" +
+	"\x04etag\x18\x03 \x01(\tR\x04etag\"?\n" +
+	"\x14PromoteMountResponse\x12'\n" +
 	"\x05mount\x18\x01 \x01(\v2\x11.paddock.v1.MountR\x05mount\"\xae\x01\n" +
 	"\x12DeleteMountRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
 	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\x12\x12\n" +
 	"\x04etag\x18\x03 \x01(\tR\x04etag\"\x15\n" +
-	"\x13DeleteMountResponse2\x9a\x05\n" +
+	"\x13DeleteMountResponse2\xac\x06\n" +
 	"\fMountService\x12\x82\x01\n" +
 	"\bPutMount\x12\x1b.paddock.v1.PutMountRequest\x1a\x1c.paddock.v1.PutMountResponse\";\x82\xd3\xe4\x93\x022:\x05mountb\x05mount\x1a\"/v1/tenants/{tenant}/mounts/{name}\x90\x02\x02\x12{\n" +
 	"\bGetMount\x12\x1b.paddock.v1.GetMountRequest\x1a\x1c.paddock.v1.GetMountResponse\"4\x82\xd3\xe4\x93\x02+b\x05mount\x12\"/v1/tenants/{tenant}/mounts/{name}\x90\x02\x01\x12s\n" +
 	"\n" +
 	"ListMounts\x12\x1d.paddock.v1.ListMountsRequest\x1a\x1e.paddock.v1.ListMountsResponse\"&\x82\xd3\xe4\x93\x02\x1d\x12\x1b/v1/tenants/{tenant}/mounts\x90\x02\x01\x12\x93\x01\n" +
-	"\rRollbackMount\x12 .paddock.v1.RollbackMountRequest\x1a!.paddock.v1.RollbackMountResponse\"=\x82\xd3\xe4\x93\x027:\x01*b\x05mount\"+/v1/tenants/{tenant}/mounts/{name}:rollback\x12}\n" +
+	"\rRollbackMount\x12 .paddock.v1.RollbackMountRequest\x1a!.paddock.v1.RollbackMountResponse\"=\x82\xd3\xe4\x93\x027:\x01*b\x05mount\"+/v1/tenants/{tenant}/mounts/{name}:rollback\x12\x8f\x01\n" +
+	"\fPromoteMount\x12\x1f.paddock.v1.PromoteMountRequest\x1a .paddock.v1.PromoteMountResponse\"<\x82\xd3\xe4\x93\x026:\x01*b\x05mount\"*/v1/tenants/{tenant}/mounts/{name}:promote\x12}\n" +
 	"\vDeleteMount\x12\x1e.paddock.v1.DeleteMountRequest\x1a\x1f.paddock.v1.DeleteMountResponse\"-\x82\xd3\xe4\x93\x02$*\"/v1/tenants/{tenant}/mounts/{name}\x90\x02\x02B\xa9\x01\n" +
 	"\x0ecom.paddock.v1B\x11MountServiceProtoP\x01Z;github.com/paddock-sandbox/paddock/gen/paddock/v1;paddockv1\xa2\x02\x03PXX\xaa\x02\n" +
 	"Paddock.V1\xca\x02\n" +
@@ -643,7 +771,7 @@ func file_paddock_v1_mount_service_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_mount_service_proto_rawDescData
 }
 
-var file_paddock_v1_mount_service_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_paddock_v1_mount_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_paddock_v1_mount_service_proto_goTypes = []any{
 	(*PutMountRequest)(nil),       // 0: paddock.v1.PutMountRequest
 	(*PutMountResponse)(nil),      // 1: paddock.v1.PutMountResponse
@@ -653,31 +781,36 @@ var file_paddock_v1_mount_service_proto_goTypes = []any{
 	(*ListMountsResponse)(nil),    // 5: paddock.v1.ListMountsResponse
 	(*RollbackMountRequest)(nil),  // 6: paddock.v1.RollbackMountRequest
 	(*RollbackMountResponse)(nil), // 7: paddock.v1.RollbackMountResponse
-	(*DeleteMountRequest)(nil),    // 8: paddock.v1.DeleteMountRequest
-	(*DeleteMountResponse)(nil),   // 9: paddock.v1.DeleteMountResponse
-	(*Mount)(nil),                 // 10: paddock.v1.Mount
+	(*PromoteMountRequest)(nil),   // 8: paddock.v1.PromoteMountRequest
+	(*PromoteMountResponse)(nil),  // 9: paddock.v1.PromoteMountResponse
+	(*DeleteMountRequest)(nil),    // 10: paddock.v1.DeleteMountRequest
+	(*DeleteMountResponse)(nil),   // 11: paddock.v1.DeleteMountResponse
+	(*Mount)(nil),                 // 12: paddock.v1.Mount
 }
 var file_paddock_v1_mount_service_proto_depIdxs = []int32{
-	10, // 0: paddock.v1.PutMountRequest.mount:type_name -> paddock.v1.Mount
-	10, // 1: paddock.v1.PutMountResponse.mount:type_name -> paddock.v1.Mount
-	10, // 2: paddock.v1.GetMountResponse.mount:type_name -> paddock.v1.Mount
-	10, // 3: paddock.v1.ListMountsResponse.mounts:type_name -> paddock.v1.Mount
-	10, // 4: paddock.v1.RollbackMountResponse.mount:type_name -> paddock.v1.Mount
-	0,  // 5: paddock.v1.MountService.PutMount:input_type -> paddock.v1.PutMountRequest
-	2,  // 6: paddock.v1.MountService.GetMount:input_type -> paddock.v1.GetMountRequest
-	4,  // 7: paddock.v1.MountService.ListMounts:input_type -> paddock.v1.ListMountsRequest
-	6,  // 8: paddock.v1.MountService.RollbackMount:input_type -> paddock.v1.RollbackMountRequest
-	8,  // 9: paddock.v1.MountService.DeleteMount:input_type -> paddock.v1.DeleteMountRequest
-	1,  // 10: paddock.v1.MountService.PutMount:output_type -> paddock.v1.PutMountResponse
-	3,  // 11: paddock.v1.MountService.GetMount:output_type -> paddock.v1.GetMountResponse
-	5,  // 12: paddock.v1.MountService.ListMounts:output_type -> paddock.v1.ListMountsResponse
-	7,  // 13: paddock.v1.MountService.RollbackMount:output_type -> paddock.v1.RollbackMountResponse
-	9,  // 14: paddock.v1.MountService.DeleteMount:output_type -> paddock.v1.DeleteMountResponse
-	10, // [10:15] is the sub-list for method output_type
-	5,  // [5:10] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	12, // 0: paddock.v1.PutMountRequest.mount:type_name -> paddock.v1.Mount
+	12, // 1: paddock.v1.PutMountResponse.mount:type_name -> paddock.v1.Mount
+	12, // 2: paddock.v1.GetMountResponse.mount:type_name -> paddock.v1.Mount
+	12, // 3: paddock.v1.ListMountsResponse.mounts:type_name -> paddock.v1.Mount
+	12, // 4: paddock.v1.RollbackMountResponse.mount:type_name -> paddock.v1.Mount
+	12, // 5: paddock.v1.PromoteMountResponse.mount:type_name -> paddock.v1.Mount
+	0,  // 6: paddock.v1.MountService.PutMount:input_type -> paddock.v1.PutMountRequest
+	2,  // 7: paddock.v1.MountService.GetMount:input_type -> paddock.v1.GetMountRequest
+	4,  // 8: paddock.v1.MountService.ListMounts:input_type -> paddock.v1.ListMountsRequest
+	6,  // 9: paddock.v1.MountService.RollbackMount:input_type -> paddock.v1.RollbackMountRequest
+	8,  // 10: paddock.v1.MountService.PromoteMount:input_type -> paddock.v1.PromoteMountRequest
+	10, // 11: paddock.v1.MountService.DeleteMount:input_type -> paddock.v1.DeleteMountRequest
+	1,  // 12: paddock.v1.MountService.PutMount:output_type -> paddock.v1.PutMountResponse
+	3,  // 13: paddock.v1.MountService.GetMount:output_type -> paddock.v1.GetMountResponse
+	5,  // 14: paddock.v1.MountService.ListMounts:output_type -> paddock.v1.ListMountsResponse
+	7,  // 15: paddock.v1.MountService.RollbackMount:output_type -> paddock.v1.RollbackMountResponse
+	9,  // 16: paddock.v1.MountService.PromoteMount:output_type -> paddock.v1.PromoteMountResponse
+	11, // 17: paddock.v1.MountService.DeleteMount:output_type -> paddock.v1.DeleteMountResponse
+	12, // [12:18] is the sub-list for method output_type
+	6,  // [6:12] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_mount_service_proto_init() }
@@ -692,7 +825,7 @@ func file_paddock_v1_mount_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_mount_service_proto_rawDesc), len(file_paddock_v1_mount_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

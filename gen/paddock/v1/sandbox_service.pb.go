@@ -942,6 +942,8 @@ type GetStatsRequest struct {
 	Until *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=until,proto3" json:"until,omitempty"`
 	// The length of a bucket, rounded up to a multiple of 10. Unless set, what gives about 60.
 	BucketSeconds uint32 `protobuf:"varint,5,opt,name=bucket_seconds,json=bucketSeconds,proto3" json:"bucket_seconds,omitempty"`
+	// Only this version, as `code:NAME@VERSION`.
+	Ref           string `protobuf:"bytes,6,opt,name=ref,proto3" json:"ref,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1009,6 +1011,13 @@ func (x *GetStatsRequest) GetBucketSeconds() uint32 {
 		return x.BucketSeconds
 	}
 	return 0
+}
+
+func (x *GetStatsRequest) GetRef() string {
+	if x != nil {
+		return x.Ref
+	}
+	return ""
 }
 
 // GetStatsResponse is a time series.
@@ -1153,13 +1162,14 @@ const file_paddock_v1_sandbox_service_proto_rawDesc = "" +
 	"\abacklog\x18\n" +
 	" \x01(\rB\b\xbaH\x05*\x03\x18\x90NR\abacklog\"C\n" +
 	"\x10TailLogsResponse\x12/\n" +
-	"\arecords\x18\x01 \x03(\v2\x15.paddock.v1.LogRecordR\arecords\"\xab\x02\n" +
+	"\arecords\x18\x01 \x03(\v2\x15.paddock.v1.LogRecordR\arecords\"\xd4\x02\n" +
 	"\x0fGetStatsRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12H\n" +
 	"\aservice\x18\x02 \x01(\tB.\xbaH+\xd8\x01\x01r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\aservice\x120\n" +
 	"\x05since\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
 	"\x05until\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12%\n" +
-	"\x0ebucket_seconds\x18\x05 \x01(\rR\rbucketSeconds\"l\n" +
+	"\x0ebucket_seconds\x18\x05 \x01(\rR\rbucketSeconds\x12'\n" +
+	"\x03ref\x18\x06 \x01(\tB\x15\xbaH\x12r\x102\x0e^[ -~]{0,256}$R\x03ref\"l\n" +
 	"\x10GetStatsResponse\x121\n" +
 	"\abuckets\x18\x01 \x03(\v2\x17.paddock.v1.StatsBucketR\abuckets\x12%\n" +
 	"\x0ebucket_seconds\x18\x02 \x01(\rR\rbucketSeconds2\x98\x05\n" +

@@ -55,7 +55,10 @@ type Tenant struct {
 	// secrets, whose names only the operator is shown, and may reach the private hosts that they list.
 	Grants map[string]*Grant `protobuf:"bytes,13,rep,name=grants,proto3" json:"grants,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// If set, the only hosts that its mounts' own grants may list, written as those are.
-	HostsAllow    []string `protobuf:"bytes,14,rep,name=hosts_allow,json=hostsAllow,proto3" json:"hosts_allow,omitempty"`
+	HostsAllow []string `protobuf:"bytes,14,rep,name=hosts_allow,json=hostsAllow,proto3" json:"hosts_allow,omitempty"`
+	// `tenant` (the default) has one breaker for all its code. `mount` has one for each mount, and one for the code that
+	// runs without a mount. The tenant's then opens when 8 of those are open.
+	BreakerScope  string `protobuf:"bytes,15,opt,name=breaker_scope,json=breakerScope,proto3" json:"breaker_scope,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -188,6 +191,13 @@ func (x *Tenant) GetHostsAllow() []string {
 	return nil
 }
 
+func (x *Tenant) GetBreakerScope() string {
+	if x != nil {
+		return x.BreakerScope
+	}
+	return ""
+}
+
 // Breaker refuses a tenant's invocations for a while after repeated breaches.
 type Breaker struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -196,7 +206,9 @@ type Breaker struct {
 	// If open, when it closes.
 	CloseTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=close_time,json=closeTime,proto3" json:"close_time,omitempty"`
 	// If open, the latest of the breaches that opened it, oldest first.
-	Breaches      []*Breach `protobuf:"bytes,3,rep,name=breaches,proto3" json:"breaches,omitempty"`
+	Breaches []*Breach `protobuf:"bytes,3,rep,name=breaches,proto3" json:"breaches,omitempty"`
+	// With the `breaker_scope` `mount`, the mounts whose own breakers are open. `(run)` stands for code without a mount.
+	OpenMounts    []string `protobuf:"bytes,4,rep,name=open_mounts,json=openMounts,proto3" json:"open_mounts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -248,6 +260,13 @@ func (x *Breaker) GetCloseTime() *timestamppb.Timestamp {
 func (x *Breaker) GetBreaches() []*Breach {
 	if x != nil {
 		return x.Breaches
+	}
+	return nil
+}
+
+func (x *Breaker) GetOpenMounts() []string {
+	if x != nil {
+		return x.OpenMounts
 	}
 	return nil
 }
@@ -321,7 +340,7 @@ var File_paddock_v1_tenant_proto protoreflect.FileDescriptor
 const file_paddock_v1_tenant_proto_rawDesc = "" +
 	"\n" +
 	"\x17paddock/v1/tenant.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x16paddock/v1/mount.proto\"\xa9\x06\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x16paddock/v1/mount.proto\"\xe7\x06\n" +
 	"\x06Tenant\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04name\x12*\n" +
 	"\x06limits\x18\x02 \x01(\v2\x12.paddock.v1.LimitsR\x06limits\x12,\n" +
@@ -342,15 +361,18 @@ const file_paddock_v1_tenant_proto_rawDesc = "" +
 	"updateTime\x12J\n" +
 	"\x06grants\x18\r \x03(\v2\x1e.paddock.v1.Tenant.GrantsEntryB\x12\xbaH\x0f\x9a\x01\f\x10\x80\x02\"\ar\x05\x10\x01\x18\x80\x01R\x06grants\x12*\n" +
 	"\vhosts_allow\x18\x0e \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\n" +
-	"hostsAllow\x1aL\n" +
+	"hostsAllow\x12<\n" +
+	"\rbreaker_scope\x18\x0f \x01(\tB\x17\xbaH\x14\xd8\x01\x01r\x0fR\x06tenantR\x05mountR\fbreakerScope\x1aL\n" +
 	"\vGrantsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
-	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.GrantR\x05value:\x028\x01\"\x96\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.GrantR\x05value:\x028\x01\"\xb7\x01\n" +
 	"\aBreaker\x12\x17\n" +
 	"\x04open\x18\x01 \x01(\bH\x00R\x04open\x88\x01\x01\x129\n" +
 	"\n" +
 	"close_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tcloseTime\x12.\n" +
-	"\bbreaches\x18\x03 \x03(\v2\x12.paddock.v1.BreachR\bbreachesB\a\n" +
+	"\bbreaches\x18\x03 \x03(\v2\x12.paddock.v1.BreachR\bbreaches\x12\x1f\n" +
+	"\vopen_mounts\x18\x04 \x03(\tR\n" +
+	"openMountsB\a\n" +
 	"\x05_open\"S\n" +
 	"\x06Breach\x12\x18\n" +
 	"\aservice\x18\x01 \x01(\tR\aservice\x12\x14\n" +

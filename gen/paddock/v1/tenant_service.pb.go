@@ -29,7 +29,9 @@ type PutTenantRequest struct {
 	// The tenant.
 	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	// Its settings. What is absent is cleared.
-	Settings      *Tenant `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
+	Settings *Tenant `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
+	// Makes it a `conflict` if the tenant exists.
+	CreateOnly    bool `protobuf:"varint,3,opt,name=create_only,json=createOnly,proto3" json:"create_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -76,6 +78,13 @@ func (x *PutTenantRequest) GetSettings() *Tenant {
 		return x.Settings
 	}
 	return nil
+}
+
+func (x *PutTenantRequest) GetCreateOnly() bool {
+	if x != nil {
+		return x.CreateOnly
+	}
+	return false
 }
 
 // PutTenantResponse is the tenant as stored.
@@ -515,10 +524,12 @@ var File_paddock_v1_tenant_service_proto protoreflect.FileDescriptor
 const file_paddock_v1_tenant_service_proto_rawDesc = "" +
 	"\n" +
 	"\x1fpaddock/v1/tenant_service.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17paddock/v1/tenant.proto\"\x87\x01\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x17paddock/v1/tenant.proto\"\xa8\x01\n" +
 	"\x10PutTenantRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12.\n" +
-	"\bsettings\x18\x02 \x01(\v2\x12.paddock.v1.TenantR\bsettings\"?\n" +
+	"\bsettings\x18\x02 \x01(\v2\x12.paddock.v1.TenantR\bsettings\x12\x1f\n" +
+	"\vcreate_only\x18\x03 \x01(\bR\n" +
+	"createOnly\"?\n" +
 	"\x11PutTenantResponse\x12*\n" +
 	"\x06tenant\x18\x01 \x01(\v2\x12.paddock.v1.TenantR\x06tenant\"W\n" +
 	"\x10GetTenantRequest\x12C\n" +

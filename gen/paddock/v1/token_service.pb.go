@@ -29,7 +29,8 @@ type CreateTokenRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The tenant.
 	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	// `admin` (all within the tenant), `read`, `invoke` (calls mounts, and nothing else), or `run` (calls Run, and nothing else).
+	// `admin` (all within the tenant), `deploy` (reads, and releases code), `read`, `invoke` (calls mounts, and nothing else),
+	// or `run` (calls Run, and nothing else).
 	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
 	// A note on what it is for.
 	Label string `protobuf:"bytes,3,opt,name=label,proto3" json:"label,omitempty"`
@@ -414,7 +415,7 @@ type WhoAmIResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The token's tenant. Empty for the operator.
 	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	// `operator`, `admin`, `read` or `invoke`.
+	// `operator`, `admin`, `deploy`, `read` or `invoke`.
 	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
 	// The token. Absent for the operator.
 	Token         *Token `protobuf:"bytes,3,opt,name=token,proto3" json:"token,omitempty"`
@@ -478,10 +479,10 @@ var File_paddock_v1_token_service_proto protoreflect.FileDescriptor
 const file_paddock_v1_token_service_proto_rawDesc = "" +
 	"\n" +
 	"\x1epaddock/v1/token_service.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16paddock/v1/token.proto\"\xc2\x02\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16paddock/v1/token.proto\"\xca\x02\n" +
 	"\x12CreateTokenRequest\x12C\n" +
-	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x123\n" +
-	"\x04role\x18\x02 \x01(\tB\x1f\xbaH\x1cr\x1aR\x05adminR\x04readR\x06invokeR\x03runR\x04role\x12\x1e\n" +
+	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12;\n" +
+	"\x04role\x18\x02 \x01(\tB'\xbaH$r\"R\x05adminR\x06deployR\x04readR\x06invokeR\x03runR\x04role\x12\x1e\n" +
 	"\x05label\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x05label\x12E\n" +
 	"\vexpire_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampB\b\xbaH\x05\xb2\x01\x02@\x01R\n" +
 	"expireTime\x12K\n" +

@@ -35,6 +35,8 @@ const (
 const (
 	// JobServiceAddJobProcedure is the fully-qualified name of the JobService's AddJob RPC.
 	JobServiceAddJobProcedure = "/paddock.v1.JobService/AddJob"
+	// JobServiceFireScheduleProcedure is the fully-qualified name of the JobService's FireSchedule RPC.
+	JobServiceFireScheduleProcedure = "/paddock.v1.JobService/FireSchedule"
 	// JobServiceGetJobProcedure is the fully-qualified name of the JobService's GetJob RPC.
 	JobServiceGetJobProcedure = "/paddock.v1.JobService/GetJob"
 	// JobServiceListJobsProcedure is the fully-qualified name of the JobService's ListJobs RPC.
@@ -49,6 +51,8 @@ const (
 type JobServiceClient interface {
 	// AddJob stores a request for the mount that answers its path, and answers once that is on disk. Role: invoke.
 	AddJob(context.Context, *v1.AddJobRequest) (*v1.AddJobResponse, error)
+	// FireSchedule adds a tick of one of a mount's schedules now, beside its regular ones. Role: admin.
+	FireSchedule(context.Context, *v1.FireScheduleRequest) (*v1.FireScheduleResponse, error)
 	// GetJob gives a job with its result. Role: read, or invoke for the job's mount.
 	GetJob(context.Context, *v1.GetJobRequest) (*v1.GetJobResponse, error)
 	// ListJobs lists jobs, newest first and without results. Role: read.
@@ -74,6 +78,12 @@ func NewJobServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 			httpClient,
 			baseURL+JobServiceAddJobProcedure,
 			connect.WithSchema(jobServiceMethods.ByName("AddJob")),
+			connect.WithClientOptions(opts...),
+		),
+		fireSchedule: connect.NewClient[v1.FireScheduleRequest, v1.FireScheduleResponse](
+			httpClient,
+			baseURL+JobServiceFireScheduleProcedure,
+			connect.WithSchema(jobServiceMethods.ByName("FireSchedule")),
 			connect.WithClientOptions(opts...),
 		),
 		getJob: connect.NewClient[v1.GetJobRequest, v1.GetJobResponse](
@@ -108,16 +118,26 @@ func NewJobServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 
 // jobServiceClient implements JobServiceClient.
 type jobServiceClient struct {
-	addJob    *connect.Client[v1.AddJobRequest, v1.AddJobResponse]
-	getJob    *connect.Client[v1.GetJobRequest, v1.GetJobResponse]
-	listJobs  *connect.Client[v1.ListJobsRequest, v1.ListJobsResponse]
-	retryJob  *connect.Client[v1.RetryJobRequest, v1.RetryJobResponse]
-	cancelJob *connect.Client[v1.CancelJobRequest, v1.CancelJobResponse]
+	addJob       *connect.Client[v1.AddJobRequest, v1.AddJobResponse]
+	fireSchedule *connect.Client[v1.FireScheduleRequest, v1.FireScheduleResponse]
+	getJob       *connect.Client[v1.GetJobRequest, v1.GetJobResponse]
+	listJobs     *connect.Client[v1.ListJobsRequest, v1.ListJobsResponse]
+	retryJob     *connect.Client[v1.RetryJobRequest, v1.RetryJobResponse]
+	cancelJob    *connect.Client[v1.CancelJobRequest, v1.CancelJobResponse]
 }
 
 // AddJob calls paddock.v1.JobService.AddJob.
 func (c *jobServiceClient) AddJob(ctx context.Context, req *v1.AddJobRequest) (*v1.AddJobResponse, error) {
 	response, err := c.addJob.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// FireSchedule calls paddock.v1.JobService.FireSchedule.
+func (c *jobServiceClient) FireSchedule(ctx context.Context, req *v1.FireScheduleRequest) (*v1.FireScheduleResponse, error) {
+	response, err := c.fireSchedule.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -164,6 +184,8 @@ func (c *jobServiceClient) CancelJob(ctx context.Context, req *v1.CancelJobReque
 type JobServiceHandler interface {
 	// AddJob stores a request for the mount that answers its path, and answers once that is on disk. Role: invoke.
 	AddJob(context.Context, *v1.AddJobRequest) (*v1.AddJobResponse, error)
+	// FireSchedule adds a tick of one of a mount's schedules now, beside its regular ones. Role: admin.
+	FireSchedule(context.Context, *v1.FireScheduleRequest) (*v1.FireScheduleResponse, error)
 	// GetJob gives a job with its result. Role: read, or invoke for the job's mount.
 	GetJob(context.Context, *v1.GetJobRequest) (*v1.GetJobResponse, error)
 	// ListJobs lists jobs, newest first and without results. Role: read.
@@ -185,6 +207,12 @@ func NewJobServiceHandler(svc JobServiceHandler, opts ...connect.HandlerOption) 
 		JobServiceAddJobProcedure,
 		svc.AddJob,
 		connect.WithSchema(jobServiceMethods.ByName("AddJob")),
+		connect.WithHandlerOptions(opts...),
+	)
+	jobServiceFireScheduleHandler := connect.NewUnaryHandlerSimple(
+		JobServiceFireScheduleProcedure,
+		svc.FireSchedule,
+		connect.WithSchema(jobServiceMethods.ByName("FireSchedule")),
 		connect.WithHandlerOptions(opts...),
 	)
 	jobServiceGetJobHandler := connect.NewUnaryHandlerSimple(
@@ -218,6 +246,8 @@ func NewJobServiceHandler(svc JobServiceHandler, opts ...connect.HandlerOption) 
 		switch r.URL.Path {
 		case JobServiceAddJobProcedure:
 			jobServiceAddJobHandler.ServeHTTP(w, r)
+		case JobServiceFireScheduleProcedure:
+			jobServiceFireScheduleHandler.ServeHTTP(w, r)
 		case JobServiceGetJobProcedure:
 			jobServiceGetJobHandler.ServeHTTP(w, r)
 		case JobServiceListJobsProcedure:
@@ -237,6 +267,10 @@ type UnimplementedJobServiceHandler struct{}
 
 func (UnimplementedJobServiceHandler) AddJob(context.Context, *v1.AddJobRequest) (*v1.AddJobResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.JobService.AddJob is not implemented"))
+}
+
+func (UnimplementedJobServiceHandler) FireSchedule(context.Context, *v1.FireScheduleRequest) (*v1.FireScheduleResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.JobService.FireSchedule is not implemented"))
 }
 
 func (UnimplementedJobServiceHandler) GetJob(context.Context, *v1.GetJobRequest) (*v1.GetJobResponse, error) {

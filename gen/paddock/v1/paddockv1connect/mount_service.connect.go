@@ -42,6 +42,9 @@ const (
 	// MountServiceRollbackMountProcedure is the fully-qualified name of the MountService's
 	// RollbackMount RPC.
 	MountServiceRollbackMountProcedure = "/paddock.v1.MountService/RollbackMount"
+	// MountServicePromoteMountProcedure is the fully-qualified name of the MountService's PromoteMount
+	// RPC.
+	MountServicePromoteMountProcedure = "/paddock.v1.MountService/PromoteMount"
 	// MountServiceDeleteMountProcedure is the fully-qualified name of the MountService's DeleteMount
 	// RPC.
 	MountServiceDeleteMountProcedure = "/paddock.v1.MountService/DeleteMount"
@@ -50,14 +53,16 @@ const (
 // MountServiceClient is a client for the paddock.v1.MountService service.
 type MountServiceClient interface {
 	// PutMount creates or replaces a mount. It evaluates the module with the mount's config and
-	// secrets first, and changes nothing if that fails. Role: admin.
+	// secrets first, and changes nothing if that fails. Role: admin, or deploy to change only `ref` and `canary`.
 	PutMount(context.Context, *v1.PutMountRequest) (*v1.PutMountResponse, error)
 	// GetMount reads a mount. Role: read.
 	GetMount(context.Context, *v1.GetMountRequest) (*v1.GetMountResponse, error)
 	// ListMounts lists mounts by name. Role: read.
 	ListMounts(context.Context, *v1.ListMountsRequest) (*v1.ListMountsResponse, error)
-	// RollbackMount points a mount at an older ref, and keeps its other settings. Role: admin.
+	// RollbackMount points a mount at an older ref, and keeps its other settings. Role: deploy.
 	RollbackMount(context.Context, *v1.RollbackMountRequest) (*v1.RollbackMountResponse, error)
+	// PromoteMount makes a mount's canary its ref. Role: deploy.
+	PromoteMount(context.Context, *v1.PromoteMountRequest) (*v1.PromoteMountResponse, error)
 	// DeleteMount deletes a mount and its state. Role: admin.
 	DeleteMount(context.Context, *v1.DeleteMountRequest) (*v1.DeleteMountResponse, error)
 }
@@ -100,6 +105,12 @@ func NewMountServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithSchema(mountServiceMethods.ByName("RollbackMount")),
 			connect.WithClientOptions(opts...),
 		),
+		promoteMount: connect.NewClient[v1.PromoteMountRequest, v1.PromoteMountResponse](
+			httpClient,
+			baseURL+MountServicePromoteMountProcedure,
+			connect.WithSchema(mountServiceMethods.ByName("PromoteMount")),
+			connect.WithClientOptions(opts...),
+		),
 		deleteMount: connect.NewClient[v1.DeleteMountRequest, v1.DeleteMountResponse](
 			httpClient,
 			baseURL+MountServiceDeleteMountProcedure,
@@ -116,6 +127,7 @@ type mountServiceClient struct {
 	getMount      *connect.Client[v1.GetMountRequest, v1.GetMountResponse]
 	listMounts    *connect.Client[v1.ListMountsRequest, v1.ListMountsResponse]
 	rollbackMount *connect.Client[v1.RollbackMountRequest, v1.RollbackMountResponse]
+	promoteMount  *connect.Client[v1.PromoteMountRequest, v1.PromoteMountResponse]
 	deleteMount   *connect.Client[v1.DeleteMountRequest, v1.DeleteMountResponse]
 }
 
@@ -155,6 +167,15 @@ func (c *mountServiceClient) RollbackMount(ctx context.Context, req *v1.Rollback
 	return nil, err
 }
 
+// PromoteMount calls paddock.v1.MountService.PromoteMount.
+func (c *mountServiceClient) PromoteMount(ctx context.Context, req *v1.PromoteMountRequest) (*v1.PromoteMountResponse, error) {
+	response, err := c.promoteMount.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // DeleteMount calls paddock.v1.MountService.DeleteMount.
 func (c *mountServiceClient) DeleteMount(ctx context.Context, req *v1.DeleteMountRequest) (*v1.DeleteMountResponse, error) {
 	response, err := c.deleteMount.CallUnary(ctx, connect.NewRequest(req))
@@ -167,14 +188,16 @@ func (c *mountServiceClient) DeleteMount(ctx context.Context, req *v1.DeleteMoun
 // MountServiceHandler is an implementation of the paddock.v1.MountService service.
 type MountServiceHandler interface {
 	// PutMount creates or replaces a mount. It evaluates the module with the mount's config and
-	// secrets first, and changes nothing if that fails. Role: admin.
+	// secrets first, and changes nothing if that fails. Role: admin, or deploy to change only `ref` and `canary`.
 	PutMount(context.Context, *v1.PutMountRequest) (*v1.PutMountResponse, error)
 	// GetMount reads a mount. Role: read.
 	GetMount(context.Context, *v1.GetMountRequest) (*v1.GetMountResponse, error)
 	// ListMounts lists mounts by name. Role: read.
 	ListMounts(context.Context, *v1.ListMountsRequest) (*v1.ListMountsResponse, error)
-	// RollbackMount points a mount at an older ref, and keeps its other settings. Role: admin.
+	// RollbackMount points a mount at an older ref, and keeps its other settings. Role: deploy.
 	RollbackMount(context.Context, *v1.RollbackMountRequest) (*v1.RollbackMountResponse, error)
+	// PromoteMount makes a mount's canary its ref. Role: deploy.
+	PromoteMount(context.Context, *v1.PromoteMountRequest) (*v1.PromoteMountResponse, error)
 	// DeleteMount deletes a mount and its state. Role: admin.
 	DeleteMount(context.Context, *v1.DeleteMountRequest) (*v1.DeleteMountResponse, error)
 }
@@ -213,6 +236,12 @@ func NewMountServiceHandler(svc MountServiceHandler, opts ...connect.HandlerOpti
 		connect.WithSchema(mountServiceMethods.ByName("RollbackMount")),
 		connect.WithHandlerOptions(opts...),
 	)
+	mountServicePromoteMountHandler := connect.NewUnaryHandlerSimple(
+		MountServicePromoteMountProcedure,
+		svc.PromoteMount,
+		connect.WithSchema(mountServiceMethods.ByName("PromoteMount")),
+		connect.WithHandlerOptions(opts...),
+	)
 	mountServiceDeleteMountHandler := connect.NewUnaryHandlerSimple(
 		MountServiceDeleteMountProcedure,
 		svc.DeleteMount,
@@ -230,6 +259,8 @@ func NewMountServiceHandler(svc MountServiceHandler, opts ...connect.HandlerOpti
 			mountServiceListMountsHandler.ServeHTTP(w, r)
 		case MountServiceRollbackMountProcedure:
 			mountServiceRollbackMountHandler.ServeHTTP(w, r)
+		case MountServicePromoteMountProcedure:
+			mountServicePromoteMountHandler.ServeHTTP(w, r)
 		case MountServiceDeleteMountProcedure:
 			mountServiceDeleteMountHandler.ServeHTTP(w, r)
 		default:
@@ -255,6 +286,10 @@ func (UnimplementedMountServiceHandler) ListMounts(context.Context, *v1.ListMoun
 
 func (UnimplementedMountServiceHandler) RollbackMount(context.Context, *v1.RollbackMountRequest) (*v1.RollbackMountResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.MountService.RollbackMount is not implemented"))
+}
+
+func (UnimplementedMountServiceHandler) PromoteMount(context.Context, *v1.PromoteMountRequest) (*v1.PromoteMountResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.MountService.PromoteMount is not implemented"))
 }
 
 func (UnimplementedMountServiceHandler) DeleteMount(context.Context, *v1.DeleteMountRequest) (*v1.DeleteMountResponse, error) {

@@ -50,7 +50,7 @@ const (
 // SandboxServiceClient is a client for the paddock.v1.SandboxService service.
 type SandboxServiceClient interface {
 	// Deploy stores a bundle. It evaluates the module once, with no config, and stores nothing if
-	// that fails. Deploying the same file again gives the same ref. Role: admin.
+	// that fails. Deploying the same file again gives the same ref. Role: deploy.
 	Deploy(context.Context, *v1.DeployRequest) (*v1.DeployResponse, error)
 	// Invoke runs a handler. The handler's own 404 or 500 is a success with that `status`.
 	// Role: invoke, or admin with `ref`.
@@ -184,7 +184,7 @@ func (c *sandboxServiceClient) GetStats(ctx context.Context, req *v1.GetStatsReq
 // SandboxServiceHandler is an implementation of the paddock.v1.SandboxService service.
 type SandboxServiceHandler interface {
 	// Deploy stores a bundle. It evaluates the module once, with no config, and stores nothing if
-	// that fails. Deploying the same file again gives the same ref. Role: admin.
+	// that fails. Deploying the same file again gives the same ref. Role: deploy.
 	Deploy(context.Context, *v1.DeployRequest) (*v1.DeployResponse, error)
 	// Invoke runs a handler. The handler's own 404 or 500 is a success with that `status`.
 	// Role: invoke, or admin with `ref`.

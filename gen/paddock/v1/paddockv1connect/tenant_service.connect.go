@@ -58,7 +58,7 @@ type TenantServiceClient interface {
 	ListTenants(context.Context, *v1.ListTenantsRequest) (*v1.ListTenantsResponse, error)
 	// DeleteTenant deletes a tenant and all that it owned. Operator only.
 	DeleteTenant(context.Context, *v1.DeleteTenantRequest) (*v1.DeleteTenantResponse, error)
-	// ResetBreaker closes a tenant's breaker and forgets its breaches. Operator only.
+	// ResetBreaker closes a tenant's breaker and its mounts', and forgets their breaches. Operator only.
 	ResetBreaker(context.Context, *v1.ResetBreakerRequest) (*v1.ResetBreakerResponse, error)
 }
 
@@ -175,7 +175,7 @@ type TenantServiceHandler interface {
 	ListTenants(context.Context, *v1.ListTenantsRequest) (*v1.ListTenantsResponse, error)
 	// DeleteTenant deletes a tenant and all that it owned. Operator only.
 	DeleteTenant(context.Context, *v1.DeleteTenantRequest) (*v1.DeleteTenantResponse, error)
-	// ResetBreaker closes a tenant's breaker and forgets its breaches. Operator only.
+	// ResetBreaker closes a tenant's breaker and its mounts', and forgets their breaches. Operator only.
 	ResetBreaker(context.Context, *v1.ResetBreakerRequest) (*v1.ResetBreakerResponse, error)
 }
 

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/job_service.proto.
  */
 export const file_paddock_v1_job_service: GenFile = /*@__PURE__*/
-  fileDesc("ChxwYWRkb2NrL3YxL2pvYl9zZXJ2aWNlLnByb3RvEgpwYWRkb2NrLnYxIrEDCg1BZGRKb2JSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIWCgN1cmwYAiABKAlCCbpIBnIEKICABBIXCgZtZXRob2QYAyABKAlCB7pIBHICKCASNwoHaGVhZGVycxgEIAMoCzImLnBhZGRvY2sudjEuQWRkSm9iUmVxdWVzdC5IZWFkZXJzRW50cnkSJgoEanNvbhgFIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZUgAEg4KBHRleHQYBiABKAlIABIOCgRkYXRhGAcgASgMSAASKwoIZGVsYXlfbXMYCCABKAFCF7pIFBISGQAAAO46W1JCKQAAAAAAAAAASAESLgoIcnVuX3RpbWUYCSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wSAESFQoDa2V5GAogASgJQgi6SAVyAyiAAhouCgxIZWFkZXJzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIGCgRib2R5QgUKA2R1ZSIuCg5BZGRKb2JSZXNwb25zZRIcCgNqb2IYASABKAsyDy5wYWRkb2NrLnYxLkpvYiJ0Cg1HZXRKb2JSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBImCgJpZBgCIAEoCUIaukgXchUyE15bMC05YS16QS1aXXsxLDY0fSQiLgoOR2V0Sm9iUmVzcG9uc2USHAoDam9iGAEgASgLMg8ucGFkZG9jay52MS5Kb2IioAIKD0xpc3RKb2JzUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSRwoFc3RhdGUYAiABKAlCOLpINdgBAXIwUgd3YWl0aW5nUgdydW5uaW5nUglzdWNjZWVkZWRSBmZhaWxlZFIJY2FuY2VsbGVkEj0KBW1vdW50GAMgASgJQi66SCvYAQFyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEhsKCXBhZ2Vfc2l6ZRgEIAEoDUIIukgFKgMY6AcSKwoKcGFnZV90b2tlbhgFIAEoCUIXukgUchIyEF5bMC05YS1mXXswLDY0fSQiSgoQTGlzdEpvYnNSZXNwb25zZRIdCgRqb2JzGAEgAygLMg8ucGFkZG9jay52MS5Kb2ISFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJInYKD1JldHJ5Sm9iUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSJgoCaWQYAiABKAlCGrpIF3IVMhNeWzAtOWEtekEtWl17MSw2NH0kIjAKEFJldHJ5Sm9iUmVzcG9uc2USHAoDam9iGAEgASgLMg8ucGFkZG9jay52MS5Kb2IidwoQQ2FuY2VsSm9iUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSJgoCaWQYAiABKAlCGrpIF3IVMhNeWzAtOWEtekEtWl17MSw2NH0kIjEKEUNhbmNlbEpvYlJlc3BvbnNlEhwKA2pvYhgBIAEoCzIPLnBhZGRvY2sudjEuSm9iMtgECgpKb2JTZXJ2aWNlEmoKBkFkZEpvYhIZLnBhZGRvY2sudjEuQWRkSm9iUmVxdWVzdBoaLnBhZGRvY2sudjEuQWRkSm9iUmVzcG9uc2UiKYLT5JMCIzoBKmIDam9iIhkvdjEvdGVuYW50cy97dGVuYW50fS9qb2JzEm8KBkdldEpvYhIZLnBhZGRvY2sudjEuR2V0Sm9iUmVxdWVzdBoaLnBhZGRvY2sudjEuR2V0Sm9iUmVzcG9uc2UiLpACAYLT5JMCJWIDam9iEh4vdjEvdGVuYW50cy97dGVuYW50fS9qb2JzL3tpZH0SawoITGlzdEpvYnMSGy5wYWRkb2NrLnYxLkxpc3RKb2JzUmVxdWVzdBocLnBhZGRvY2sudjEuTGlzdEpvYnNSZXNwb25zZSIkkAIBgtPkkwIbEhkvdjEvdGVuYW50cy97dGVuYW50fS9qb2JzEnsKCFJldHJ5Sm9iEhsucGFkZG9jay52MS5SZXRyeUpvYlJlcXVlc3QaHC5wYWRkb2NrLnYxLlJldHJ5Sm9iUmVzcG9uc2UiNILT5JMCLjoBKmIDam9iIiQvdjEvdGVuYW50cy97dGVuYW50fS9qb2JzL3tpZH06cmV0cnkSggEKCUNhbmNlbEpvYhIcLnBhZGRvY2sudjEuQ2FuY2VsSm9iUmVxdWVzdBodLnBhZGRvY2sudjEuQ2FuY2VsSm9iUmVzcG9uc2UiOJACAoLT5JMCLzoBKmIDam9iIiUvdjEvdGVuYW50cy97dGVuYW50fS9qb2JzL3tpZH06Y2FuY2VsQqcBCg5jb20ucGFkZG9jay52MUIPSm9iU2VydmljZVByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_annotations, file_google_protobuf_struct, file_google_protobuf_timestamp, file_paddock_v1_job]);
+  fileDesc("ChxwYWRkb2NrL3YxL2pvYl9zZXJ2aWNlLnByb3RvEgpwYWRkb2NrLnYxIrEDCg1BZGRKb2JSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIWCgN1cmwYAiABKAlCCbpIBnIEKICABBIXCgZtZXRob2QYAyABKAlCB7pIBHICKCASNwoHaGVhZGVycxgEIAMoCzImLnBhZGRvY2sudjEuQWRkSm9iUmVxdWVzdC5IZWFkZXJzRW50cnkSJgoEanNvbhgFIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZUgAEg4KBHRleHQYBiABKAlIABIOCgRkYXRhGAcgASgMSAASKwoIZGVsYXlfbXMYCCABKAFCF7pIFBISGQAAAO46W1JCKQAAAAAAAAAASAESLgoIcnVuX3RpbWUYCSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wSAESFQoDa2V5GAogASgJQgi6SAVyAyiAAhouCgxIZWFkZXJzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIGCgRib2R5QgUKA2R1ZSIuCg5BZGRKb2JSZXNwb25zZRIcCgNqb2IYASABKAsyDy5wYWRkb2NrLnYxLkpvYiKfAQoTRmlyZVNjaGVkdWxlUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSOQoEbmFtZRgCIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIQCghzY2hlZHVsZRgDIAEoDSI0ChRGaXJlU2NoZWR1bGVSZXNwb25zZRIcCgNqb2IYASABKAsyDy5wYWRkb2NrLnYxLkpvYiJ0Cg1HZXRKb2JSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBImCgJpZBgCIAEoCUIaukgXchUyE15bMC05YS16QS1aXXsxLDY0fSQiLgoOR2V0Sm9iUmVzcG9uc2USHAoDam9iGAEgASgLMg8ucGFkZG9jay52MS5Kb2IioAIKD0xpc3RKb2JzUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSRwoFc3RhdGUYAiABKAlCOLpINdgBAXIwUgd3YWl0aW5nUgdydW5uaW5nUglzdWNjZWVkZWRSBmZhaWxlZFIJY2FuY2VsbGVkEj0KBW1vdW50GAMgASgJQi66SCvYAQFyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEhsKCXBhZ2Vfc2l6ZRgEIAEoDUIIukgFKgMY6AcSKwoKcGFnZV90b2tlbhgFIAEoCUIXukgUchIyEF5bMC05YS1mXXswLDY0fSQiSgoQTGlzdEpvYnNSZXNwb25zZRIdCgRqb2JzGAEgAygLMg8ucGFkZG9jay52MS5Kb2ISFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJInYKD1JldHJ5Sm9iUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSJgoCaWQYAiABKAlCGrpIF3IVMhNeWzAtOWEtekEtWl17MSw2NH0kIjAKEFJldHJ5Sm9iUmVzcG9uc2USHAoDam9iGAEgASgLMg8ucGFkZG9jay52MS5Kb2IidwoQQ2FuY2VsSm9iUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSJgoCaWQYAiABKAlCGrpIF3IVMhNeWzAtOWEtekEtWl17MSw2NH0kIjEKEUNhbmNlbEpvYlJlc3BvbnNlEhwKA2pvYhgBIAEoCzIPLnBhZGRvY2sudjEuSm9iMuUFCgpKb2JTZXJ2aWNlEmoKBkFkZEpvYhIZLnBhZGRvY2sudjEuQWRkSm9iUmVxdWVzdBoaLnBhZGRvY2sudjEuQWRkSm9iUmVzcG9uc2UiKYLT5JMCIzoBKmIDam9iIhkvdjEvdGVuYW50cy97dGVuYW50fS9qb2JzEooBCgxGaXJlU2NoZWR1bGUSHy5wYWRkb2NrLnYxLkZpcmVTY2hlZHVsZVJlcXVlc3QaIC5wYWRkb2NrLnYxLkZpcmVTY2hlZHVsZVJlc3BvbnNlIjeC0+STAjE6ASpiA2pvYiInL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfTpmaXJlEm8KBkdldEpvYhIZLnBhZGRvY2sudjEuR2V0Sm9iUmVxdWVzdBoaLnBhZGRvY2sudjEuR2V0Sm9iUmVzcG9uc2UiLpACAYLT5JMCJWIDam9iEh4vdjEvdGVuYW50cy97dGVuYW50fS9qb2JzL3tpZH0SawoITGlzdEpvYnMSGy5wYWRkb2NrLnYxLkxpc3RKb2JzUmVxdWVzdBocLnBhZGRvY2sudjEuTGlzdEpvYnNSZXNwb25zZSIkkAIBgtPkkwIbEhkvdjEvdGVuYW50cy97dGVuYW50fS9qb2JzEnsKCFJldHJ5Sm9iEhsucGFkZG9jay52MS5SZXRyeUpvYlJlcXVlc3QaHC5wYWRkb2NrLnYxLlJldHJ5Sm9iUmVzcG9uc2UiNILT5JMCLjoBKmIDam9iIiQvdjEvdGVuYW50cy97dGVuYW50fS9qb2JzL3tpZH06cmV0cnkSggEKCUNhbmNlbEpvYhIcLnBhZGRvY2sudjEuQ2FuY2VsSm9iUmVxdWVzdBodLnBhZGRvY2sudjEuQ2FuY2VsSm9iUmVzcG9uc2UiOJACAoLT5JMCLzoBKmIDam9iIiUvdjEvdGVuYW50cy97dGVuYW50fS9qb2JzL3tpZH06Y2FuY2VsQqcBCg5jb20ucGFkZG9jay52MUIPSm9iU2VydmljZVByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_annotations, file_google_protobuf_struct, file_google_protobuf_timestamp, file_paddock_v1_job]);
 
 /**
  * AddJobRequest is an HTTP request for a handler, and when to run it.
@@ -143,6 +143,62 @@ export const AddJobResponseSchema: GenMessage<AddJobResponse> = /*@__PURE__*/
   messageDesc(file_paddock_v1_job_service, 1);
 
 /**
+ * FireScheduleRequest names a schedule.
+ *
+ * @generated from message paddock.v1.FireScheduleRequest
+ */
+export type FireScheduleRequest = Message<"paddock.v1.FireScheduleRequest"> & {
+  /**
+   * The tenant.
+   *
+   * @generated from field: string tenant = 1;
+   */
+  tenant: string;
+
+  /**
+   * The mount's name.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * The schedule's place in the mount's `schedules`, from 0.
+   *
+   * @generated from field: uint32 schedule = 3;
+   */
+  schedule: number;
+};
+
+/**
+ * Describes the message paddock.v1.FireScheduleRequest.
+ * Use `create(FireScheduleRequestSchema)` to create a new message.
+ */
+export const FireScheduleRequestSchema: GenMessage<FireScheduleRequest> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_job_service, 2);
+
+/**
+ * FireScheduleResponse describes the tick.
+ *
+ * @generated from message paddock.v1.FireScheduleResponse
+ */
+export type FireScheduleResponse = Message<"paddock.v1.FireScheduleResponse"> & {
+  /**
+   * The job.
+   *
+   * @generated from field: paddock.v1.Job job = 1;
+   */
+  job?: Job | undefined;
+};
+
+/**
+ * Describes the message paddock.v1.FireScheduleResponse.
+ * Use `create(FireScheduleResponseSchema)` to create a new message.
+ */
+export const FireScheduleResponseSchema: GenMessage<FireScheduleResponse> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_job_service, 3);
+
+/**
  * GetJobRequest names a job.
  *
  * @generated from message paddock.v1.GetJobRequest
@@ -168,7 +224,7 @@ export type GetJobRequest = Message<"paddock.v1.GetJobRequest"> & {
  * Use `create(GetJobRequestSchema)` to create a new message.
  */
 export const GetJobRequestSchema: GenMessage<GetJobRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_job_service, 2);
+  messageDesc(file_paddock_v1_job_service, 4);
 
 /**
  * GetJobResponse describes the job.
@@ -189,7 +245,7 @@ export type GetJobResponse = Message<"paddock.v1.GetJobResponse"> & {
  * Use `create(GetJobResponseSchema)` to create a new message.
  */
 export const GetJobResponseSchema: GenMessage<GetJobResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_job_service, 3);
+  messageDesc(file_paddock_v1_job_service, 5);
 
 /**
  * ListJobsRequest asks for a page of jobs.
@@ -238,7 +294,7 @@ export type ListJobsRequest = Message<"paddock.v1.ListJobsRequest"> & {
  * Use `create(ListJobsRequestSchema)` to create a new message.
  */
 export const ListJobsRequestSchema: GenMessage<ListJobsRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_job_service, 4);
+  messageDesc(file_paddock_v1_job_service, 6);
 
 /**
  * ListJobsResponse is a page of jobs.
@@ -266,7 +322,7 @@ export type ListJobsResponse = Message<"paddock.v1.ListJobsResponse"> & {
  * Use `create(ListJobsResponseSchema)` to create a new message.
  */
 export const ListJobsResponseSchema: GenMessage<ListJobsResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_job_service, 5);
+  messageDesc(file_paddock_v1_job_service, 7);
 
 /**
  * RetryJobRequest names a job.
@@ -294,7 +350,7 @@ export type RetryJobRequest = Message<"paddock.v1.RetryJobRequest"> & {
  * Use `create(RetryJobRequestSchema)` to create a new message.
  */
 export const RetryJobRequestSchema: GenMessage<RetryJobRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_job_service, 6);
+  messageDesc(file_paddock_v1_job_service, 8);
 
 /**
  * RetryJobResponse describes the job.
@@ -315,7 +371,7 @@ export type RetryJobResponse = Message<"paddock.v1.RetryJobResponse"> & {
  * Use `create(RetryJobResponseSchema)` to create a new message.
  */
 export const RetryJobResponseSchema: GenMessage<RetryJobResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_job_service, 7);
+  messageDesc(file_paddock_v1_job_service, 9);
 
 /**
  * CancelJobRequest names a job.
@@ -343,7 +399,7 @@ export type CancelJobRequest = Message<"paddock.v1.CancelJobRequest"> & {
  * Use `create(CancelJobRequestSchema)` to create a new message.
  */
 export const CancelJobRequestSchema: GenMessage<CancelJobRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_job_service, 8);
+  messageDesc(file_paddock_v1_job_service, 10);
 
 /**
  * CancelJobResponse describes the job.
@@ -364,7 +420,7 @@ export type CancelJobResponse = Message<"paddock.v1.CancelJobResponse"> & {
  * Use `create(CancelJobResponseSchema)` to create a new message.
  */
 export const CancelJobResponseSchema: GenMessage<CancelJobResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_job_service, 9);
+  messageDesc(file_paddock_v1_job_service, 11);
 
 /**
  * JobService keeps requests that run later, and again if they fail.
@@ -381,6 +437,16 @@ export const JobService: GenService<{
     methodKind: "unary";
     input: typeof AddJobRequestSchema;
     output: typeof AddJobResponseSchema;
+  },
+  /**
+   * FireSchedule adds a tick of one of a mount's schedules now, beside its regular ones. Role: admin.
+   *
+   * @generated from rpc paddock.v1.JobService.FireSchedule
+   */
+  fireSchedule: {
+    methodKind: "unary";
+    input: typeof FireScheduleRequestSchema;
+    output: typeof FireScheduleResponseSchema;
   },
   /**
    * GetJob gives a job with its result. Role: read, or invoke for the job's mount.

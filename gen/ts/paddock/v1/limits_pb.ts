@@ -11,7 +11,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/limits.proto.
  */
 export const file_paddock_v1_limits: GenFile = /*@__PURE__*/
-  fileDesc("ChdwYWRkb2NrL3YxL2xpbWl0cy5wcm90bxIKcGFkZG9jay52MSKyBAoGTGltaXRzEigKDXdhbGxfY2xvY2tfbXMYASABKA1CDLpICSoHGIC4mSkoAUgAiAEBEjIKDG1lbW9yeV9ieXRlcxgCIAEoAUIXukgUEhIZAAAAAAAAcEIpAAAAAAAAMEFIAYgBARImCg5vdXRib3VuZF9jYWxscxgDIAEoDUIJukgGKgQYwIQ9SAKIAQESPQoXbWF0ZXJpYWxpemVkX2JvZHlfYnl0ZXMYBCABKAFCF7pIFBISGQAAAAAAANBBKQAAAAAAAAAASAOIAQESHwoGY3B1X21zGAUgASgNQgq6SAcqBRiAuJkpSASIAQESJQoLY29uY3VycmVuY3kYBiABKA1CC7pICCoGGMCEPSgBSAWIAQESIQoKY2FsbF9kZXB0aBgHIAEoDUIIukgFKgMY6AdIBogBARIvCglsb2dfYnl0ZXMYCCABKAFCF7pIFBISGQAAAAAAANBBKQAAAAAAAAAASAeIAQESKQoPam9iX2NvbmN1cnJlbmN5GAkgASgNQgu6SAgqBhjAhD0oAUgIiAEBQhAKDl93YWxsX2Nsb2NrX21zQg8KDV9tZW1vcnlfYnl0ZXNCEQoPX291dGJvdW5kX2NhbGxzQhoKGF9tYXRlcmlhbGl6ZWRfYm9keV9ieXRlc0IJCgdfY3B1X21zQg4KDF9jb25jdXJyZW5jeUINCgtfY2FsbF9kZXB0aEIMCgpfbG9nX2J5dGVzQhIKEF9qb2JfY29uY3VycmVuY3kikAEKBVVzYWdlEhUKDXdhbGxfY2xvY2tfbXMYASABKAESDgoGY3B1X21zGAIgASgBEhQKDG1lbW9yeV9ieXRlcxgDIAEoARIWCg5vdXRib3VuZF9jYWxscxgEIAEoDRIfChdtYXRlcmlhbGl6ZWRfYm9keV9ieXRlcxgFIAEoARIRCglsb2dfYnl0ZXMYBiABKAEi7gMKBlF1b3RhcxI3ChFzdG9yZWRfY29kZV9ieXRlcxgBIAEoAUIXukgUEhIZAAA0JvVrDEMpAAAAAAAAAABIAIgBARI4ChJzdG9yZWRfc3RhdGVfYnl0ZXMYAiABKAFCF7pIFBISGQAANCb1awxDKQAAAAAAAAAASAGIAQESNgoQc3RvcmVkX2xvZ19ieXRlcxgDIAEoAUIXukgUEhIZAAA0JvVrDEMpAAAAAAAAAABIAogBARIaCg1jb2RlX3ZlcnNpb25zGAQgASgNSAOIAQESEwoGbW91bnRzGAUgASgNSASIAQESFAoHc2VjcmV0cxgGIAEoDUgFiAEBEhMKBnRva2VucxgHIAEoDUgGiAEBEhEKBGpvYnMYCCABKA1IB4gBARI2ChBzdG9yZWRfam9iX2J5dGVzGAkgASgBQhe6SBQSEhkAADQm9WsMQykAAAAAAAAAAEgIiAEBQhQKEl9zdG9yZWRfY29kZV9ieXRlc0IVChNfc3RvcmVkX3N0YXRlX2J5dGVzQhMKEV9zdG9yZWRfbG9nX2J5dGVzQhAKDl9jb2RlX3ZlcnNpb25zQgkKB19tb3VudHNCCgoIX3NlY3JldHNCCQoHX3Rva2Vuc0IHCgVfam9ic0ITChFfc3RvcmVkX2pvYl9ieXRlc0KjAQoOY29tLnBhZGRvY2sudjFCC0xpbWl0c1Byb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate]);
+  fileDesc("ChdwYWRkb2NrL3YxL2xpbWl0cy5wcm90bxIKcGFkZG9jay52MSL5BAoGTGltaXRzEigKDXdhbGxfY2xvY2tfbXMYASABKA1CDLpICSoHGIC4mSkoAUgAiAEBEjIKDG1lbW9yeV9ieXRlcxgCIAEoAUIXukgUEhIZAAAAAAAAcEIpAAAAAAAAMEFIAYgBARImCg5vdXRib3VuZF9jYWxscxgDIAEoDUIJukgGKgQYwIQ9SAKIAQESPQoXbWF0ZXJpYWxpemVkX2JvZHlfYnl0ZXMYBCABKAFCF7pIFBISGQAAAAAAANBBKQAAAAAAAAAASAOIAQESHwoGY3B1X21zGAUgASgNQgq6SAcqBRiAuJkpSASIAQESJQoLY29uY3VycmVuY3kYBiABKA1CC7pICCoGGMCEPSgBSAWIAQESIQoKY2FsbF9kZXB0aBgHIAEoDUIIukgFKgMY6AdIBogBARIvCglsb2dfYnl0ZXMYCCABKAFCF7pIFBISGQAAAAAAANBBKQAAAAAAAAAASAeIAQESKQoPam9iX2NvbmN1cnJlbmN5GAkgASgNQgu6SAgqBhjAhD0oAUgIiAEBEi0KE3JlcXVlc3RzX3Blcl9taW51dGUYCiABKA1CC7pICCoGGICU69wDSAmIAQFCEAoOX3dhbGxfY2xvY2tfbXNCDwoNX21lbW9yeV9ieXRlc0IRCg9fb3V0Ym91bmRfY2FsbHNCGgoYX21hdGVyaWFsaXplZF9ib2R5X2J5dGVzQgkKB19jcHVfbXNCDgoMX2NvbmN1cnJlbmN5Qg0KC19jYWxsX2RlcHRoQgwKCl9sb2dfYnl0ZXNCEgoQX2pvYl9jb25jdXJyZW5jeUIWChRfcmVxdWVzdHNfcGVyX21pbnV0ZSKQAQoFVXNhZ2USFQoNd2FsbF9jbG9ja19tcxgBIAEoARIOCgZjcHVfbXMYAiABKAESFAoMbWVtb3J5X2J5dGVzGAMgASgBEhYKDm91dGJvdW5kX2NhbGxzGAQgASgNEh8KF21hdGVyaWFsaXplZF9ib2R5X2J5dGVzGAUgASgBEhEKCWxvZ19ieXRlcxgGIAEoASKKBQoGUXVvdGFzEjcKEXN0b3JlZF9jb2RlX2J5dGVzGAEgASgBQhe6SBQSEhkAADQm9WsMQykAAAAAAAAAAEgAiAEBEjgKEnN0b3JlZF9zdGF0ZV9ieXRlcxgCIAEoAUIXukgUEhIZAAA0JvVrDEMpAAAAAAAAAABIAYgBARI2ChBzdG9yZWRfbG9nX2J5dGVzGAMgASgBQhe6SBQSEhkAADQm9WsMQykAAAAAAAAAAEgCiAEBEhoKDWNvZGVfdmVyc2lvbnMYBCABKA1IA4gBARITCgZtb3VudHMYBSABKA1IBIgBARIUCgdzZWNyZXRzGAYgASgNSAWIAQESEwoGdG9rZW5zGAcgASgNSAaIAQESEQoEam9icxgIIAEoDUgHiAEBEjYKEHN0b3JlZF9qb2JfYnl0ZXMYCSABKAFCF7pIFBISGQAANCb1awxDKQAAAAAAAAAASAiIAQESOQoTbW9udGhseV9pbnZvY2F0aW9ucxgKIAEoAUIXukgUEhIZAAA0JvVrDEMpAAAAAAAAAABICYgBARI0Cg5tb250aGx5X2NwdV9tcxgLIAEoAUIXukgUEhIZAAA0JvVrDEMpAAAAAAAAAABICogBAUIUChJfc3RvcmVkX2NvZGVfYnl0ZXNCFQoTX3N0b3JlZF9zdGF0ZV9ieXRlc0ITChFfc3RvcmVkX2xvZ19ieXRlc0IQCg5fY29kZV92ZXJzaW9uc0IJCgdfbW91bnRzQgoKCF9zZWNyZXRzQgkKB190b2tlbnNCBwoFX2pvYnNCEwoRX3N0b3JlZF9qb2JfYnl0ZXNCFgoUX21vbnRobHlfaW52b2NhdGlvbnNCEQoPX21vbnRobHlfY3B1X21zQqMBCg5jb20ucGFkZG9jay52MUILTGltaXRzUHJvdG9QAVo7Z2l0aHViLmNvbS9wYWRkb2NrLXNhbmRib3gvcGFkZG9jay9nZW4vcGFkZG9jay92MTtwYWRkb2NrdjGiAgNQWFiqAgpQYWRkb2NrLlYxygIKUGFkZG9ja1xWMeICFlBhZGRvY2tcVjFcR1BCTWV0YWRhdGHqAgtQYWRkb2NrOjpWMWIGcHJvdG8z", [file_buf_validate_validate]);
 
 /**
  * Limits bound a tenant's invocations. An absent field inherits: a mount's from its tenant, a
@@ -85,6 +85,13 @@ export type Limits = Message<"paddock.v1.Limits"> & {
    * @generated from field: optional uint32 job_concurrency = 9;
    */
   jobConcurrency?: number | undefined;
+
+  /**
+   * Requests on all nodes together: that many at once, refilled evenly over a minute. 0 is off.
+   *
+   * @generated from field: optional uint32 requests_per_minute = 10;
+   */
+  requestsPerMinute?: number | undefined;
 };
 
 /**
@@ -151,8 +158,8 @@ export const UsageSchema: GenMessage<Usage> = /*@__PURE__*/
   messageDesc(file_paddock_v1_limits, 1);
 
 /**
- * Quotas bound what a tenant stores. An absent field inherits from the server's flags. A write
- * past a quota fails as `limit_exceeded`, with the field's name as `limit`.
+ * Quotas bound what a tenant stores, and what it uses in a month. An absent field inherits from the server's
+ * flags. A write past a quota fails as `limit_exceeded`, with the field's name as `limit`.
  *
  * @generated from message paddock.v1.Quotas
  */
@@ -219,6 +226,20 @@ export type Quotas = Message<"paddock.v1.Quotas"> & {
    * @generated from field: optional double stored_job_bytes = 9;
    */
   storedJobBytes?: number | undefined;
+
+  /**
+   * Invocations in a UTC month. Past it requests are refused as `rate_limited`. 0 is off.
+   *
+   * @generated from field: optional double monthly_invocations = 10;
+   */
+  monthlyInvocations?: number | undefined;
+
+  /**
+   * Processor time in a UTC month. Past it requests are refused as `rate_limited`. 0 is off.
+   *
+   * @generated from field: optional double monthly_cpu_ms = 11;
+   */
+  monthlyCpuMs?: number | undefined;
 };
 
 /**

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/log.proto.
  */
 export const file_paddock_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChRwYWRkb2NrL3YxL2xvZy5wcm90bxIKcGFkZG9jay52MSLmAgoJTG9nUmVjb3JkEigKBHRpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhAKCHNldmVyaXR5GAIgASgJEgwKBGJvZHkYAyABKAkSEAoIdHJhY2VfaWQYBCABKAkSDwoHc3Bhbl9pZBgFIAEoCRIPCgdzZXJ2aWNlGAYgASgJEgsKA3JlZhgHIAEoCRIOCgZzb3VyY2UYCCABKAkSDgoGc3RhdHVzGAkgASgNEiAKBXVzYWdlGAogASgLMhEucGFkZG9jay52MS5Vc2FnZRIiCgZsaW1pdHMYCyABKAsyEi5wYWRkb2NrLnYxLkxpbWl0cxIkCgdwcm9ibGVtGAwgASgLMhMucGFkZG9jay52MS5Qcm9ibGVtEhYKDnBhcmVudF9zcGFuX2lkGA0gASgJEioKCG91dGJvdW5kGA4gASgLMhgucGFkZG9jay52MS5PdXRib3VuZENhbGwijwEKDE91dGJvdW5kQ2FsbBINCgVncmFudBgBIAEoCRIOCgZtZXRob2QYAiABKAkSCwoDdXJsGAMgASgJEg4KBnN0YXR1cxgEIAEoDRITCgtkdXJhdGlvbl9tcxgFIAEoARIRCglyZWRpcmVjdHMYBiABKA0SDAoEY29kZRgHIAEoCRINCgVlcnJvchgIIAEoCSL3AQoLU3RhdHNCdWNrZXQSLgoKc3RhcnRfdGltZRgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEAoIcmVxdWVzdHMYAiABKAESNwoIZmFpbHVyZXMYAyADKAsyJS5wYWRkb2NrLnYxLlN0YXRzQnVja2V0LkZhaWx1cmVzRW50cnkSHwoEcGVhaxgEIAEoCzIRLnBhZGRvY2sudjEuVXNhZ2USGwoTdG90YWxfd2FsbF9jbG9ja19tcxgFIAEoARovCg1GYWlsdXJlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoAToCOAFCoAEKDmNvbS5wYWRkb2NrLnYxQghMb2dQcm90b1ABWjtnaXRodWIuY29tL3BhZGRvY2stc2FuZGJveC9wYWRkb2NrL2dlbi9wYWRkb2NrL3YxO3BhZGRvY2t2MaICA1BYWKoCClBhZGRvY2suVjHKAgpQYWRkb2NrXFYx4gIWUGFkZG9ja1xWMVxHUEJNZXRhZGF0YeoCC1BhZGRvY2s6OlYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_paddock_v1_limits, file_paddock_v1_problem]);
+  fileDesc("ChRwYWRkb2NrL3YxL2xvZy5wcm90bxIKcGFkZG9jay52MSL2AgoJTG9nUmVjb3JkEigKBHRpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhAKCHNldmVyaXR5GAIgASgJEgwKBGJvZHkYAyABKAkSEAoIdHJhY2VfaWQYBCABKAkSDwoHc3Bhbl9pZBgFIAEoCRIPCgdzZXJ2aWNlGAYgASgJEgsKA3JlZhgHIAEoCRIOCgZzb3VyY2UYCCABKAkSDgoGc3RhdHVzGAkgASgNEiAKBXVzYWdlGAogASgLMhEucGFkZG9jay52MS5Vc2FnZRIiCgZsaW1pdHMYCyABKAsyEi5wYWRkb2NrLnYxLkxpbWl0cxIkCgdwcm9ibGVtGAwgASgLMhMucGFkZG9jay52MS5Qcm9ibGVtEhYKDnBhcmVudF9zcGFuX2lkGA0gASgJEioKCG91dGJvdW5kGA4gASgLMhgucGFkZG9jay52MS5PdXRib3VuZENhbGwSDgoGam9iX2lkGA8gASgJIo8BCgxPdXRib3VuZENhbGwSDQoFZ3JhbnQYASABKAkSDgoGbWV0aG9kGAIgASgJEgsKA3VybBgDIAEoCRIOCgZzdGF0dXMYBCABKA0SEwoLZHVyYXRpb25fbXMYBSABKAESEQoJcmVkaXJlY3RzGAYgASgNEgwKBGNvZGUYByABKAkSDQoFZXJyb3IYCCABKAki9wEKC1N0YXRzQnVja2V0Ei4KCnN0YXJ0X3RpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhAKCHJlcXVlc3RzGAIgASgBEjcKCGZhaWx1cmVzGAMgAygLMiUucGFkZG9jay52MS5TdGF0c0J1Y2tldC5GYWlsdXJlc0VudHJ5Eh8KBHBlYWsYBCABKAsyES5wYWRkb2NrLnYxLlVzYWdlEhsKE3RvdGFsX3dhbGxfY2xvY2tfbXMYBSABKAEaLwoNRmFpbHVyZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAE6AjgBQqABCg5jb20ucGFkZG9jay52MUIITG9nUHJvdG9QAVo7Z2l0aHViLmNvbS9wYWRkb2NrLXNhbmRib3gvcGFkZG9jay9nZW4vcGFkZG9jay92MTtwYWRkb2NrdjGiAgNQWFiqAgpQYWRkb2NrLlYxygIKUGFkZG9ja1xWMeICFlBhZGRvY2tcVjFcR1BCTWV0YWRhdGHqAgtQYWRkb2NrOjpWMWIGcHJvdG8z", [file_google_protobuf_timestamp, file_paddock_v1_limits, file_paddock_v1_problem]);
 
 /**
  * LogRecord is one line of a tenant's log.
@@ -75,7 +75,7 @@ export type LogRecord = Message<"paddock.v1.LogRecord"> & {
 
   /**
    * `console` for the handler's lines, `outbound` for each call that it made or was denied,
-   * `limit` for a warning that over 80% of a limit was used, `hint` for a warning of code that surely
+   * `limit` for a warning that over 80% of a limit was used, `canary` for the withdrawal of one, `hint` for a warning of code that surely
    * does not do what was meant, and `invocation` for the one closing record. The list may grow.
    *
    * @generated from field: string source = 8;
@@ -123,6 +123,13 @@ export type LogRecord = Message<"paddock.v1.LogRecord"> & {
    * @generated from field: paddock.v1.OutboundCall outbound = 14;
    */
   outbound?: OutboundCall | undefined;
+
+  /**
+   * In the closing record of a job's attempt, the job.
+   *
+   * @generated from field: string job_id = 15;
+   */
+  jobId: string;
 };
 
 /**

@@ -16,7 +16,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/mount.proto.
  */
 export const file_paddock_v1_mount: GenFile = /*@__PURE__*/
-  fileDesc("ChZwYWRkb2NrL3YxL21vdW50LnByb3RvEgpwYWRkb2NrLnYxIogHCgVNb3VudBISCgRuYW1lGAEgASgJQgTiQQEDEhkKBHBhdGgYAiABKAlCC7pICMgBAXIDGIAEEhgKA3JlZhgDIAEoCUILukgIyAEBcgMYgAISMQoGYWNjZXNzGAQgASgJQiG6SB7YAQFyGVIFdG9rZW5SBnB1YmxpY1IIaW50ZXJuYWwSDQoFcmV1c2UYBSABKAgSJwoGY29uZmlnGAYgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBJDCgdzZWNyZXRzGAcgAygLMh4ucGFkZG9jay52MS5Nb3VudC5TZWNyZXRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIeCgRjb3JzGAggASgLMhAucGFkZG9jay52MS5Db3JzEiIKBmxpbWl0cxgJIAEoCzISLnBhZGRvY2sudjEuTGltaXRzEkEKBmdyYW50cxgKIAMoCzIdLnBhZGRvY2sudjEuTW91bnQuR3JhbnRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIMCgRldGFnGAsgASgJEjIKEGVmZmVjdGl2ZV9saW1pdHMYDCABKAsyEi5wYWRkb2NrLnYxLkxpbWl0c0IE4kEBAxIaCgxwcmV2aW91c19yZWYYDSABKAlCBOJBAQMSEQoDdXJsGA4gASgJQgTiQQEDEjUKC2NyZWF0ZV90aW1lGA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEIE4kEBAxI1Cgt1cGRhdGVfdGltZRgQIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSIAoFcmV0cnkYESABKAsyES5wYWRkb2NrLnYxLlJldHJ5EjEKCXNjaGVkdWxlcxgSIAMoCzIULnBhZGRvY2sudjEuU2NoZWR1bGVCCLpIBZIBAhAQEhEKCXJlYWxfdGltZRgTIAEoCBItChRpbnN0YW5jZV9jb25jdXJyZW5jeRgUIAEoDUIKukgHKgUY6AcoAUgAiAEBGi4KDFNlY3JldHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGkAKC0dyYW50c0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnBhZGRvY2sudjEuR3JhbnQ6AjgBQhcKFV9pbnN0YW5jZV9jb25jdXJyZW5jeSKwAQoIU2NoZWR1bGUSIwoEY3JvbhgBIAEoCUIVukgSchAyDl5bIC1+XXswLDI1Nn0kEhoKCXRpbWVfem9uZRgCIAEoCUIHukgEcgIoQBIqCgN1cmwYAyABKAlCHbpIGnIYMhZeW15ceDAwLVx4MWZdezAsMTAwMH0kEjcKDW5leHRfcnVuX3RpbWUYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wQgTiQQEDIo8BCgVSZXRyeRIhCghhdHRlbXB0cxgBIAEoDUIKukgHKgUY6AcoAUgAiAEBEhcKCmJhY2tvZmZfbXMYAiABKA1IAYgBARIbCg5tYXhfYmFja29mZl9tcxgDIAEoDUgCiAEBQgsKCV9hdHRlbXB0c0INCgtfYmFja29mZl9tc0IRCg9fbWF4X2JhY2tvZmZfbXMiNwoEQ29ycxIaCgdvcmlnaW5zGAEgAygJQgm6SAaSAQMQgAISEwoLY3JlZGVudGlhbHMYAiABKAgibwoFR3JhbnQSLAoIaHR0cF9vdXQYASABKAsyGC5wYWRkb2NrLnYxLkh0dHBPdXRHcmFudEgAEikKBnByZWZpeBgCIAEoCzIXLnBhZGRvY2sudjEuUHJlZml4R3JhbnRIAEINCgRraW5kEgW6SAIIASJOCgxIdHRwT3V0R3JhbnQSGgoFaG9zdHMYASADKAlCC7pICJIBBQgBEOgHEiIKBmluamVjdBgCIAEoCzISLnBhZGRvY2sudjEuSW5qZWN0InwKBkluamVjdBIbCgZoZWFkZXIYASABKAlCC7pICMgBAXIDGIABEhgKBnByZWZpeBgCIAEoCUIIukgFcgMYgAISOwoGc2VjcmV0GAMgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIigKC1ByZWZpeEdyYW50EhkKBHBhdGgYASABKAlCC7pICMgBAXIDGIAEQqIBCg5jb20ucGFkZG9jay52MUIKTW91bnRQcm90b1ABWjtnaXRodWIuY29tL3BhZGRvY2stc2FuZGJveC9wYWRkb2NrL2dlbi9wYWRkb2NrL3YxO3BhZGRvY2t2MaICA1BYWKoCClBhZGRvY2suVjHKAgpQYWRkb2NrXFYx4gIWUGFkZG9ja1xWMVxHUEJNZXRhZGF0YeoCC1BhZGRvY2s6OlYxYgZwcm90bzM", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_struct, file_google_protobuf_timestamp, file_paddock_v1_limits]);
+  fileDesc("ChZwYWRkb2NrL3YxL21vdW50LnByb3RvEgpwYWRkb2NrLnYxIqwHCgVNb3VudBISCgRuYW1lGAEgASgJQgTiQQEDEhkKBHBhdGgYAiABKAlCC7pICMgBAXIDGIAEEhgKA3JlZhgDIAEoCUILukgIyAEBcgMYgAISMQoGYWNjZXNzGAQgASgJQiG6SB7YAQFyGVIFdG9rZW5SBnB1YmxpY1IIaW50ZXJuYWwSDQoFcmV1c2UYBSABKAgSJwoGY29uZmlnGAYgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBJDCgdzZWNyZXRzGAcgAygLMh4ucGFkZG9jay52MS5Nb3VudC5TZWNyZXRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIeCgRjb3JzGAggASgLMhAucGFkZG9jay52MS5Db3JzEiIKBmxpbWl0cxgJIAEoCzISLnBhZGRvY2sudjEuTGltaXRzEkEKBmdyYW50cxgKIAMoCzIdLnBhZGRvY2sudjEuTW91bnQuR3JhbnRzRW50cnlCErpID5oBDBCAAiIHcgUQARiAARIMCgRldGFnGAsgASgJEjIKEGVmZmVjdGl2ZV9saW1pdHMYDCABKAsyEi5wYWRkb2NrLnYxLkxpbWl0c0IE4kEBAxIaCgxwcmV2aW91c19yZWYYDSABKAlCBOJBAQMSEQoDdXJsGA4gASgJQgTiQQEDEjUKC2NyZWF0ZV90aW1lGA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEIE4kEBAxI1Cgt1cGRhdGVfdGltZRgQIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSIAoFcmV0cnkYESABKAsyES5wYWRkb2NrLnYxLlJldHJ5EjEKCXNjaGVkdWxlcxgSIAMoCzIULnBhZGRvY2sudjEuU2NoZWR1bGVCCLpIBZIBAhAQEhEKCXJlYWxfdGltZRgTIAEoCBItChRpbnN0YW5jZV9jb25jdXJyZW5jeRgUIAEoDUIKukgHKgUY6AcoAUgAiAEBEiIKBmNhbmFyeRgVIAEoCzISLnBhZGRvY2sudjEuQ2FuYXJ5Gi4KDFNlY3JldHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGkAKC0dyYW50c0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnBhZGRvY2sudjEuR3JhbnQ6AjgBQhcKFV9pbnN0YW5jZV9jb25jdXJyZW5jeSJMCgZDYW5hcnkSGAoDcmVmGAEgASgJQgu6SAjIAQFyAxiAAhIoCgdwZXJjZW50GAIgASgBQhe6SBQSEhkAAAAAAABZQCkAAAAAAAAAACKwAQoIU2NoZWR1bGUSIwoEY3JvbhgBIAEoCUIVukgSchAyDl5bIC1+XXswLDI1Nn0kEhoKCXRpbWVfem9uZRgCIAEoCUIHukgEcgIoQBIqCgN1cmwYAyABKAlCHbpIGnIYMhZeW15ceDAwLVx4MWZdezAsMTAwMH0kEjcKDW5leHRfcnVuX3RpbWUYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wQgTiQQEDIo8BCgVSZXRyeRIhCghhdHRlbXB0cxgBIAEoDUIKukgHKgUY6AcoAUgAiAEBEhcKCmJhY2tvZmZfbXMYAiABKA1IAYgBARIbCg5tYXhfYmFja29mZl9tcxgDIAEoDUgCiAEBQgsKCV9hdHRlbXB0c0INCgtfYmFja29mZl9tc0IRCg9fbWF4X2JhY2tvZmZfbXMiNwoEQ29ycxIaCgdvcmlnaW5zGAEgAygJQgm6SAaSAQMQgAISEwoLY3JlZGVudGlhbHMYAiABKAgibwoFR3JhbnQSLAoIaHR0cF9vdXQYASABKAsyGC5wYWRkb2NrLnYxLkh0dHBPdXRHcmFudEgAEikKBnByZWZpeBgCIAEoCzIXLnBhZGRvY2sudjEuUHJlZml4R3JhbnRIAEINCgRraW5kEgW6SAIIASJOCgxIdHRwT3V0R3JhbnQSGgoFaG9zdHMYASADKAlCC7pICJIBBQgBEOgHEiIKBmluamVjdBgCIAEoCzISLnBhZGRvY2sudjEuSW5qZWN0InwKBkluamVjdBIbCgZoZWFkZXIYASABKAlCC7pICMgBAXIDGIABEhgKBnByZWZpeBgCIAEoCUIIukgFcgMYgAISOwoGc2VjcmV0GAMgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIigKC1ByZWZpeEdyYW50EhkKBHBhdGgYASABKAlCC7pICMgBAXIDGIAEQqIBCg5jb20ucGFkZG9jay52MUIKTW91bnRQcm90b1ABWjtnaXRodWIuY29tL3BhZGRvY2stc2FuZGJveC9wYWRkb2NrL2dlbi9wYWRkb2NrL3YxO3BhZGRvY2t2MaICA1BYWKoCClBhZGRvY2suVjHKAgpQYWRkb2NrXFYx4gIWUGFkZG9ja1xWMVxHUEJNZXRhZGF0YeoCC1BhZGRvY2s6OlYxYgZwcm90bzM", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_struct, file_google_protobuf_timestamp, file_paddock_v1_limits]);
 
 /**
  * Mount puts a ref on a URL path, with config, grants and limits. Output-only fields are ignored
@@ -166,6 +166,13 @@ export type Mount = Message<"paddock.v1.Mount"> & {
    * @generated from field: optional uint32 instance_concurrency = 20;
    */
   instanceConcurrency?: number | undefined;
+
+  /**
+   * Another version that gets a share of its requests.
+   *
+   * @generated from field: paddock.v1.Canary canary = 21;
+   */
+  canary?: Canary | undefined;
 };
 
 /**
@@ -174,6 +181,35 @@ export type Mount = Message<"paddock.v1.Mount"> & {
  */
 export const MountSchema: GenMessage<Mount> = /*@__PURE__*/
   messageDesc(file_paddock_v1_mount, 0);
+
+/**
+ * Canary is a version on trial. It is withdrawn after five failures or 5xx answers in a row, unless the mount's own
+ * version is failing too.
+ *
+ * @generated from message paddock.v1.Canary
+ */
+export type Canary = Message<"paddock.v1.Canary"> & {
+  /**
+   * The code, as `code:NAME@VERSION`.
+   *
+   * @generated from field: string ref = 1;
+   */
+  ref: string;
+
+  /**
+   * Its share of requests, each of which is chosen at random.
+   *
+   * @generated from field: double percent = 2;
+   */
+  percent: number;
+};
+
+/**
+ * Describes the message paddock.v1.Canary.
+ * Use `create(CanarySchema)` to create a new message.
+ */
+export const CanarySchema: GenMessage<Canary> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_mount, 1);
 
 /**
  * Schedule makes a job of each of its ticks. A tick calls the export `scheduled` if there is one, and is
@@ -216,7 +252,7 @@ export type Schedule = Message<"paddock.v1.Schedule"> & {
  * Use `create(ScheduleSchema)` to create a new message.
  */
 export const ScheduleSchema: GenMessage<Schedule> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 1);
+  messageDesc(file_paddock_v1_mount, 2);
 
 /**
  * Retry says how often a job is tried, and how long it waits in between. The wait doubles.
@@ -251,7 +287,7 @@ export type Retry = Message<"paddock.v1.Retry"> & {
  * Use `create(RetrySchema)` to create a new message.
  */
 export const RetrySchema: GenMessage<Retry> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 2);
+  messageDesc(file_paddock_v1_mount, 3);
 
 /**
  * Cors is answered by the gateway, for preflights and problems too.
@@ -279,7 +315,7 @@ export type Cors = Message<"paddock.v1.Cors"> & {
  * Use `create(CorsSchema)` to create a new message.
  */
 export const CorsSchema: GenMessage<Cors> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 3);
+  messageDesc(file_paddock_v1_mount, 4);
 
 /**
  * Grant is one capability.
@@ -316,7 +352,7 @@ export type Grant = Message<"paddock.v1.Grant"> & {
  * Use `create(GrantSchema)` to create a new message.
  */
 export const GrantSchema: GenMessage<Grant> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 4);
+  messageDesc(file_paddock_v1_mount, 5);
 
 /**
  * HttpOutGrant allows HTTP and HTTPS calls to listed hosts. Each redirect hop is checked again.
@@ -345,7 +381,7 @@ export type HttpOutGrant = Message<"paddock.v1.HttpOutGrant"> & {
  * Use `create(HttpOutGrantSchema)` to create a new message.
  */
 export const HttpOutGrantSchema: GenMessage<HttpOutGrant> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 5);
+  messageDesc(file_paddock_v1_mount, 6);
 
 /**
  * Inject sets a header to a secret, over HTTPS or to an address that the operator listed.
@@ -380,7 +416,7 @@ export type Inject = Message<"paddock.v1.Inject"> & {
  * Use `create(InjectSchema)` to create a new message.
  */
 export const InjectSchema: GenMessage<Inject> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 6);
+  messageDesc(file_paddock_v1_mount, 7);
 
 /**
  * PrefixGrant allows calls to the tenant's own mounts.
@@ -401,5 +437,5 @@ export type PrefixGrant = Message<"paddock.v1.PrefixGrant"> & {
  * Use `create(PrefixGrantSchema)` to create a new message.
  */
 export const PrefixGrantSchema: GenMessage<PrefixGrant> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount, 7);
+  messageDesc(file_paddock_v1_mount, 8);
 

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/mount_service.proto.
  */
 export const file_paddock_v1_mount_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch5wYWRkb2NrL3YxL21vdW50X3NlcnZpY2UucHJvdG8SCnBhZGRvY2sudjEizQEKD1B1dE1vdW50UmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSOQoEbmFtZRgCIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIoCgVtb3VudBgDIAEoCzIRLnBhZGRvY2sudjEuTW91bnRCBrpIA8gBARIYChBhbGxvd191bmRlcGxveWVkGAQgASgIIjQKEFB1dE1vdW50UmVzcG9uc2USIAoFbW91bnQYASABKAsyES5wYWRkb2NrLnYxLk1vdW50IokBCg9HZXRNb3VudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQiNAoQR2V0TW91bnRSZXNwb25zZRIgCgVtb3VudBgBIAEoCzIRLnBhZGRvY2sudjEuTW91bnQiiwEKEUxpc3RNb3VudHNSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIbCglwYWdlX3NpemUYAiABKA1CCLpIBSoDGOgHEhwKCnBhZ2VfdG9rZW4YAyABKAlCCLpIBXIDGIACIlAKEkxpc3RNb3VudHNSZXNwb25zZRIhCgZtb3VudHMYASADKAsyES5wYWRkb2NrLnYxLk1vdW50EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSKzAQoUUm9sbGJhY2tNb3VudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSFQoDcmVmGAMgASgJQgi6SAVyAxiAAhIMCgRldGFnGAQgASgJIjkKFVJvbGxiYWNrTW91bnRSZXNwb25zZRIgCgVtb3VudBgBIAEoCzIRLnBhZGRvY2sudjEuTW91bnQimgEKEkRlbGV0ZU1vdW50UmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSOQoEbmFtZRgCIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIMCgRldGFnGAMgASgJIhUKE0RlbGV0ZU1vdW50UmVzcG9uc2UymgUKDE1vdW50U2VydmljZRKCAQoIUHV0TW91bnQSGy5wYWRkb2NrLnYxLlB1dE1vdW50UmVxdWVzdBocLnBhZGRvY2sudjEuUHV0TW91bnRSZXNwb25zZSI7kAICgtPkkwIyOgVtb3VudGIFbW91bnQaIi92MS90ZW5hbnRzL3t0ZW5hbnR9L21vdW50cy97bmFtZX0SewoIR2V0TW91bnQSGy5wYWRkb2NrLnYxLkdldE1vdW50UmVxdWVzdBocLnBhZGRvY2sudjEuR2V0TW91bnRSZXNwb25zZSI0kAIBgtPkkwIrYgVtb3VudBIiL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfRJzCgpMaXN0TW91bnRzEh0ucGFkZG9jay52MS5MaXN0TW91bnRzUmVxdWVzdBoeLnBhZGRvY2sudjEuTGlzdE1vdW50c1Jlc3BvbnNlIiaQAgGC0+STAh0SGy92MS90ZW5hbnRzL3t0ZW5hbnR9L21vdW50cxKTAQoNUm9sbGJhY2tNb3VudBIgLnBhZGRvY2sudjEuUm9sbGJhY2tNb3VudFJlcXVlc3QaIS5wYWRkb2NrLnYxLlJvbGxiYWNrTW91bnRSZXNwb25zZSI9gtPkkwI3OgEqYgVtb3VudCIrL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfTpyb2xsYmFjaxJ9CgtEZWxldGVNb3VudBIeLnBhZGRvY2sudjEuRGVsZXRlTW91bnRSZXF1ZXN0Gh8ucGFkZG9jay52MS5EZWxldGVNb3VudFJlc3BvbnNlIi2QAgKC0+STAiQqIi92MS90ZW5hbnRzL3t0ZW5hbnR9L21vdW50cy97bmFtZX1CqQEKDmNvbS5wYWRkb2NrLnYxQhFNb3VudFNlcnZpY2VQcm90b1ABWjtnaXRodWIuY29tL3BhZGRvY2stc2FuZGJveC9wYWRkb2NrL2dlbi9wYWRkb2NrL3YxO3BhZGRvY2t2MaICA1BYWKoCClBhZGRvY2suVjHKAgpQYWRkb2NrXFYx4gIWUGFkZG9ja1xWMVxHUEJNZXRhZGF0YeoCC1BhZGRvY2s6OlYxYgZwcm90bzM", [file_buf_validate_validate, file_google_api_annotations, file_paddock_v1_mount]);
+  fileDesc("Ch5wYWRkb2NrL3YxL21vdW50X3NlcnZpY2UucHJvdG8SCnBhZGRvY2sudjEi4gEKD1B1dE1vdW50UmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSOQoEbmFtZRgCIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIoCgVtb3VudBgDIAEoCzIRLnBhZGRvY2sudjEuTW91bnRCBrpIA8gBARIYChBhbGxvd191bmRlcGxveWVkGAQgASgIEhMKC2NyZWF0ZV9vbmx5GAUgASgIIjQKEFB1dE1vdW50UmVzcG9uc2USIAoFbW91bnQYASABKAsyES5wYWRkb2NrLnYxLk1vdW50IokBCg9HZXRNb3VudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQiNAoQR2V0TW91bnRSZXNwb25zZRIgCgVtb3VudBgBIAEoCzIRLnBhZGRvY2sudjEuTW91bnQiiwEKEUxpc3RNb3VudHNSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIbCglwYWdlX3NpemUYAiABKA1CCLpIBSoDGOgHEhwKCnBhZ2VfdG9rZW4YAyABKAlCCLpIBXIDGIACIlAKEkxpc3RNb3VudHNSZXNwb25zZRIhCgZtb3VudHMYASADKAsyES5wYWRkb2NrLnYxLk1vdW50EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSKzAQoUUm9sbGJhY2tNb3VudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSFQoDcmVmGAMgASgJQgi6SAVyAxiAAhIMCgRldGFnGAQgASgJIjkKFVJvbGxiYWNrTW91bnRSZXNwb25zZRIgCgVtb3VudBgBIAEoCzIRLnBhZGRvY2sudjEuTW91bnQimwEKE1Byb21vdGVNb3VudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSDAoEZXRhZxgDIAEoCSI4ChRQcm9tb3RlTW91bnRSZXNwb25zZRIgCgVtb3VudBgBIAEoCzIRLnBhZGRvY2sudjEuTW91bnQimgEKEkRlbGV0ZU1vdW50UmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSOQoEbmFtZRgCIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIMCgRldGFnGAMgASgJIhUKE0RlbGV0ZU1vdW50UmVzcG9uc2UyrAYKDE1vdW50U2VydmljZRKCAQoIUHV0TW91bnQSGy5wYWRkb2NrLnYxLlB1dE1vdW50UmVxdWVzdBocLnBhZGRvY2sudjEuUHV0TW91bnRSZXNwb25zZSI7kAICgtPkkwIyOgVtb3VudGIFbW91bnQaIi92MS90ZW5hbnRzL3t0ZW5hbnR9L21vdW50cy97bmFtZX0SewoIR2V0TW91bnQSGy5wYWRkb2NrLnYxLkdldE1vdW50UmVxdWVzdBocLnBhZGRvY2sudjEuR2V0TW91bnRSZXNwb25zZSI0kAIBgtPkkwIrYgVtb3VudBIiL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfRJzCgpMaXN0TW91bnRzEh0ucGFkZG9jay52MS5MaXN0TW91bnRzUmVxdWVzdBoeLnBhZGRvY2sudjEuTGlzdE1vdW50c1Jlc3BvbnNlIiaQAgGC0+STAh0SGy92MS90ZW5hbnRzL3t0ZW5hbnR9L21vdW50cxKTAQoNUm9sbGJhY2tNb3VudBIgLnBhZGRvY2sudjEuUm9sbGJhY2tNb3VudFJlcXVlc3QaIS5wYWRkb2NrLnYxLlJvbGxiYWNrTW91bnRSZXNwb25zZSI9gtPkkwI3OgEqYgVtb3VudCIrL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfTpyb2xsYmFjaxKPAQoMUHJvbW90ZU1vdW50Eh8ucGFkZG9jay52MS5Qcm9tb3RlTW91bnRSZXF1ZXN0GiAucGFkZG9jay52MS5Qcm9tb3RlTW91bnRSZXNwb25zZSI8gtPkkwI2OgEqYgVtb3VudCIqL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfTpwcm9tb3RlEn0KC0RlbGV0ZU1vdW50Eh4ucGFkZG9jay52MS5EZWxldGVNb3VudFJlcXVlc3QaHy5wYWRkb2NrLnYxLkRlbGV0ZU1vdW50UmVzcG9uc2UiLZACAoLT5JMCJCoiL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfUKpAQoOY29tLnBhZGRvY2sudjFCEU1vdW50U2VydmljZVByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_annotations, file_paddock_v1_mount]);
 
 /**
  * PutMountRequest is a whole mount.
@@ -49,6 +49,13 @@ export type PutMountRequest = Message<"paddock.v1.PutMountRequest"> & {
    * @generated from field: bool allow_undeployed = 4;
    */
   allowUndeployed: boolean;
+
+  /**
+   * Makes it a `conflict` if the mount exists.
+   *
+   * @generated from field: bool create_only = 5;
+   */
+  createOnly: boolean;
 };
 
 /**
@@ -255,6 +262,62 @@ export const RollbackMountResponseSchema: GenMessage<RollbackMountResponse> = /*
   messageDesc(file_paddock_v1_mount_service, 7);
 
 /**
+ * PromoteMountRequest names a mount that has a canary.
+ *
+ * @generated from message paddock.v1.PromoteMountRequest
+ */
+export type PromoteMountRequest = Message<"paddock.v1.PromoteMountRequest"> & {
+  /**
+   * The tenant.
+   *
+   * @generated from field: string tenant = 1;
+   */
+  tenant: string;
+
+  /**
+   * The mount's name.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * If set, it must be the mount's.
+   *
+   * @generated from field: string etag = 3;
+   */
+  etag: string;
+};
+
+/**
+ * Describes the message paddock.v1.PromoteMountRequest.
+ * Use `create(PromoteMountRequestSchema)` to create a new message.
+ */
+export const PromoteMountRequestSchema: GenMessage<PromoteMountRequest> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_mount_service, 8);
+
+/**
+ * PromoteMountResponse is the mount as stored.
+ *
+ * @generated from message paddock.v1.PromoteMountResponse
+ */
+export type PromoteMountResponse = Message<"paddock.v1.PromoteMountResponse"> & {
+  /**
+   * The mount.
+   *
+   * @generated from field: paddock.v1.Mount mount = 1;
+   */
+  mount?: Mount | undefined;
+};
+
+/**
+ * Describes the message paddock.v1.PromoteMountResponse.
+ * Use `create(PromoteMountResponseSchema)` to create a new message.
+ */
+export const PromoteMountResponseSchema: GenMessage<PromoteMountResponse> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_mount_service, 9);
+
+/**
  * DeleteMountRequest names a mount.
  *
  * @generated from message paddock.v1.DeleteMountRequest
@@ -287,7 +350,7 @@ export type DeleteMountRequest = Message<"paddock.v1.DeleteMountRequest"> & {
  * Use `create(DeleteMountRequestSchema)` to create a new message.
  */
 export const DeleteMountRequestSchema: GenMessage<DeleteMountRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 8);
+  messageDesc(file_paddock_v1_mount_service, 10);
 
 /**
  * DeleteMountResponse is empty.
@@ -302,7 +365,7 @@ export type DeleteMountResponse = Message<"paddock.v1.DeleteMountResponse"> & {
  * Use `create(DeleteMountResponseSchema)` to create a new message.
  */
 export const DeleteMountResponseSchema: GenMessage<DeleteMountResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 9);
+  messageDesc(file_paddock_v1_mount_service, 11);
 
 /**
  * MountService points paths at code.
@@ -312,7 +375,7 @@ export const DeleteMountResponseSchema: GenMessage<DeleteMountResponse> = /*@__P
 export const MountService: GenService<{
   /**
    * PutMount creates or replaces a mount. It evaluates the module with the mount's config and
-   * secrets first, and changes nothing if that fails. Role: admin.
+   * secrets first, and changes nothing if that fails. Role: admin, or deploy to change only `ref` and `canary`.
    *
    * @generated from rpc paddock.v1.MountService.PutMount
    */
@@ -342,7 +405,7 @@ export const MountService: GenService<{
     output: typeof ListMountsResponseSchema;
   },
   /**
-   * RollbackMount points a mount at an older ref, and keeps its other settings. Role: admin.
+   * RollbackMount points a mount at an older ref, and keeps its other settings. Role: deploy.
    *
    * @generated from rpc paddock.v1.MountService.RollbackMount
    */
@@ -350,6 +413,16 @@ export const MountService: GenService<{
     methodKind: "unary";
     input: typeof RollbackMountRequestSchema;
     output: typeof RollbackMountResponseSchema;
+  },
+  /**
+   * PromoteMount makes a mount's canary its ref. Role: deploy.
+   *
+   * @generated from rpc paddock.v1.MountService.PromoteMount
+   */
+  promoteMount: {
+    methodKind: "unary";
+    input: typeof PromoteMountRequestSchema;
+    output: typeof PromoteMountResponseSchema;
   },
   /**
    * DeleteMount deletes a mount and its state. Role: admin.

@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/tenant.proto.
  */
 export const file_paddock_v1_tenant: GenFile = /*@__PURE__*/
-  fileDesc("ChdwYWRkb2NrL3YxL3RlbmFudC5wcm90bxIKcGFkZG9jay52MSKFBQoGVGVuYW50EhIKBG5hbWUYASABKAlCBOJBAQMSIgoGbGltaXRzGAIgASgLMhIucGFkZG9jay52MS5MaW1pdHMSHwoMZWdyZXNzX2FsbG93GAMgAygJQgm6SAaSAQMQgAISIgoGcXVvdGFzGAQgASgLMhIucGFkZG9jay52MS5RdW90YXMSDAoEZXRhZxgFIAEoCRIyChBlZmZlY3RpdmVfbGltaXRzGAYgASgLMhIucGFkZG9jay52MS5MaW1pdHNCBOJBAQMSMgoQZWZmZWN0aXZlX3F1b3RhcxgHIAEoCzISLnBhZGRvY2sudjEuUXVvdGFzQgTiQQEDEi0KC3F1b3RhX3VzYWdlGAggASgLMhIucGFkZG9jay52MS5RdW90YXNCBOJBAQMSKgoHYnJlYWtlchgJIAEoCzITLnBhZGRvY2sudjEuQnJlYWtlckIE4kEBAxIZCgtnYXRld2F5X3VybBgKIAEoCUIE4kEBAxI1CgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSNQoLdXBkYXRlX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wQgTiQQEDEkIKBmdyYW50cxgNIAMoCzIeLnBhZGRvY2sudjEuVGVuYW50LkdyYW50c0VudHJ5QhK6SA+aAQwQgAIiB3IFEAEYgAESHgoLaG9zdHNfYWxsb3cYDiADKAlCCbpIBpIBAxDoBxpACgtHcmFudHNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5wYWRkb2NrLnYxLkdyYW50OgI4ASJ7CgdCcmVha2VyEhEKBG9wZW4YASABKAhIAIgBARIuCgpjbG9zZV90aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIkCghicmVhY2hlcxgDIAMoCzISLnBhZGRvY2sudjEuQnJlYWNoQgcKBV9vcGVuIjoKBkJyZWFjaBIPCgdzZXJ2aWNlGAEgASgJEg0KBWxpbWl0GAIgASgJEhAKCHRyYWNlX2lkGAMgASgJQqMBCg5jb20ucGFkZG9jay52MUILVGVuYW50UHJvdG9QAVo7Z2l0aHViLmNvbS9wYWRkb2NrLXNhbmRib3gvcGFkZG9jay9nZW4vcGFkZG9jay92MTtwYWRkb2NrdjGiAgNQWFiqAgpQYWRkb2NrLlYxygIKUGFkZG9ja1xWMeICFlBhZGRvY2tcVjFcR1BCTWV0YWRhdGHqAgtQYWRkb2NrOjpWMWIGcHJvdG8z", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_timestamp, file_paddock_v1_limits, file_paddock_v1_mount]);
+  fileDesc("ChdwYWRkb2NrL3YxL3RlbmFudC5wcm90bxIKcGFkZG9jay52MSK1BQoGVGVuYW50EhIKBG5hbWUYASABKAlCBOJBAQMSIgoGbGltaXRzGAIgASgLMhIucGFkZG9jay52MS5MaW1pdHMSHwoMZWdyZXNzX2FsbG93GAMgAygJQgm6SAaSAQMQgAISIgoGcXVvdGFzGAQgASgLMhIucGFkZG9jay52MS5RdW90YXMSDAoEZXRhZxgFIAEoCRIyChBlZmZlY3RpdmVfbGltaXRzGAYgASgLMhIucGFkZG9jay52MS5MaW1pdHNCBOJBAQMSMgoQZWZmZWN0aXZlX3F1b3RhcxgHIAEoCzISLnBhZGRvY2sudjEuUXVvdGFzQgTiQQEDEi0KC3F1b3RhX3VzYWdlGAggASgLMhIucGFkZG9jay52MS5RdW90YXNCBOJBAQMSKgoHYnJlYWtlchgJIAEoCzITLnBhZGRvY2sudjEuQnJlYWtlckIE4kEBAxIZCgtnYXRld2F5X3VybBgKIAEoCUIE4kEBAxI1CgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSNQoLdXBkYXRlX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wQgTiQQEDEkIKBmdyYW50cxgNIAMoCzIeLnBhZGRvY2sudjEuVGVuYW50LkdyYW50c0VudHJ5QhK6SA+aAQwQgAIiB3IFEAEYgAESHgoLaG9zdHNfYWxsb3cYDiADKAlCCbpIBpIBAxDoBxIuCg1icmVha2VyX3Njb3BlGA8gASgJQhe6SBTYAQFyD1IGdGVuYW50UgVtb3VudBpACgtHcmFudHNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5wYWRkb2NrLnYxLkdyYW50OgI4ASKQAQoHQnJlYWtlchIRCgRvcGVuGAEgASgISACIAQESLgoKY2xvc2VfdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJAoIYnJlYWNoZXMYAyADKAsyEi5wYWRkb2NrLnYxLkJyZWFjaBITCgtvcGVuX21vdW50cxgEIAMoCUIHCgVfb3BlbiI6CgZCcmVhY2gSDwoHc2VydmljZRgBIAEoCRINCgVsaW1pdBgCIAEoCRIQCgh0cmFjZV9pZBgDIAEoCUKjAQoOY29tLnBhZGRvY2sudjFCC1RlbmFudFByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_timestamp, file_paddock_v1_limits, file_paddock_v1_mount]);
 
 /**
  * Tenant owns code, mounts, secrets, state and logs. Output-only fields are ignored in a write.
@@ -124,6 +124,14 @@ export type Tenant = Message<"paddock.v1.Tenant"> & {
    * @generated from field: repeated string hosts_allow = 14;
    */
   hostsAllow: string[];
+
+  /**
+   * `tenant` (the default) has one breaker for all its code. `mount` has one for each mount, and one for the code that
+   * runs without a mount. The tenant's then opens when 8 of those are open.
+   *
+   * @generated from field: string breaker_scope = 15;
+   */
+  breakerScope: string;
 };
 
 /**
@@ -159,6 +167,13 @@ export type Breaker = Message<"paddock.v1.Breaker"> & {
    * @generated from field: repeated paddock.v1.Breach breaches = 3;
    */
   breaches: Breach[];
+
+  /**
+   * With the `breaker_scope` `mount`, the mounts whose own breakers are open. `(run)` stands for code without a mount.
+   *
+   * @generated from field: repeated string open_mounts = 4;
+   */
+  openMounts: string[];
 };
 
 /**

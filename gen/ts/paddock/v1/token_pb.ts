@@ -28,7 +28,7 @@ export type Token = Message<"paddock.v1.Token"> & {
   id: string;
 
   /**
-   * `admin` (all within the tenant), `read`, or `invoke` (calls mounts, and nothing else).
+   * `admin` (all within the tenant), `deploy` (reads, and releases code), `read`, or `invoke` (calls mounts, and nothing else).
    *
    * @generated from field: string role = 2;
    */
