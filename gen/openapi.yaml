@@ -1661,7 +1661,7 @@ paths:
                     type: string
                 - name: since
                   in: query
-                  description: The start of this UTC month unless set. Usage is kept by the hour, and the hour in which this falls is included.
+                  description: The start of the UTC month of `until` unless set. Usage is kept by the hour, and the hour in which this falls is included.
                   schema:
                     type: string
                     format: date-time
@@ -1719,7 +1719,7 @@ paths:
                     type: string
                 - name: since
                   in: query
-                  description: The start of this UTC month unless set. Usage is kept by the hour, and the hour in which this falls is included.
+                  description: The start of the UTC month of `until` unless set. Usage is kept by the hour, and the hour in which this falls is included.
                   schema:
                     type: string
                     format: date-time
@@ -2617,8 +2617,8 @@ components:
                     type: string
                     description: |-
                         `console` for the handler's lines, `outbound` for each call that it made or was denied,
-                         `limit` for a warning that over 80% of a limit was used, `canary` for the withdrawal of one, `hint` for a warning of code that surely
-                         does not do what was meant, and `invocation` for the one closing record. The list may grow.
+                         `limit` for a warning that over 80% of a limit was used, `canary` for the withdrawal of one, `hint` for a warning of code that
+                         surely does not do what was meant, and `invocation` for the one closing record. The list may grow.
                 status:
                     type: integer
                     description: In a closing record, the HTTP status of the answer or of the problem.
@@ -2805,7 +2805,7 @@ components:
                     description: |-
                         The kind of failure: `contract_violation`, `capability_denied`, `limit_exceeded`,
                          `engine_unavailable`, `not_found`, `bad_request`, `validation_failed`, `unauthorized`,
-                         `forbidden`, `conflict`, `payload_too_large`, `unavailable`, `deadline_exceeded` or
+                         `forbidden`, `conflict`, `payload_too_large`, `rate_limited`, `unavailable`, `deadline_exceeded` or
                          `internal`. The list may grow.
                 detail:
                     type: string
@@ -3386,7 +3386,9 @@ components:
                     description: Names the token in lists and when it is revoked.
                 role:
                     type: string
-                    description: '`admin` (all within the tenant), `deploy` (reads, and releases code), `read`, or `invoke` (calls mounts, and nothing else).'
+                    description: |-
+                        `admin` (all within the tenant), `deploy` (reads, and releases code), `read`, `invoke` (calls mounts, and nothing else),
+                         or `run` (calls Run, and nothing else).
                 label:
                     type: string
                     description: A note on what it is for.
@@ -3482,7 +3484,7 @@ components:
                     description: The token's tenant. Empty for the operator.
                 role:
                     type: string
-                    description: '`operator`, `admin`, `deploy`, `read` or `invoke`.'
+                    description: '`operator`, `admin`, `deploy`, `read`, `invoke` or `run`.'
                 token:
                     allOf:
                         - $ref: '#/components/schemas/Token'

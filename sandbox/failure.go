@@ -15,6 +15,7 @@ const (
 	CodeContractViolation Code = "contract_violation"
 	CodeCapabilityDenied  Code = "capability_denied"
 	CodeLimitExceeded     Code = "limit_exceeded"
+	CodeRateLimited       Code = "rate_limited"
 	CodeEngineUnavailable Code = "engine_unavailable"
 	CodeNotFound          Code = "not_found"
 	CodeBadRequest        Code = "bad_request"
@@ -51,6 +52,7 @@ var codes = map[Code]struct {
 	CodeContractViolation: {"Contract violation", http.StatusBadGateway, grpcUnknown},
 	CodeCapabilityDenied:  {"Capability denied", http.StatusForbidden, grpcPermissionDenied},
 	CodeLimitExceeded:     {"Limit exceeded", http.StatusServiceUnavailable, grpcResourceExhausted},
+	CodeRateLimited:       {"Rate limited", http.StatusTooManyRequests, grpcResourceExhausted},
 	CodeEngineUnavailable: {"Engine unavailable", http.StatusNotImplemented, grpcUnimplemented},
 	CodeNotFound:          {"Not found", http.StatusNotFound, grpcNotFound},
 	CodeBadRequest:        {"Bad request", http.StatusBadRequest, grpcInvalidArgument},
@@ -155,7 +157,7 @@ func (f *Failure) HTTPStatus() int { return codes[f.Code].http }
 
 // GRPCCode is the status that gRPC and Connect callers get.
 func (f *Failure) GRPCCode() uint32 {
-	if f.RetryAfter > 0 {
+	if f.RetryAfter > 0 && f.Code != CodeRateLimited {
 		return grpcUnavailable
 	}
 	return codes[f.Code].grpc

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/paddock-sandbox/paddock/internal/severity"
 )
@@ -75,4 +76,11 @@ type State interface {
 	Swap(ctx context.Context, key string, expected, next *string) (bool, error)
 	// List gives keys in order, and a cursor that is empty on the last page. A limit of 0 is the default.
 	List(ctx context.Context, prefix, cursor string, limit int) (keys []string, next string, err error)
+}
+
+// ExpiringState is a [State] whose keys can expire. Without it, a handler that gives ttlMs is refused.
+type ExpiringState interface {
+	State
+	// WithTTL gives the same state, in which what Put and Swap write is gone after a time.
+	WithTTL(ttl time.Duration) State
 }

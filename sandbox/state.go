@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
@@ -43,6 +44,12 @@ func (c *calls) applyState(m *wire.State) (*engine.StateResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	if m.Op.TTLMs != 0 {
+		store, err = withTTL(store, m.Op.TTLMs)
+		if err != nil {
+			return nil, err
+		}
+	}
 	ctx, op, result := c.hostCtx, &m.Op, new(engine.StateResult)
 	switch op.Verb {
 	case engine.StateGet:
@@ -60,4 +67,17 @@ func (c *calls) applyState(m *wire.State) (*engine.StateResult, error) {
 		result.Keys, result.Cursor, err = store.List(ctx, op.Key, op.Cursor, max(op.Limit, 0))
 	}
 	return result, err
+}
+
+func withTTL(store State, ms int64) (State, error) {
+	if ms < 1 || ms > engine.MaxTTLMs {
+		return nil, Failf(CodeBadRequest, "a key of the state can last from 1 ms to ten years, not %d ms", ms)
+	}
+	expiring, canExpire := store.(ExpiringState)
+	if !canExpire {
+		f := Failf(CodeCapabilityDenied, "the keys of this invocation's state cannot expire")
+		f.Capability = "state"
+		return nil, f
+	}
+	return expiring.WithTTL(time.Duration(ms) * time.Millisecond), nil
 }

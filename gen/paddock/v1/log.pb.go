@@ -40,8 +40,8 @@ type LogRecord struct {
 	// The code that ran.
 	Ref string `protobuf:"bytes,7,opt,name=ref,proto3" json:"ref,omitempty"`
 	// `console` for the handler's lines, `outbound` for each call that it made or was denied,
-	// `limit` for a warning that over 80% of a limit was used, `canary` for the withdrawal of one, `hint` for a warning of code that surely
-	// does not do what was meant, and `invocation` for the one closing record. The list may grow.
+	// `limit` for a warning that over 80% of a limit was used, `canary` for the withdrawal of one, `hint` for a warning of code that
+	// surely does not do what was meant, and `invocation` for the one closing record. The list may grow.
 	Source string `protobuf:"bytes,8,opt,name=source,proto3" json:"source,omitempty"`
 	// In a closing record, the HTTP status of the answer or of the problem.
 	Status uint32 `protobuf:"varint,9,opt,name=status,proto3" json:"status,omitempty"`

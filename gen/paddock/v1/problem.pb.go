@@ -33,7 +33,7 @@ type Problem struct {
 	Status uint32 `protobuf:"varint,3,opt,name=status,proto3" json:"status,omitempty"`
 	// The kind of failure: `contract_violation`, `capability_denied`, `limit_exceeded`,
 	// `engine_unavailable`, `not_found`, `bad_request`, `validation_failed`, `unauthorized`,
-	// `forbidden`, `conflict`, `payload_too_large`, `unavailable`, `deadline_exceeded` or
+	// `forbidden`, `conflict`, `payload_too_large`, `rate_limited`, `unavailable`, `deadline_exceeded` or
 	// `internal`. The list may grow.
 	Code string `protobuf:"bytes,4,opt,name=code,proto3" json:"code,omitempty"`
 	// What happened. Cut at 1 KiB in an answer; the log keeps more.

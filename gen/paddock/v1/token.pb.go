@@ -27,7 +27,8 @@ type Token struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Names the token in lists and when it is revoked.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// `admin` (all within the tenant), `deploy` (reads, and releases code), `read`, or `invoke` (calls mounts, and nothing else).
+	// `admin` (all within the tenant), `deploy` (reads, and releases code), `read`, `invoke` (calls mounts, and nothing else),
+	// or `run` (calls Run, and nothing else).
 	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
 	// A note on what it is for.
 	Label string `protobuf:"bytes,3,opt,name=label,proto3" json:"label,omitempty"`

@@ -415,7 +415,7 @@ type WhoAmIResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The token's tenant. Empty for the operator.
 	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	// `operator`, `admin`, `deploy`, `read` or `invoke`.
+	// `operator`, `admin`, `deploy`, `read`, `invoke` or `run`.
 	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
 	// The token. Absent for the operator.
 	Token         *Token `protobuf:"bytes,3,opt,name=token,proto3" json:"token,omitempty"`

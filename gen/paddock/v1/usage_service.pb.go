@@ -158,7 +158,7 @@ type GetUsageRequest struct {
 	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	// Only this mount, or code that ran without one.
 	Mount string `protobuf:"bytes,2,opt,name=mount,proto3" json:"mount,omitempty"`
-	// The start of this UTC month unless set. Usage is kept by the hour, and the hour in which this falls is included.
+	// The start of the UTC month of `until` unless set. Usage is kept by the hour, and the hour in which this falls is included.
 	Since *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=since,proto3" json:"since,omitempty"`
 	// Now unless set. An hour that starts before it is included.
 	Until *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=until,proto3" json:"until,omitempty"`
@@ -313,7 +313,7 @@ type GetAllUsageRequest struct {
 	TenantName string `protobuf:"bytes,1,opt,name=tenant_name,json=tenantName,proto3" json:"tenant_name,omitempty"`
 	// Only this mount, or code that ran without one.
 	Mount string `protobuf:"bytes,2,opt,name=mount,proto3" json:"mount,omitempty"`
-	// The start of this UTC month unless set. Usage is kept by the hour, and the hour in which this falls is included.
+	// The start of the UTC month of `until` unless set. Usage is kept by the hour, and the hour in which this falls is included.
 	Since *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=since,proto3" json:"since,omitempty"`
 	// Now unless set. An hour that starts before it is included.
 	Until *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=until,proto3" json:"until,omitempty"`

@@ -72,7 +72,12 @@ type StateOp struct {
 	Value, Expected *string
 	Cursor          string
 	Limit           int
+	// TTLMs is how long what is written lasts, or zero for ever.
+	TTLMs int64
 }
+
+// MaxTTLMs is ten years.
+const MaxTTLMs = 10 * 365 * 24 * 3600 * 1000
 
 // StateResult answers a StateOp.
 type StateResult struct {

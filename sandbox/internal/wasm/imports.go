@@ -39,6 +39,8 @@ var imports = []struct {
 	{"state_put", 4, (*guest).statePut},
 	{"state_delete", 2, (*guest).stateDelete},
 	{"state_swap", 6, (*guest).stateSwap},
+	{"state_put_expiring", 6, (*guest).statePutExpiring},
+	{"state_swap_expiring", 8, (*guest).stateSwapExpiring},
 	{"state_list", 5, (*guest).stateList},
 	{"enqueue", 4, (*guest).enqueue},
 	{"result", 3, (*guest).result},
@@ -254,6 +256,24 @@ func (g *guest) stateDelete(a *arguments) int32 {
 
 func (g *guest) stateSwap(a *arguments) int32 {
 	return g.state(&engine.StateOp{Verb: engine.StateSwap, Key: a.text(), Expected: a.optionalText(), Value: a.optionalText()})
+}
+
+func (g *guest) statePutExpiring(a *arguments) int32 {
+	return g.state(&engine.StateOp{Verb: engine.StatePut, Key: a.text(), Value: new(a.text()), TTLMs: a.ttl()})
+}
+
+func (g *guest) stateSwapExpiring(a *arguments) int32 {
+	return g.state(&engine.StateOp{Verb: engine.StateSwap, Key: a.text(), Expected: a.optionalText(), Value: a.optionalText(), TTLMs: a.ttl()})
+}
+
+// ttl takes a number of milliseconds as its low and its high 32 bits.
+func (a *arguments) ttl() int64 {
+	low, high := uint32(a.number()), a.number()
+	ms := int64(high)<<32 | int64(low)
+	if ms < 1 || ms > engine.MaxTTLMs {
+		a.reject("%d ms is not from 1 ms to ten years", ms)
+	}
+	return ms
 }
 
 func (g *guest) stateList(a *arguments) int32 {

@@ -55,6 +55,7 @@ func (m *State) fields(c *codec) {
 	optional(c, &m.Op.Value, text)
 	optional(c, &m.Op.Expected, text)
 	number(c, &m.Op.Limit)
+	number(c, &m.Op.TTLMs)
 	number(c, &m.Oversize)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"connectrpc.com/connect"
 	"github.com/rs/cors"
+	"golang.org/x/time/rate"
 
 	"github.com/paddock-sandbox/paddock/gen"
 	"github.com/paddock-sandbox/paddock/sandbox"
@@ -26,6 +27,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/telemetry"
 	"github.com/paddock-sandbox/paddock/server/internal/trace"
+	"github.com/paddock-sandbox/paddock/server/internal/usage"
 )
 
 // Config is what the API is made from.
@@ -37,6 +39,7 @@ type Config struct {
 	Modules    *modules.Folder
 	Log        *logs.Log
 	Store      *store.Store
+	Usage      *usage.Meter
 	Metrics    *telemetry.Metrics
 	Logger     *slog.Logger
 	// GatewayOrigin is where a tenant's mounts are.
@@ -54,6 +57,7 @@ type API struct {
 	procedures map[string]http.Handler
 
 	services []string
+	denials  denials
 
 	// draining ends when the node begins to stop, and streams when endless calls must end.
 	draining, streams context.Context
@@ -63,6 +67,7 @@ type API struct {
 // New returns the API.
 func New(config Config) (*API, error) {
 	a := &API{config: config, errors: connect.NewErrorWriter(), procedures: map[string]http.Handler{}}
+	a.denials.byTenant = map[int64]*rate.Limiter{}
 	a.draining, a.drain = context.WithCancel(context.Background())
 	a.streams, a.endStreams = context.WithCancel(context.Background())
 

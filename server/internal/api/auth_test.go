@@ -24,16 +24,17 @@ import (
 var allowed = func() map[string][]string {
 	read := []string{
 		"GetLogs", "TailLogs", "GetStats", "ListCode", "GetCode", "GetMount", "ListMounts", "GetTenant", "ListSecrets", "WhoAmI",
-		"GetJob", "ListJobs", "ListModules",
+		"GetJob", "ListJobs", "ListModules", "GetUsage",
 	}
+	release := []string{"Deploy", "PutMount", "RollbackMount", "PromoteMount"}
 	write := []string{
-		"Deploy", "DeleteCode", "PutMount", "RollbackMount", "DeleteMount",
+		"DeleteCode", "DeleteMount", "FireSchedule", "ListState", "PutState", "DeleteState", "ListAuditEvents",
 		"CreateToken", "ListTokens", "DeleteToken", "PutSecret", "DeleteSecret", "RetryJob", "CancelJob",
 	}
 	return map[string][]string{
 		"invoke": {"Invoke", "AddJob", "GetJob", "WhoAmI"}, "read": read,
-		"admin": slices.Concat(read, write, []string{"Invoke", "AddJob", "Run"}), "other": {"WhoAmI", "ListModules"},
-		"run": {"Run", "WhoAmI"},
+		"admin": slices.Concat(read, release, write, []string{"Invoke", "AddJob", "Run"}), "other": {"WhoAmI", "ListModules"},
+		"run": {"Run", "WhoAmI"}, "deploy": slices.Concat(read, release),
 	}
 }()
 
@@ -73,7 +74,7 @@ func TestEveryProcedureIsGuarded(t *testing.T) {
 	n := nodetest.Start(t)
 	callers := map[string]*nodetest.Client{
 		"admin": n.WithRole("admin"), "read": n.WithRole("read"), "invoke": n.WithRole("invoke"), "run": n.WithRole("run"),
-		"other": n.PutTenant("other", "").WithRole("admin"),
+		"other": n.PutTenant("other", "").WithRole("admin"), "deploy": n.WithRole("deploy"),
 	}
 	require.NotEmpty(t, methods())
 	for _, method := range methods() {

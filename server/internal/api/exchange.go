@@ -23,6 +23,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/jobs"
 	"github.com/paddock-sandbox/paddock/server/internal/limits"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
+	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/trace"
 )
 
@@ -118,6 +119,8 @@ func (e *exchange) bodyCap(r *http.Request) body.Cap {
 		return around(sandbox.LimitBody, most)
 	case r.URL.Path == rpc.JobServiceAddJobProcedure || r.Pattern == addJobRoute:
 		return around(jobs.LimitBody, jobs.MaxBodyBytes)
+	case r.URL.Path == rpc.StateServicePutStateProcedure || r.Pattern == putStateRoute:
+		return around(store.LimitValue, store.MaxValueBytes)
 	case r.URL.Path == rpc.SandboxServiceDeployProcedure || r.Pattern == deployRoute:
 		return around(limits.BundleBytes, sandbox.MaxSourceBytes)
 	}

@@ -49,6 +49,12 @@ func asInvocation(in *pb.AddJobRequest) *pb.InvokeRequest {
 	return request
 }
 
+func (s service) FireSchedule(ctx context.Context, in *pb.FireScheduleRequest) (*pb.FireScheduleResponse, error) {
+	e := exchangeOf(ctx)
+	job, err := s.config.Jobs.Fire(ctx, e.tenant, in.Name, int(in.Schedule), e.trace)
+	return &pb.FireScheduleResponse{Job: job}, err
+}
+
 func (s service) GetJob(ctx context.Context, in *pb.GetJobRequest) (*pb.GetJobResponse, error) {
 	e := exchangeOf(ctx)
 	job, err := s.config.Jobs.Get(ctx, e.tenant, in.Id)

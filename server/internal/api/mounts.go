@@ -8,11 +8,14 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/auth"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 )
 
 func (s service) PutMount(ctx context.Context, in *pb.PutMountRequest) (*pb.PutMountResponse, error) {
-	mount, err := s.putMount(ctx, catalog.MountChange{Name: in.Name, Settings: in.Mount, AllowUndeployed: in.AllowUndeployed})
+	mount, err := s.putMount(ctx, catalog.MountChange{
+		Name: in.Name, Settings: in.Mount, AllowUndeployed: in.AllowUndeployed, CreateOnly: in.CreateOnly,
+	})
 	return &pb.PutMountResponse{Mount: mount}, err
 }
 
@@ -25,9 +28,18 @@ func (s service) RollbackMount(ctx context.Context, in *pb.RollbackMountRequest)
 	return &pb.RollbackMountResponse{Mount: mount}, err
 }
 
+func (s service) PromoteMount(ctx context.Context, in *pb.PromoteMountRequest) (*pb.PromoteMountResponse, error) {
+	change, err := exchangeOf(ctx).tenant.Promote(in.Name, in.Etag)
+	if err != nil {
+		return nil, err
+	}
+	mount, err := s.putMount(ctx, change)
+	return &pb.PromoteMountResponse{Mount: mount}, err
+}
+
 func (s service) putMount(ctx context.Context, change catalog.MountChange) (*pb.Mount, error) {
 	e := exchangeOf(ctx)
-	change.Trial = s.config.Dispatcher.Trial(e.trace)
+	change.Trial, change.CodeOnly = s.config.Dispatcher.Trial(e.trace), !e.caller.May(auth.Manage, e.named)
 	mount, err := s.config.Catalog.PutMount(ctx, e.tenant, change)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 
 	rpc "github.com/paddock-sandbox/paddock/gen/paddock/v1/paddockv1connect"
+	"github.com/paddock-sandbox/paddock/server/internal/audit"
 	"github.com/paddock-sandbox/paddock/server/internal/auth"
 )
 
@@ -25,7 +26,7 @@ type service struct {
 // addProcedures lists the API: each procedure, what it does for auth to decide on, and its method.
 func (a *API) addProcedures() {
 	s := service{config: &a.config, streams: a.streams}
-	unary(a, rpc.SandboxServiceDeployProcedure, auth.Manage, s.Deploy)
+	unary(a, rpc.SandboxServiceDeployProcedure, auth.Release, s.Deploy)
 	unary(a, rpc.SandboxServiceInvokeProcedure, auth.Invoke, s.Invoke)
 	unary(a, rpc.SandboxServiceRunProcedure, auth.Run, s.Run)
 	unary(a, rpc.SandboxServiceGetLogsProcedure, auth.Read, s.GetLogs)
@@ -37,17 +38,28 @@ func (a *API) addProcedures() {
 	unary(a, rpc.JobServiceListJobsProcedure, auth.Read, s.ListJobs)
 	unary(a, rpc.JobServiceRetryJobProcedure, auth.Manage, s.RetryJob)
 	unary(a, rpc.JobServiceCancelJobProcedure, auth.Manage, s.CancelJob)
+	unary(a, rpc.JobServiceFireScheduleProcedure, auth.Manage, s.FireSchedule)
 
 	unary(a, rpc.CodeServiceListCodeProcedure, auth.Read, s.ListCode)
 	unary(a, rpc.CodeServiceGetCodeProcedure, auth.Read, s.GetCode)
 	unary(a, rpc.CodeServiceDeleteCodeProcedure, auth.Manage, s.DeleteCode)
 	unary(a, rpc.CodeServiceListModulesProcedure, auth.Browse, s.ListModules)
 
-	unary(a, rpc.MountServicePutMountProcedure, auth.Manage, s.PutMount)
+	unary(a, rpc.MountServicePutMountProcedure, auth.Release, s.PutMount)
 	unary(a, rpc.MountServiceGetMountProcedure, auth.Read, s.GetMount)
 	unary(a, rpc.MountServiceListMountsProcedure, auth.Read, s.ListMounts)
-	unary(a, rpc.MountServiceRollbackMountProcedure, auth.Manage, s.RollbackMount)
+	unary(a, rpc.MountServiceRollbackMountProcedure, auth.Release, s.RollbackMount)
+	unary(a, rpc.MountServicePromoteMountProcedure, auth.Release, s.PromoteMount)
 	unary(a, rpc.MountServiceDeleteMountProcedure, auth.Manage, s.DeleteMount)
+
+	unary(a, rpc.StateServiceListStateProcedure, auth.Manage, s.ListState)
+	unary(a, rpc.StateServicePutStateProcedure, auth.Manage, s.PutState)
+	unary(a, rpc.StateServiceDeleteStateProcedure, auth.Manage, s.DeleteState)
+
+	unary(a, rpc.UsageServiceGetUsageProcedure, auth.Read, s.GetUsage)
+	unary(a, rpc.UsageServiceGetAllUsageProcedure, auth.Operate, s.GetAllUsage)
+	unary(a, rpc.AuditServiceListAuditEventsProcedure, auth.Manage, s.ListAuditEvents)
+	unary(a, rpc.AuditServiceListAllAuditEventsProcedure, auth.Operate, s.ListAllAuditEvents)
 
 	unary(a, rpc.TenantServicePutTenantProcedure, auth.Operate, s.PutTenant)
 	unary(a, rpc.TenantServiceGetTenantProcedure, auth.Read, s.GetTenant)
@@ -70,12 +82,28 @@ func (a *API) addProcedures() {
 }
 
 func unary[In, Out any](a *API, procedure string, action auth.Action, method func(context.Context, *In) (*Out, error)) {
-	a.procedures[procedure] = connect.NewUnaryHandlerSimple(procedure, func(ctx context.Context, in *decoded[In]) (*Out, error) {
+	handle := func(ctx context.Context, in *decoded[In]) (*Out, error) {
 		if err := a.admit(ctx, action, in.proto(), in.err); err != nil {
 			return nil, err
 		}
 		return method(ctx, &in.message)
-	}, a.optionsFor(procedure)...)
+	}
+	// Running a handler changes no setting, and is in the log.
+	if schema := schemaOf(procedure); idempotencyOf(schema) != connect.IdempotencyNoSideEffects && action != auth.Invoke && action != auth.Run {
+		handle = audited(a, string(schema.Name()), handle)
+	}
+	a.procedures[procedure] = connect.NewUnaryHandlerSimple(procedure, handle, a.optionsFor(procedure)...)
+}
+
+// audited has a write's transaction store who made it, and stores its denial.
+func audited[In, Out any](a *API, action string, handle func(context.Context, *decoded[In]) (*Out, error),
+) func(context.Context, *decoded[In]) (*Out, error) {
+	return func(ctx context.Context, in *decoded[In]) (*Out, error) {
+		ctx = audit.With(ctx, exchangeOf(ctx).origin(action))
+		out, err := handle(ctx, in)
+		a.auditDenial(ctx, in.proto(), err)
+		return out, err
+	}
 }
 
 func streaming[In, Out any](a *API, procedure string, action auth.Action,
@@ -90,15 +118,23 @@ func streaming[In, Out any](a *API, procedure string, action auth.Action,
 		}, a.optionsFor(procedure)...)
 }
 
-func (a *API) optionsFor(procedure string) []connect.HandlerOption {
+func schemaOf(procedure string) protoreflect.Descriptor {
 	name := protoreflect.FullName(strings.ReplaceAll(procedure[1:], "/", "."))
 	method, err := protoregistry.GlobalFiles.FindDescriptorByName(name)
 	if err != nil {
 		panic(err) // the name is a generated constant
 	}
-	idempotency := method.Options().(*descriptorpb.MethodOptions).GetIdempotencyLevel()
+	return method
+}
+
+func idempotencyOf(method protoreflect.Descriptor) connect.IdempotencyLevel {
+	return connect.IdempotencyLevel(method.Options().(*descriptorpb.MethodOptions).GetIdempotencyLevel())
+}
+
+func (a *API) optionsFor(procedure string) []connect.HandlerOption {
+	method := schemaOf(procedure)
 	return []connect.HandlerOption{
-		connect.WithSchema(method), connect.WithIdempotency(connect.IdempotencyLevel(idempotency)),
+		connect.WithSchema(method), connect.WithIdempotency(idempotencyOf(method)),
 		connect.WithInterceptors(conclusion{api: a}),
 		connect.WithCodec(protoCodec{}), connect.WithCodec(jsonCodec{"json"}), connect.WithCodec(jsonCodec{"json; charset=utf-8"}),
 		withBoundedGzip(), connect.WithCompressMinBytes(math.MaxInt), // compressing answers costs more than running most handlers

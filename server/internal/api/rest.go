@@ -17,8 +17,9 @@ import (
 
 // The routes that take large bodies.
 const (
-	deployRoute = "/v1/tenants/{tenant}/code/{name}"
-	addJobRoute = "POST /v1/tenants/{tenant}/jobs"
+	deployRoute   = "/v1/tenants/{tenant}/code/{name}"
+	addJobRoute   = "POST /v1/tenants/{tenant}/jobs"
+	putStateRoute = "PUT /v1/tenants/{tenant}/mounts/{name}/state"
 )
 
 // newTranscoder returns the handler that turns a REST request into a call of its procedure.
@@ -62,7 +63,7 @@ func (a *API) routeREST(mux *http.ServeMux, transcoder http.Handler) {
 		transcoder.ServeHTTP(w, r)
 	}))
 	for _, pattern := range []string{
-		"/v1/", "/v1/tenants", "/v1/tenants/{tenant}", "/v1/tenants/{tenant}/{rest...}", deployRoute, addJobRoute,
+		"/v1/", "/v1/tenants", "/v1/tenants/{tenant}", "/v1/tenants/{tenant}/{rest...}", deployRoute, addJobRoute, putStateRoute,
 	} {
 		mux.Handle(pattern, transcode)
 	}
@@ -84,7 +85,9 @@ func runsAHandler(r *http.Request) bool {
 
 // writeParameters are all that a write takes in its query. The transcoder would take any field there,
 // and let it override the body's.
-var writeParameters = []string{"allowUndeployed", "allow_undeployed", "etag", "filename", "skipEvaluation", "skip_evaluation"}
+var writeParameters = []string{
+	"allowUndeployed", "allow_undeployed", "createOnly", "create_only", "etag", "filename", "skipEvaluation", "skip_evaluation",
+}
 
 // checkQuery refuses what the transcoder would drop in silence, or let override the path or the body.
 func checkQuery(r *http.Request) error {
@@ -98,6 +101,9 @@ func checkQuery(r *http.Request) error {
 	for name, values := range query {
 		inPath := name == "tenant" || name == "version" || name == "name" && r.PathValue("rest") != "code"
 		inBody := r.Method != http.MethodGet && !slices.Contains(writeParameters, name)
+		if name == "key" && r.Method == http.MethodDelete {
+			inBody = false
+		}
 		if inPath || inBody || runsAHandler(r) {
 			return sandbox.Failf(sandbox.CodeBadRequest, "unknown query parameter %q", name)
 		}

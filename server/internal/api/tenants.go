@@ -13,7 +13,7 @@ import (
 )
 
 func (s service) PutTenant(ctx context.Context, in *pb.PutTenantRequest) (*pb.PutTenantResponse, error) {
-	t, err := s.config.Catalog.PutTenant(ctx, in.Tenant, in.Settings)
+	t, err := s.config.Catalog.PutTenant(ctx, in.Tenant, in.Settings, in.CreateOnly)
 	if err != nil {
 		return nil, err
 	}
@@ -48,8 +48,8 @@ func (s service) DeleteTenant(ctx context.Context, in *pb.DeleteTenantRequest) (
 }
 
 func (s service) ResetBreaker(ctx context.Context, _ *pb.ResetBreakerRequest) (*pb.ResetBreakerResponse, error) {
-	t := exchangeOf(ctx).tenant
-	if err := s.config.Dispatcher.ResetBreaker(ctx, t); err != nil {
+	t, err := s.config.Dispatcher.ResetBreaker(ctx, exchangeOf(ctx).tenant)
+	if err != nil {
 		return nil, err
 	}
 	tenant, err := s.describeTenant(ctx, t)
@@ -77,14 +77,16 @@ func (s service) describeTenant(ctx context.Context, t *catalog.Tenant) (*pb.Ten
 		hideOperatorSecrets(tenant)
 	}
 	tenant.EffectiveLimits, tenant.EffectiveQuotas, tenant.GatewayUrl = t.Limits, t.Quotas, s.config.GatewayOrigin(t.Name)
+	invocations, cpuMs := s.config.Usage.ThisMonth(t.ID)
 	tenant.QuotaUsage = &pb.Quotas{
 		StoredCodeBytes: new(float64(t.CodeBytes())), StoredStateBytes: new(float64(stateBytes)), StoredLogBytes: new(float64(logBytes)),
 		CodeVersions: new(uint32(len(t.Code))), Mounts: new(uint32(len(t.Mounts))),
 		Secrets: new(uint32(len(t.Secrets))), Tokens: new(uint32(len(t.Tokens))),
 		Jobs: new(uint32(jobs.Unfinished)), StoredJobBytes: new(float64(jobs.Bytes)),
+		MonthlyInvocations: &invocations, MonthlyCpuMs: &cpuMs,
 	}
 	state, open := s.config.Dispatcher.Breaker(t)
-	tenant.Breaker = &pb.Breaker{Open: &open}
+	tenant.Breaker = &pb.Breaker{Open: &open, OpenMounts: s.config.Dispatcher.OpenMounts(t)}
 	if open {
 		tenant.Breaker.CloseTime = timestamppb.New(state.CloseTime())
 		for _, b := range state.Breaches {

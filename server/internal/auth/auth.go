@@ -24,6 +24,7 @@ const tokenPrefix = "pdk_"
 const (
 	RoleOperator = "operator"
 	RoleAdmin    = "admin"
+	RoleDeploy   = "deploy"
 	RoleRead     = "read"
 	RoleInvoke   = "invoke"
 	RoleRun      = "run"
@@ -42,18 +43,21 @@ const (
 	Run    Action = "run"
 	Read   Action = "read"
 	// Follow asks about one job, as those who may add or read it do.
-	Follow  Action = "follow"
+	Follow Action = "follow"
+	// Release stores code, and changes which code a mount runs.
+	Release Action = "release"
 	Manage  Action = "manage"
 	Operate Action = "operate"
 )
 
 var rolesFor = map[Action][]string{
-	Identify: {RoleInvoke, RoleRun, RoleRead, RoleAdmin, RoleOperator},
-	Browse:   {RoleRead, RoleAdmin, RoleOperator},
+	Identify: {RoleInvoke, RoleRun, RoleRead, RoleDeploy, RoleAdmin, RoleOperator},
+	Browse:   {RoleRead, RoleDeploy, RoleAdmin, RoleOperator},
 	Run:      {RoleRun, RoleAdmin, RoleOperator},
 	Invoke:   {RoleInvoke, RoleAdmin, RoleOperator},
-	Read:     {RoleRead, RoleAdmin, RoleOperator},
-	Follow:   {RoleInvoke, RoleRead, RoleAdmin, RoleOperator},
+	Read:     {RoleRead, RoleDeploy, RoleAdmin, RoleOperator},
+	Follow:   {RoleInvoke, RoleRead, RoleDeploy, RoleAdmin, RoleOperator},
+	Release:  {RoleDeploy, RoleAdmin, RoleOperator},
 	Manage:   {RoleAdmin, RoleOperator},
 	Operate:  {RoleOperator},
 }

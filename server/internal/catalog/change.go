@@ -12,6 +12,7 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/audit"
 	"github.com/paddock-sandbox/paddock/server/internal/breaker"
 	"github.com/paddock-sandbox/paddock/server/internal/egress"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
@@ -66,6 +67,11 @@ func checkEtag(what, sent, stored string) error {
 		"Read it again, apply your change to that, and send the new etag.")
 }
 
+func errExists(kind, name string) error {
+	return problem.WithHint(sandbox.Failf(sandbox.CodeConflict, "%s %q exists already", kind, name),
+		"Choose another name, or leave out createOnly to replace it.")
+}
+
 // checkQuota passes while wanted is within the quota, whose name is that of its field.
 func checkQuota[N uint32 | float64](name string, wanted int64, most N, fix string) error {
 	if wanted <= int64(most) {
@@ -79,13 +85,13 @@ func stampTenant(name string, sent, old *pb.Tenant) *pb.Tenant {
 	now := timestamppb.Now()
 	return &pb.Tenant{
 		Name: name, Limits: sent.GetLimits(), Quotas: sent.GetQuotas(), EgressAllow: sent.GetEgressAllow(),
-		Grants: sent.GetGrants(), HostsAllow: sent.GetHostsAllow(),
+		Grants: sent.GetGrants(), HostsAllow: sent.GetHostsAllow(), BreakerScope: sent.GetBreakerScope(),
 		Etag: newID(), CreateTime: cmp.Or(old.GetCreateTime(), now), UpdateTime: now,
 	}
 }
 
-// PutTenant creates a tenant or replaces its settings.
-func (c *Catalog) PutTenant(ctx context.Context, name string, sent *pb.Tenant) (*Tenant, error) {
+// PutTenant creates a tenant, or unless createOnly is set replaces its settings.
+func (c *Catalog) PutTenant(ctx context.Context, name string, sent *pb.Tenant, createOnly bool) (*Tenant, error) {
 	for i, entry := range sent.GetEgressAllow() {
 		if _, err := egress.ParseGuard([]string{entry}); err != nil {
 			return nil, problem.Invalid(fmt.Sprintf("egressAllow[%d]", i), "%v", err)
@@ -96,6 +102,9 @@ func (c *Catalog) PutTenant(ctx context.Context, name string, sent *pb.Tenant) (
 		if t != nil {
 			old = t.Settings
 		}
+		if t != nil && createOnly {
+			return errExists("tenant", name)
+		}
 		if err := checkEtag(fmt.Sprintf("tenant %q", name), sent.GetEtag(), old.GetEtag()); err != nil {
 			return err
 		}
@@ -103,7 +112,10 @@ func (c *Catalog) PutTenant(ctx context.Context, name string, sent *pb.Tenant) (
 		if err := c.checkGiven(change, settings); err != nil {
 			return err
 		}
-		return change.PutTenant(settings)
+		if err := change.PutTenant(settings); err != nil {
+			return err
+		}
+		return change.Audit(name, audit.Changed(old, settings)...)
 	})
 	if err == nil && t == nil {
 		return nil, errNoTenant(name) // deleted at once
@@ -120,17 +132,20 @@ func (c *Catalog) DeleteTenant(ctx context.Context, of *Tenant, etag string) err
 		if err := checkEtag(fmt.Sprintf("tenant %q", t.Name), etag, t.Settings.Etag); err != nil {
 			return err
 		}
+		if err := change.Audit(t.Name); err != nil {
+			return err
+		}
 		return change.DeleteTenant()
 	})
 }
 
-// PutBreaker tells every node that a tenant's breaker has opened or been reset.
-func (c *Catalog) PutBreaker(ctx context.Context, of *Tenant, state breaker.State) error {
+// PutBreaker tells every node that a mount's breaker has opened, or for an empty name that the tenant's has opened or been reset.
+func (c *Catalog) PutBreaker(ctx context.Context, of *Tenant, mount string, state breaker.State) error {
 	return c.update(ctx, of, func(change *store.Change, t *Tenant) error {
-		if state.Time.Before(t.Breaker.Time) {
-			return nil
+		if err := change.Audit(t.Name); err != nil {
+			return err
 		}
-		return change.PutBreaker(state)
+		return change.PutBreaker(t.Breaker.With(mount, state))
 	})
 }
 
@@ -153,6 +168,9 @@ func (c *Catalog) AddCode(ctx context.Context, of *Tenant, code *pb.Code, bundle
 			return err
 		}
 		code.CreateTime = timestamppb.Now()
+		if err := change.Audit(code.Ref); err != nil {
+			return err
+		}
 		return change.AddCode(code, bundle)
 	})
 }
@@ -167,6 +185,9 @@ func (c *Catalog) DeleteCode(ctx context.Context, of *Tenant, ref string) error 
 			return problem.WithHint(sandbox.Failf(sandbox.CodeConflict, "%s is mounted by: %s", ref, problem.List(mounts)),
 				"Point those mounts at another version, or delete them, first.")
 		}
+		if err := change.Audit(ref); err != nil {
+			return err
+		}
 		return change.DeleteCode(ref)
 	})
 }
@@ -176,6 +197,9 @@ func (c *Catalog) AddToken(ctx context.Context, of *Tenant, token *pb.Token, has
 	token.Id, token.CreateTime = newID(), timestamppb.Now()
 	return c.update(ctx, of, func(change *store.Change, t *Tenant) error {
 		if err := checkQuota("tokens", int64(len(t.Tokens)+1), t.Quotas.GetTokens(), "Revoke expired or unused tokens"); err != nil {
+			return err
+		}
+		if err := change.Audit(token.Id, audit.Changed(nil, token)...); err != nil {
 			return err
 		}
 		return change.AddToken(store.Token{Settings: token, Hash: hash})
@@ -189,6 +213,9 @@ func (c *Catalog) DeleteToken(ctx context.Context, of *Tenant, id string) error 
 			// The id is not repeated: it may be a token's value, sent by mistake.
 			return problem.WithHint(sandbox.Failf(sandbox.CodeNotFound, "the tenant has no token with that id"),
 				"A token is revoked by the id that the list of tokens shows, not by its value.")
+		}
+		if err := change.Audit(id); err != nil {
+			return err
 		}
 		return change.DeleteToken(id)
 	})
@@ -206,6 +233,9 @@ func (c *Catalog) PutSecret(ctx context.Context, of *Tenant, name, value string)
 		if err := t.checkSecret(name, value); err != nil {
 			return err
 		}
+		if err := change.Audit(name, "value"); err != nil {
+			return err
+		}
 		return change.PutSecret(store.Secret{Name: name, Sealed: c.config.Vault.Seal(t.ID, name, value), UpdateTime: now})
 	})
 }
@@ -219,6 +249,9 @@ func (c *Catalog) DeleteSecret(ctx context.Context, of *Tenant, name string) err
 		if mounts := t.MountsOfSecret(name); len(mounts) > 0 {
 			return problem.WithHint(sandbox.Failf(sandbox.CodeConflict, "secret %q is used by: %s", name, problem.List(mounts)),
 				"Take it out of those mounts first.")
+		}
+		if err := change.Audit(name); err != nil {
+			return err
 		}
 		return change.DeleteSecret(name)
 	})

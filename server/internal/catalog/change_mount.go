@@ -14,6 +14,7 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/audit"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 )
@@ -31,7 +32,9 @@ type MountChange struct {
 	// Settings may have output-only fields, which are ignored.
 	Settings        *pb.Mount
 	AllowUndeployed bool
-	// Trial runs the mount before anything is stored. It is not called for undeployed code.
+	// CreateOnly refuses to replace a mount. CodeOnly refuses all but a change of its ref and its canary.
+	CreateOnly, CodeOnly bool
+	// Trial runs the mount, and its canary, before anything is stored. It is not called for undeployed code.
 	Trial func(context.Context, *Tenant, *Mount) error
 
 	rollback bool
@@ -43,8 +46,11 @@ func (c *Catalog) PutMount(ctx context.Context, of *Tenant, put MountChange) (*M
 	if err != nil {
 		return nil, err
 	}
-	if of.Code[mount.Settings.Ref] != nil {
-		if err := put.Trial(ctx, of, mount); err != nil {
+	for _, version := range mount.Versions() {
+		if of.Code[version.Settings.Ref] == nil {
+			continue
+		}
+		if err := put.Trial(ctx, of, version); err != nil {
 			return nil, err
 		}
 	}
@@ -53,9 +59,21 @@ func (c *Catalog) PutMount(ctx context.Context, of *Tenant, put MountChange) (*M
 		if mount, err = t.prepare(put); err != nil {
 			return err
 		}
-		return change.PutMount(mount.Settings)
+		return t.writeMount(change, mount.Settings)
 	})
 	return mount, err
+}
+
+// writeMount adds a mount that has been prepared, and its audit event, to a transaction.
+func (t *Tenant) writeMount(change *store.Change, settings *pb.Mount) error {
+	var old *pb.Mount
+	if mount := t.Mounts[settings.Name]; mount != nil {
+		old = mount.Settings
+	}
+	if err := change.Audit(settings.Name, audit.Changed(old, settings)...); err != nil {
+		return err
+	}
+	return change.PutMount(settings)
 }
 
 // Rollback makes the change that points a mount at ref, or at its previous one if that is empty.
@@ -81,11 +99,19 @@ func (t *Tenant) prepare(put MountChange) (*Mount, error) {
 	} else if err := checkQuota("mounts", int64(len(t.Mounts)+1), t.Quotas.GetMounts(), "Delete unused mounts"); err != nil {
 		return nil, err
 	}
+	if old != nil && put.CreateOnly {
+		return nil, errExists("mount", put.Name)
+	}
 	settings := stampMount(put, old)
 	if err := t.checkMountSize(settings, old); err != nil {
 		return nil, err
 	}
 	mount, faults := t.buildMount(settings)
+	if put.CodeOnly {
+		if err := checkOnlyCodeChanges(old, settings); err != nil {
+			return nil, err
+		}
+	}
 	// A rollback must not fail because the operator has since lowered the tenant's limits, or narrowed its hosts.
 	if !put.rollback {
 		faults = append(faults, mount.outOfBounds...)
@@ -94,7 +120,8 @@ func (t *Tenant) prepare(put MountChange) (*Mount, error) {
 	if put.AllowUndeployed && (!strings.HasPrefix(settings.Ref, "code:") || !strings.Contains(settings.Ref, "@")) {
 		faults = append(faults, sandbox.FieldError{Path: "ref", Message: "must be code:NAME@VERSION"})
 	}
-	if settings.GetInstanceConcurrency() > 1 && t.Code[settings.Ref].GetEngine() == string(sandbox.EngineWasm) {
+	isWasm := func(m *Mount) bool { return t.Code[m.Settings.Ref].GetEngine() == string(sandbox.EngineWasm) }
+	if settings.GetInstanceConcurrency() > 1 && slices.ContainsFunc(mount.Versions(), isWasm) {
 		const message = "must be 1 for Wasm: a WASI command serves one request, and so cannot share an instance"
 		faults = append(faults, sandbox.FieldError{Path: "instanceConcurrency", Message: message})
 	}
@@ -104,14 +131,31 @@ func (t *Tenant) prepare(put MountChange) (*Mount, error) {
 	if err := checkEtag(fmt.Sprintf("mount %q", put.Name), put.Settings.Etag, old.GetEtag()); err != nil {
 		return nil, err
 	}
-	if _, err := t.Version(settings.Ref); err != nil && !put.AllowUndeployed {
-		return nil, err
+	for _, version := range mount.Versions() {
+		if _, err := t.Version(version.Settings.Ref); err != nil && (version.IsCanary || !put.AllowUndeployed) {
+			return nil, err
+		}
 	}
 	if other := t.routes[settings.Path]; other != nil && other.Settings.Name != put.Name {
 		f := sandbox.Failf(sandbox.CodeConflict, "mount %q has the path %s already", other.Settings.Name, settings.Path)
 		return nil, problem.WithHint(f, "Put that mount instead, or choose another path.")
 	}
 	return mount, nil
+}
+
+// checkOnlyCodeChanges needs both mounts in normal form.
+func checkOnlyCodeChanges(old, settings *pb.Mount) error {
+	const rule = "the token may change only the ref and the canary of a mount"
+	if old == nil {
+		return problem.WithHint(sandbox.Failf(sandbox.CodeForbidden, "%s, and there is no mount %q", rule, settings.Name),
+			"Have an admin create it first.")
+	}
+	others := slices.DeleteFunc(audit.Changed(old, settings), func(field string) bool { return field == "ref" || field == "canary" })
+	if len(others) > 0 {
+		return problem.WithHint(sandbox.Failf(sandbox.CodeForbidden, "%s, and this would change: %s", rule, problem.List(others)),
+			"A put replaces the whole mount: get it, change its ref, and send all of it back.")
+	}
+	return nil
 }
 
 func (t *Tenant) checkMountSize(settings, old *pb.Mount) error {
@@ -138,6 +182,9 @@ func stampMount(put MountChange, old *pb.Mount) *pb.Mount {
 	if settings.Ref == old.GetRef() {
 		settings.PreviousRef = old.GetPreviousRef()
 	}
+	if settings.Canary.GetRef() == settings.Ref {
+		settings.Canary = nil // it has been promoted
+	}
 	return settings
 }
 
@@ -163,6 +210,9 @@ func (c *Catalog) DeleteMount(ctx context.Context, of *Tenant, name, etag string
 			return err
 		}
 		if err := checkEtag(fmt.Sprintf("mount %q", name), etag, mount.Settings.Etag); err != nil {
+			return err
+		}
+		if err := change.Audit(name); err != nil {
 			return err
 		}
 		return change.DeleteMount(name)

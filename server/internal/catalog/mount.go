@@ -44,7 +44,10 @@ type Mount struct {
 	Bare bool
 	// Broken is why a stored mount cannot run, as when a secret that it uses was lost.
 	Broken *sandbox.Failure
+	// IsCanary marks what [Mount.Pick] gives for the canary's share. It has the canary's ref, and is otherwise the same.
+	IsCanary bool
 
+	canary *Mount
 	// used is the secrets that it names: nil for one that is missing.
 	used map[string]*Secret
 	// outOfBounds is the hosts of its grants that the operator does not allow.
@@ -120,6 +123,9 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 		} else if origin == "*" && settings.Cors.Credentials {
 			fault("cors.credentials", `cannot go with the origin "*": list the origins`)
 		}
+	}
+	if settings.Canary != nil {
+		m.canary = m.withCanaryCode()
 	}
 	return m, faults
 }

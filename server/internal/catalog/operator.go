@@ -114,6 +114,9 @@ func (c *Catalog) PutOperatorSecret(ctx context.Context, name, value string) (ti
 				return problem.Invalid("value", "tenant %q could not use it: %s", settings.Name, faults[0].Message)
 			}
 		}
+		if err := change.Audit(name, "value"); err != nil {
+			return err
+		}
 		return change.PutOperatorSecret(store.Secret{Name: name, Sealed: c.config.Vault.Seal(operatorID, name, value), UpdateTime: now})
 	})
 	return now, err
@@ -131,10 +134,13 @@ func (c *Catalog) DeleteOperatorSecret(ctx context.Context, name string) error {
 			return problem.WithHint(f, "Take it out of their grants first. GET /v1/secrets/%s lists them.", name)
 		}
 		found, err := change.DeleteOperatorSecret(name)
-		if err == nil && !found {
+		if err != nil {
+			return err
+		}
+		if !found {
 			return NoSecret(name)
 		}
-		return err
+		return change.Audit(name)
 	})
 	return err
 }

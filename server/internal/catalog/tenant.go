@@ -28,7 +28,7 @@ type Tenant struct {
 	Limits  *pb.Limits
 	Quotas  *pb.Quotas
 	Guard   egress.Guard
-	Breaker breaker.State
+	Breaker breaker.Shared
 	Given   Given
 	// Code is by ref, Tokens by id, and the others by name.
 	Code    map[string]*pb.Code
@@ -107,6 +107,9 @@ func (t *Tenant) buildStoredMount(stored *pb.Mount) *Mount {
 	}
 	return mount
 }
+
+// HasMountBreakers says whether each mount has a breaker of its own.
+func (t *Tenant) HasMountBreakers() bool { return t.Settings.BreakerScope == "mount" }
 
 // Route finds the mount with the longest path that matches a normal path, or returns nil.
 func (t *Tenant) Route(path string) *Mount {
@@ -199,9 +202,9 @@ func (t *Tenant) CodeBytes() (bytes int64) {
 	return bytes
 }
 
-// MountsOfCode names the mounts that point at a ref.
+// MountsOfCode names the mounts that point at a ref, or have it as their canary.
 func (t *Tenant) MountsOfCode(ref string) []string {
-	return t.mountsWhere(func(m *Mount) bool { return m.Settings.Ref == ref })
+	return t.mountsWhere(func(m *Mount) bool { return m.Settings.Ref == ref || m.canary != nil && m.canary.Settings.Ref == ref })
 }
 
 // MountsOfSecret names the mounts that hand a secret to their handler or inject it.

@@ -14,34 +14,81 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
+// unmounted names the one breaker of all code that runs without a mount. No mount can have this name.
+const unmounted = "(run)"
+
+// announceTimeout bounds a write that a request has caused, but does not wait for.
+const announceTimeout = 5 * time.Second
+
+// ownBreaker is the one that counts this run's breaches. Its name is empty if it is the tenant's.
+func (r *run) ownBreaker() (name string, b *breaker.Breaker) {
+	if !r.tenant.HasMountBreakers() {
+		return "", r.state.breaker
+	}
+	name = r.mount.Settings.Name
+	if r.mount.Bare {
+		name = unmounted
+	}
+	return name, r.state.mountBreakers.Of(name, r.tenant.Breaker)
+}
+
 // judge tells the breaker how a handler ended. One runaway is one breach, however many callers it
-// takes with it, and only the answer to the outermost is a success.
+// takes with it. For the tenant's breaker only the answer to the outermost is a success.
 func (r *run) judge(err error) {
 	f, _ := errors.AsType[*sandbox.Failure](err)
+	name, own := r.ownBreaker()
 	switch {
 	case r.calleeBreached.Load():
 	case f != nil && f.Blame == sandbox.BlameCode:
 		for caller := r.in.Caller.handler; caller != nil; caller = caller.in.Caller.handler {
 			caller.calleeBreached.Store(true)
 		}
-		breach := breaker.Breach{Service: r.mount.Settings.Name, Limit: f.Limit, TraceID: r.in.Trace.ID}
-		state, opened := r.state.breaker.Breach(breach, r.start)
+		state, opened := own.Breach(breaker.Breach{Service: r.mount.Settings.Name, Limit: f.Limit, TraceID: r.in.Trace.ID}, r.start)
 		if opened {
-			r.d.announce(r.tenant, state)
+			r.d.announce(r.tenant, name, state)
+			r.openTenantsAfter(name, state)
 		}
-	case err == nil && !r.in.Caller.isHandler():
-		r.state.breaker.Succeed()
+	case err == nil && (name != "" || !r.in.Caller.isHandler()):
+		own.Succeed()
 	}
 }
 
-func (s *tenantState) checkBreaker() error {
-	state, open := s.breaker.Open()
+// openTenantsAfter opens the tenant's breaker along with a mount's, if too many of those are open.
+func (r *run) openTenantsAfter(mount string, state breaker.State) {
+	if mount == "" {
+		return
+	}
+	state.Count = len(r.state.mountBreakers.Open(r.tenant.Breaker))
+	if state.Count >= breaker.MostOpen {
+		r.state.breaker.Adopt(state)
+		r.d.announce(r.tenant, "", state)
+	}
+}
+
+func (r *run) checkBreakers() error {
+	name, own := r.ownBreaker()
+	if name == "" {
+		return checkBreaker(own, limits.Breaker, own.Threshold(), "the tenant's handlers keep breaching their limits, and are")
+	}
+	err := checkBreaker(r.state.breaker, limits.Breaker, breaker.MostOpen, "many of the tenant's mounts keep breaching their limits, and all are")
+	if err != nil {
+		return err
+	}
+	if name == unmounted {
+		return checkBreaker(own, limits.MountBreaker, own.Threshold(), "code that runs without a mount keeps breaching its limits, and is")
+	}
+	return checkBreaker(own, limits.MountBreaker, own.Threshold(), "the mount keeps breaching its limits, and is")
+}
+
+// checkBreaker fails while a breaker is open. subject starts the sentence that says what is paused.
+func checkBreaker(b *breaker.Breaker, limit string, threshold int, subject string) error {
+	state, open := b.Open()
 	if !open {
 		return nil
 	}
 	left := max(time.Until(state.CloseTime()), time.Millisecond)
-	f := sandbox.Exceeded(limits.Breaker, int64(state.Count), int64(s.breaker.Threshold()),
-		fmt.Sprintf("the tenant's handlers keep breaching their limits, and are paused for another %s", left.Round(time.Millisecond)))
+	f := sandbox.Exceeded(limit, int64(state.Count), int64(threshold),
+		fmt.Sprintf("%s paused for another %s", subject, left.Round(time.Millisecond)))
 	f.RetryAfter = left
 	causes := make([]string, len(state.Breaches))
 	for i, b := range state.Breaches {
@@ -50,15 +97,19 @@ func (s *tenantState) checkBreaker() error {
 	return problem.WithHint(f, "It opened after: %s. Deploy a fix or roll back: both work while it is open.", strings.Join(causes, "; "))
 }
 
-// announce tells the operator and the other nodes that a breaker has opened.
-func (d *Dispatcher) announce(t *catalog.Tenant, state breaker.State) {
+// announce tells the operator and the other nodes that a mount's breaker has opened, or for an empty name the tenant's.
+func (d *Dispatcher) announce(t *catalog.Tenant, mount string, state breaker.State) {
+	logger := d.config.Logger.With("tenant", t.Name)
+	if mount != "" {
+		logger = logger.With("mount", mount)
+	}
 	d.config.Metrics.BreakerOpened(t.Name)
-	d.config.Logger.Warn("breaker opened", "tenant", t.Name, "for", state.Cooldown)
+	logger.Warn("breaker opened", "for", state.Cooldown)
 	d.announcing.Go(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), min(state.Cooldown, 5*time.Second))
+		ctx, cancel := context.WithTimeout(context.Background(), min(state.Cooldown, announceTimeout))
 		defer cancel()
-		if err := d.config.Catalog.PutBreaker(ctx, t, state); err != nil {
-			d.config.Logger.Warn("cannot store an opened breaker", "tenant", t.Name, "error", err)
+		if err := d.config.Catalog.PutBreaker(ctx, t, mount, state); err != nil {
+			logger.Warn("cannot store an opened breaker", "error", err)
 		}
 	})
 }
@@ -68,12 +119,18 @@ func (d *Dispatcher) Breaker(t *catalog.Tenant) (breaker.State, bool) {
 	return d.stateOf(t).breaker.Open()
 }
 
-// ResetBreaker closes a tenant's breaker on every node.
-func (d *Dispatcher) ResetBreaker(ctx context.Context, t *catalog.Tenant) error {
-	reset := breaker.State{Time: time.Now()}
-	if err := d.config.Catalog.PutBreaker(ctx, t, reset); err != nil {
-		return err
+// OpenMounts names those of a tenant's mounts whose own breakers are open.
+func (d *Dispatcher) OpenMounts(t *catalog.Tenant) []string {
+	if !t.HasMountBreakers() {
+		return nil
 	}
-	d.stateOf(t).breaker.Adopt(reset)
-	return nil
+	return d.stateOf(t).mountBreakers.Open(t.Breaker)
+}
+
+// ResetBreaker closes a tenant's breaker, and its mounts', on every node. It returns the tenant afterwards.
+func (d *Dispatcher) ResetBreaker(ctx context.Context, t *catalog.Tenant) (*catalog.Tenant, error) {
+	if err := d.config.Catalog.PutBreaker(ctx, t, "", breaker.State{Time: time.Now()}); err != nil {
+		return nil, err
+	}
+	return d.config.Catalog.Refreshed(ctx, t), nil
 }

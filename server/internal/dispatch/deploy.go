@@ -106,7 +106,7 @@ func (d *Dispatcher) buildWith(ctx context.Context, t *catalog.Tenant, bundle *B
 // Trial returns the function that evaluates a mount's module with its config and secrets.
 func (d *Dispatcher) Trial(within trace.Context) func(context.Context, *catalog.Tenant, *catalog.Mount) error {
 	return func(ctx context.Context, t *catalog.Tenant, mount *catalog.Mount) error {
-		target := d.ByMount(ctx, t, mount)
+		target := d.exactly(ctx, t, mount)
 		trial := d.newTrial(target, within, "mount", mount.Settings.Path)
 		return trial.state.deploys.do(ctx, func() error {
 			program, err := d.program(ctx, target)

@@ -13,8 +13,10 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
 	"github.com/paddock-sandbox/paddock/server/internal/modules"
+	"github.com/paddock-sandbox/paddock/server/internal/rates"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/telemetry"
+	"github.com/paddock-sandbox/paddock/server/internal/usage"
 )
 
 // Config is what a dispatcher is made from.
@@ -27,6 +29,8 @@ type Config struct {
 	Exporter *telemetry.Exporter
 	Logger   *slog.Logger
 	AddJob   AddJob
+	Rates    *rates.Buckets
+	Usage    *usage.Meter
 
 	Features Features
 	Modules  *modules.Folder
@@ -43,7 +47,7 @@ type Dispatcher struct {
 	libraries *cache[*library]
 	// tenants maps a tenant's id to its *tenantState.
 	tenants sync.Map
-	// announcing waits for the openings of breakers to be stored.
+	// announcing waits for the openings of breakers, and the withdrawals of canaries, to be stored.
 	announcing sync.WaitGroup
 	// lingering counts the runs that may go on after their answers.
 	lingering atomic.Int64
@@ -60,6 +64,15 @@ func (d *Dispatcher) Close() {
 	d.announcing.Wait()
 	for _, state := range d.tenants.Range {
 		state.(*tenantState).close()
+	}
+}
+
+// Review drops what this node keeps for the mounts that a changed tenant no longer has.
+func (d *Dispatcher) Review(t *catalog.Tenant) {
+	if found, ok := d.tenants.Load(t.ID); ok {
+		state := found.(*tenantState)
+		state.mountBreakers.Keep(func(mount string) bool { return mount == unmounted || t.Mounts[mount] != nil })
+		state.canaries.keep(t)
 	}
 }
 

@@ -18,13 +18,15 @@ import (
 // nearLimit is the share of a limit past which an invocation gets a warning.
 const nearLimit = 0.8
 
-// record tells the breaker, the log and the metrics how the run ended, and gives its outcome.
+// record tells the breaker, the meter, the log and the metrics how the run ended, and gives its outcome.
 func (r *run) record(result sandbox.Result, err error) Outcome {
 	outcome := r.outcome(result, err)
 	closing := r.closingRecord(&outcome)
 	if !r.trial {
 		if result.Started {
 			r.judge(err)
+			r.judgeCanary(&outcome)
+			r.meter(result, err)
 		}
 		r.d.config.Log.Count(r.tenant.ID, closing)
 		r.d.config.Metrics.Invocation(r.tenant.Name, closing)
@@ -68,7 +70,7 @@ func (r *run) outcome(result sandbox.Result, err error) Outcome {
 }
 
 func (r *run) closingRecord(outcome *Outcome) *pb.LogRecord {
-	closing := r.stamp(&pb.LogRecord{Source: logs.SourceInvocation})
+	closing := r.stamp(&pb.LogRecord{Source: logs.SourceInvocation, JobId: r.in.Caller.job.GetId()})
 	if r.in.Caller.isHandler() {
 		closing.ParentSpanId = r.in.Caller.handler.spanID
 	}
@@ -116,6 +118,7 @@ func (r *run) recordCall(fetch *grants.Fetch, end callEnding, took time.Duration
 		call.Status = uint32(reply.Status)
 		severity, ending = sandbox.SeverityInfo, strconv.Itoa(reply.Status)
 	}
+	r.traffic.calls.Add(1 + int64(call.Redirects))
 	r.d.config.Metrics.Call(r.tenant.Name, call)
 	line := call.Method + " " + call.Url + " " + ending
 	r.log(&pb.LogRecord{Severity: string(severity), Source: logs.SourceOutbound, Body: line, Outbound: call})

@@ -77,6 +77,7 @@ type run struct {
 	masker *mask.Masker
 	// calleeBreached says that a runaway below this run has been counted.
 	calleeBreached atomic.Bool
+	traffic        traffic
 
 	// A trial run holds its records back, since only a failed one is logged.
 	trial bool
@@ -100,11 +101,14 @@ func (d *Dispatcher) newRun(in *Inbound) *run {
 
 // admit decides whether the request may run, and reads its body. If it may, leave must follow.
 func (r *run) admit() error {
-	if err := r.state.checkBreaker(); err != nil {
+	if err := r.checkBreakers(); err != nil {
 		return err
 	}
 	if r.mount.Broken != nil {
 		return new(*r.mount.Broken)
+	}
+	if err := r.checkPlan(); err != nil {
+		return err
 	}
 	// The body comes before the count, or slow uploads could use up a tenant's concurrency.
 	if r.in.ReadBody != nil {
@@ -143,6 +147,7 @@ func (r *run) execute(ctx context.Context, answerEarly func(Outcome)) (sandbox.R
 	if err != nil {
 		return sandbox.Result{}, err
 	}
+	r.traffic.requestBytes = len(in.Body)
 	dropReserved(in.Header)
 	in.Header["X-Paddock-Base-Path"] = []string{r.mount.Settings.Path}
 	in.Caller.identify(in.Header)
@@ -160,6 +165,7 @@ func (r *run) execute(ctx context.Context, answerEarly func(Outcome)) (sandbox.R
 			// The front door gives up its hold on the body, and its count on a nested call.
 			in.Body, in.ReadBody, invocation.Request.Body = nil, nil, nil
 			r.countFromNowOn()
+			r.traffic.earlyBytes.Store(int64(len(result.Body)))
 			answerEarly(r.outcome(result, err))
 		}
 	}
@@ -169,7 +175,8 @@ func (r *run) execute(ctx context.Context, answerEarly func(Outcome)) (sandbox.R
 	invocation.MayNest = r.mount.Grants.HasPrefix()
 	if in.Stream != nil {
 		invocation.Stream = func(status int, header http.Header, deadline time.Time) (io.Writer, error) {
-			return in.Stream(status, answerHeader(header), deadline)
+			stream, err := in.Stream(status, answerHeader(header), deadline)
+			return countingWriter{stream, &r.traffic.streamedBytes}, err
 		}
 	}
 	return r.d.config.Sandbox.Invoke(ctx, invocation)

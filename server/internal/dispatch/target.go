@@ -53,9 +53,13 @@ func (d *Dispatcher) ByRef(ctx context.Context, t *catalog.Tenant, ref string) (
 	return target, nil
 }
 
-// ByMount is the target for a mount that is known already. It finds the mount's code, which
-// another node may have only just been given.
+// ByMount is the target for a mount that is known already, or for its share of requests that mount's canary.
 func (d *Dispatcher) ByMount(ctx context.Context, t *catalog.Tenant, mount *catalog.Mount) Target {
+	return d.exactly(ctx, t, mount.Pick())
+}
+
+// exactly finds the code of a mount's ref, which another node may have only just been given.
+func (d *Dispatcher) exactly(ctx context.Context, t *catalog.Tenant, mount *catalog.Mount) Target {
 	ref := mount.Settings.Ref
 	if t.Code[ref] == nil {
 		t = d.config.Catalog.Refreshed(ctx, t)

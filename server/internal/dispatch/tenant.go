@@ -35,9 +35,11 @@ const (
 
 // tenantState is what one node keeps for a tenant across its revisions.
 type tenantState struct {
-	breaker  *breaker.Breaker
-	refusals *rate.Limiter
-	hints    *rate.Limiter
+	breaker       *breaker.Breaker
+	mountBreakers *breaker.Panel
+	canaries      canaries
+	refusals      *rate.Limiter
+	hints         *rate.Limiter
 	// deploys also has the trial runs. bundles is for the operator's packages, which a deploy may need.
 	deploys, bundles builds
 
@@ -52,16 +54,18 @@ func (d *Dispatcher) stateOf(t *catalog.Tenant) *tenantState {
 	found, ok := d.tenants.Load(t.ID)
 	if !ok {
 		found, _ = d.tenants.LoadOrStore(t.ID, &tenantState{
-			breaker:  breaker.New(d.config.Breaker),
-			refusals: rate.NewLimiter(refusalsPerSecond, refusalBurst),
-			hints:    rate.NewLimiter(hintsPerSecond, hintBurst),
-			deploys:  make(builds, maxDeploys),
-			bundles:  make(builds, 1),
-			byMount:  map[string]int{},
+			breaker:       breaker.New(d.config.Breaker),
+			mountBreakers: breaker.NewPanel(d.config.Breaker),
+			canaries:      canaries{byEtag: map[string]*canaryScore{}},
+			refusals:      rate.NewLimiter(refusalsPerSecond, refusalBurst),
+			hints:         rate.NewLimiter(hintsPerSecond, hintBurst),
+			deploys:       make(builds, maxDeploys),
+			bundles:       make(builds, 1),
+			byMount:       map[string]int{},
 		})
 	}
 	state := found.(*tenantState)
-	state.breaker.Adopt(t.Breaker)
+	state.breaker.Adopt(t.Breaker.State)
 	return state
 }
 

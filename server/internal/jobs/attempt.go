@@ -36,21 +36,37 @@ func (a *attempt) run(ctx context.Context) (pause time.Duration) {
 	defer cancel()
 	outcome := a.execute(leased, hold)
 
-	switch f := outcome.Failure; {
-	case f != nil && leased.Err() != nil:
+	pause = waitAfter(outcome)
+	switch {
+	case outcome.Failure != nil && leased.Err() != nil:
 		a.settle(ctx, func(c *store.JobChange, job *store.Job) error {
 			abandon(job, "the node stopped this attempt before it had ended")
 			postpone(job, time.Now())
 			return c.Save(job)
 		})
-	case f != nil && f.RetryAfter > 0:
+	case pause > 0:
 		a.settle(ctx, func(c *store.JobChange, job *store.Job) error {
-			withdraw(job, time.Now().Add(f.RetryAfter))
+			withdraw(job, time.Now().Add(pause))
 			return c.Save(job)
 		})
-		return f.RetryAfter
+		return pause
 	default:
 		a.settle(ctx, func(c *store.JobChange, job *store.Job) error { return a.storeOutcome(c, job, outcome) })
+	}
+	return 0
+}
+
+// waitAfter is how long a job waits that was refused before its handler started, and zero for any other.
+func waitAfter(outcome dispatch.Outcome) time.Duration {
+	// A high rate has room again within microseconds, and a budget may be raised long before it renews.
+	const leastWait, budgetWait = 100 * time.Millisecond, time.Minute
+	switch f := outcome.Failure; {
+	case f == nil:
+		return 0
+	case f.RetryAfter > 0:
+		return max(f.RetryAfter, leastWait)
+	case f.Code == sandbox.CodeRateLimited && outcome.Usage == nil:
+		return budgetWait
 	}
 	return 0
 }
@@ -97,7 +113,7 @@ func (a *attempt) storeOutcome(c *store.JobChange, job *store.Job, outcome dispa
 func (a *attempt) settle(ctx context.Context, change func(*store.JobChange, *store.Job) error) {
 	for {
 		bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTime)
-		err := a.config.Store.ChangeJobs(bounded, a.tenant.ID, func(c *store.JobChange) error {
+		err := a.config.Store.ChangeJobsTogether(bounded, a.tenant.ID, func(c *store.JobChange) error {
 			job, err := c.Job(a.job.Description.Id)
 			if err != nil || !holdsLease(job, a.trace.ID) {
 				return err

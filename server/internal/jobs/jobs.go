@@ -32,6 +32,9 @@ const (
 	maxKeyBytes  = 256
 	maxDelay     = 10 * 365 * 24 * time.Hour
 
+	// A larger body has a commit to itself, so that no transaction keeps other tenants waiting for long.
+	maxSharedBytes = 256 << 10
+
 	defaultPageSize = 100
 	// maxPageBytes keeps a page under the 4 MiB that gRPC clients take by default.
 	maxPageBytes = 3 << 20
@@ -80,8 +83,12 @@ func (j *Jobs) Add(ctx context.Context, in *dispatch.Inbound, due time.Time, key
 		due = now // or it would pass those that wait already
 	}
 	job := newJob(mount, due)
-	job.Description.Key, job.Description.TraceId = key, in.Trace.ID
-	err = j.config.Store.ChangeJobs(ctx, t.ID, func(c *store.JobChange) error {
+	job.Description.Key, job.Description.TraceId, job.Description.SpanId = key, in.Trace.ID, in.Trace.Parent
+	change := j.config.Store.ChangeJobsTogether
+	if len(in.Body) > maxSharedBytes {
+		change = j.config.Store.ChangeJobs
+	}
+	err = change(ctx, t.ID, func(c *store.JobChange) error {
 		if err := c.CheckMount(mount.Settings.Name); err != nil {
 			return err
 		}
@@ -92,19 +99,24 @@ func (j *Jobs) Add(ctx context.Context, in *dispatch.Inbound, due time.Time, key
 				return err
 			}
 		}
-		if err := checkCount(c, t); err != nil {
-			return err
-		}
-		if err := c.SaveWith(job, store.JobRequest, request); err != nil {
-			return err
-		}
-		return checkBytes(c, t)
+		return insert(c, t, job, request)
 	})
 	if err != nil {
 		return nil, err
 	}
 	j.runner.wake()
 	return job.Description, nil
+}
+
+// insert stores a new job, if the tenant's quotas allow it.
+func insert(c *store.JobChange, t *catalog.Tenant, job *store.Job, request *pb.InvokeRequest) error {
+	if err := checkCount(c, t); err != nil {
+		return err
+	}
+	if err := c.SaveWith(job, store.JobRequest, request); err != nil {
+		return err
+	}
+	return checkBytes(c, t)
 }
 
 func newJob(mount *catalog.Mount, due time.Time) *store.Job {
@@ -193,6 +205,9 @@ func (j *Jobs) update(ctx context.Context, t *catalog.Tenant, id string, edit fu
 			return err
 		}
 		if err := edit(c, job); err != nil {
+			return err
+		}
+		if err := c.Audit(id, "state"); err != nil {
 			return err
 		}
 		return c.Save(job)

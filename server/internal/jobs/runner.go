@@ -36,15 +36,20 @@ type runner struct {
 
 	mu      sync.Mutex
 	running map[*attempt]bool
-	// pausedUntil has the tenants whose last attempt was refused, since their next one would be too.
-	pausedUntil map[int64]time.Time
+	// pausedUntil has the mounts whose last attempt was refused, since their next one would be too.
+	pausedUntil map[mountKey]time.Time
 	toReview    map[int64]bool
+}
+
+type mountKey struct {
+	tenant int64
+	name   string
 }
 
 func newRunner(config Config) *runner {
 	return &runner{
 		config: config, woken: make(chan struct{}, 1), drained: make(chan struct{}),
-		running: map[*attempt]bool{}, pausedUntil: map[int64]time.Time{}, toReview: map[int64]bool{},
+		running: map[*attempt]bool{}, pausedUntil: map[mountKey]time.Time{}, toReview: map[int64]bool{},
 	}
 }
 
@@ -96,7 +101,7 @@ func (r *runner) startDue(ctx context.Context, attempts *sync.WaitGroup, latest 
 	for a := range r.running {
 		held[a.tenant.ID]++
 	}
-	maps.DeleteFunc(r.pausedUntil, func(_ int64, until time.Time) bool { return !until.After(time.Now()) })
+	maps.DeleteFunc(r.pausedUntil, func(_ mountKey, until time.Time) bool { return !until.After(time.Now()) })
 	for _, until := range r.pausedUntil {
 		notAfter(until)
 	}
@@ -139,6 +144,7 @@ func (r *runner) claim(ctx context.Context, queue store.JobQueue) (claimed []*at
 		}
 		for _, job := range due {
 			within := trace.New()
+			within.Link = trace.Link{ID: job.Description.TraceId, Span: job.Description.SpanId}
 			begin(job, within.ID, now, leaseEnd)
 			if err := c.Save(job); err != nil {
 				return err
@@ -162,7 +168,7 @@ func (r *runner) find(queue store.JobQueue) (*catalog.Tenant, *catalog.Mount) {
 func (r *runner) room(t *catalog.Tenant, mount *catalog.Mount) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, paused := r.pausedUntil[t.ID]; paused {
+	if _, paused := r.pausedUntil[mountKey{t.ID, mount.Settings.Name}]; paused {
 		return 0
 	}
 	ofTenant, ofMount := r.count(t.ID, ""), r.count(t.ID, mount.Settings.Name)
@@ -199,7 +205,7 @@ func (r *runner) start(ctx context.Context, attempts *sync.WaitGroup, a *attempt
 		defer r.mu.Unlock()
 		delete(r.running, a)
 		if pause > 0 {
-			r.pausedUntil[a.tenant.ID] = time.Now().Add(pause)
+			r.pausedUntil[mountKey{a.tenant.ID, a.mount.Settings.Name}] = time.Now().Add(pause)
 		}
 		r.wake()
 	})

@@ -12,7 +12,9 @@ import (
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
+	"github.com/paddock-sandbox/paddock/server/internal/trace"
 )
 
 // ticksPerTurn bounds one tenant's transaction, so that its many schedules do not make another's late.
@@ -171,7 +173,35 @@ func (a *alarm) tick(c *store.JobChange, t *catalog.Tenant, due time.Time, lastI
 	if full || last != nil && !last.Finished() {
 		return lastID, nil
 	}
-	job := newJob(a.mount, time.Now())
-	job.Description.Cron, job.Description.ScheduledTime = a.schedule.Settings.Cron, timestamppb.New(due)
-	return job.Description.Id, c.SaveWith(job, store.JobRequest, &pb.InvokeRequest{Method: http.MethodPost, Url: a.schedule.URL})
+	job, request := newTick(a.mount, a.schedule, due)
+	return job.Description.Id, c.SaveWith(job, store.JobRequest, request)
+}
+
+func newTick(mount *catalog.Mount, schedule catalog.Schedule, due time.Time) (*store.Job, *pb.InvokeRequest) {
+	job := newJob(mount, time.Now())
+	job.Description.Cron, job.Description.ScheduledTime = schedule.Settings.Cron, timestamppb.New(due)
+	return job, &pb.InvokeRequest{Method: http.MethodPost, Url: schedule.URL}
+}
+
+// Fire adds a tick of one of a mount's schedules now. Its regular ticks go on as if there had been none.
+func (j *Jobs) Fire(ctx context.Context, t *catalog.Tenant, name string, schedule int, within trace.Context) (*pb.Job, error) {
+	mount, err := t.Mount(name)
+	if err != nil {
+		return nil, err
+	}
+	if schedule >= len(mount.Schedules) {
+		return nil, problem.Invalid("schedule", "counts from 0, and mount %q has %d schedules", name, len(mount.Schedules))
+	}
+	job, request := newTick(mount, mount.Schedules[schedule], time.Now())
+	job.Description.TraceId, job.Description.SpanId = within.ID, within.Parent
+	defer j.runner.wake()
+	return job.Description, j.config.Store.ChangeJobs(ctx, t.ID, func(c *store.JobChange) error {
+		if err := c.CheckMount(name); err != nil {
+			return err
+		}
+		if err := c.Audit(name); err != nil {
+			return err
+		}
+		return insert(c, t, job, request)
+	})
 }

@@ -14,9 +14,11 @@ import (
 
 // The limits that the server enforces, beside the sandbox's.
 const (
-	Concurrency = "concurrency"
-	Breaker     = "tenant_breaker"
-	BundleBytes = "bundle_bytes"
+	Concurrency  = "concurrency"
+	Breaker      = "tenant_breaker"
+	MountBreaker = "mount_breaker"
+	Rate         = "requests_per_minute"
+	BundleBytes  = "bundle_bytes"
 )
 
 // Inherit returns a copy of parent, in which each field that own sets has own's value.
@@ -41,7 +43,8 @@ func Lower(tenant, mount *pb.Limits) (*pb.Limits, []Excess) {
 	mount.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
 		own, most := number(value), number(tenant.ProtoReflect().Get(field))
 		higher := own > most
-		if field.Name() == sandbox.LimitCPU && (own == 0 || most == 0) {
+		mayBeOff := field.Name() == sandbox.LimitCPU || field.Name() == Rate
+		if mayBeOff && (own == 0 || most == 0) {
 			higher = most != 0 // zero is off, and so the highest
 		}
 		if higher {

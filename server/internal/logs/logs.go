@@ -20,6 +20,7 @@ const (
 	SourceConsole    = "console"
 	SourceOutbound   = "outbound"
 	SourceLimit      = "limit"
+	SourceCanary     = "canary"
 	SourceHint       = "hint"
 	SourceInvocation = "invocation"
 )
@@ -74,7 +75,9 @@ func (l *Log) Append(tenant int64, record *pb.LogRecord) { l.queue.add(tenant, r
 // Count adds an invocation to the stats by its closing record, whether or not that is kept.
 func (l *Log) Count(tenant int64, closing *pb.LogRecord) {
 	now, used := time.Now().Unix(), closing.Usage
-	key := store.StatsKey{Tenant: tenant, Time: now - now%store.StatsSeconds, Service: closing.Service, Code: closing.Problem.GetCode()}
+	key := store.StatsKey{
+		Tenant: tenant, Time: now - now%store.StatsSeconds, Service: closing.Service, Code: closing.Problem.GetCode(), Ref: closing.Ref,
+	}
 	l.queue.count(key, store.Stats{
 		Requests: 1, TotalWallMs: used.GetWallClockMs(),
 		WallMs: used.GetWallClockMs(), CPUMs: used.GetCpuMs(), MemoryBytes: used.GetMemoryBytes(), OutboundCalls: used.GetOutboundCalls(),

@@ -82,7 +82,7 @@ func (l *Log) Stats(ctx context.Context, tenant int64, request *pb.GetStatsReque
 	start := since - since%seconds
 	l.catchUp(ctx, tenant)
 	buckets, err := l.config.Store.Stats(ctx, store.StatsQuery{
-		Tenant: tenant, Service: request.Service, Start: start, Seconds: seconds, Count: ceil(until-start, seconds),
+		Tenant: tenant, Service: request.Service, Ref: request.Ref, Start: start, Seconds: seconds, Count: ceil(until-start, seconds),
 	})
 	return &pb.GetStatsResponse{Buckets: buckets, BucketSeconds: uint32(seconds)}, err
 }

@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -125,4 +126,56 @@ func TestANodeOutlivesItsDatabase(t *testing.T) {
 	eventually(t, func() bool { return len(other.Logs(&pb.GetLogsRequest{Source: "limit", Q: "records were lost"})) > 0 })
 	assert.Len(t, other.Trace(during.TraceId), 1)
 	eventually(t, func() bool { _, err := n.Invoke("/state", ""); return err == nil })
+}
+
+func TestMountsHaveBreakersOfTheirOwnOnEveryNode(t *testing.T) {
+	t.Parallel()
+	database := pgtest.Database(t)
+	flags := []string{"--breaker-threshold=1", "--breaker-cooldown=1h", "--body=1000"}
+	a, b := join(t, database, flags...), join(t, database, flags...)
+	a.PutTenant("default", `{"breakerScope": "mount"}`)
+	const breach, run = `(msg) => msg.body ? "x".repeat(2000) : 1`, `{"source": "export default () => 'x'.repeat(2000)"}`
+	for _, name := range strings.Fields("run m0 m1 m2 m3 m4 m5 m6") {
+		a.Mount(name, breach, "")
+	}
+	refusal := func(path string) string {
+		if _, err := b.Invoke(path, ""); err != nil {
+			return nodetest.Problem(t, err).Limit
+		}
+		return ""
+	}
+
+	a.REST("POST", "T/run", run).OK()
+	assert.Equal(t, "mount_breaker", a.REST("POST", "T/run", run).Problem(503, "limit_exceeded").Limit)
+	for i := range 6 {
+		a.Failure("/m"+strconv.Itoa(i), "breach")
+	}
+	tenant := &pb.Tenant{}
+	eventually(t, func() bool {
+		b.REST("GET", "T", "").Into(tenant)
+		return len(tenant.Breaker.OpenMounts) == 7
+	})
+	assert.Equal(t, []string{"mount_breaker", "", ""}, []string{refusal("/m0"), refusal("/m6"), refusal("/run")})
+
+	b.Failure("/m6", "breach")
+	assert.Equal(t, "tenant_breaker", refusal("/run"))
+	a.REST("POST", "T/breaker:reset", "").OK()
+	eventually(t, func() bool { return refusal("/m0")+refusal("/m6")+refusal("/run") == "" })
+}
+
+func TestNodesShareABudget(t *testing.T) {
+	t.Parallel()
+	database := pgtest.Database(t)
+	a, b := join(t, database), join(t, database)
+	a.PutTenant("default", `{"quotas": {"monthlyInvocations": 2}}`).Mount("h", `() => 1`, "")
+	a.Answer("/h", "")
+	b.Answer("/h", "")
+	for _, n := range []*nodetest.Node{a, b} {
+		tenant := &pb.Tenant{}
+		eventually(t, func() bool {
+			n.REST("GET", "T", "").Into(tenant)
+			return tenant.QuotaUsage.GetMonthlyInvocations() == 2
+		})
+		assert.Equal(t, "monthly_invocations", n.Failure("/h", "").Limit)
+	}
 }

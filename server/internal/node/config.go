@@ -55,6 +55,8 @@ type Limits struct {
 	Concurrency    uint32        `default:"64" help:"A tenant's invocations in flight on this node."`
 	JobConcurrency uint32        `default:"8" help:"A tenant's jobs in flight on this node."`
 
+	RequestsPerMinute uint32 `default:"0" help:"A tenant's requests on all nodes together. 0 is off."`
+
 	NodeMemory  Size   `placeholder:"SIZE" help:"Memory for the server and its workers together. Unless set, what is available."`
 	MaxWorkers  uint32 `placeholder:"N" help:"Worker processes. Unless set, what the node's memory allows."`
 	MaxBuffered Size   `placeholder:"SIZE" help:"Body bytes that the node holds at once. Unless set, what the node's memory allows."`
@@ -65,7 +67,7 @@ type Limits struct {
 	BreakerCooldown  time.Duration `default:"5s" help:"How long the breaker first stays open."`
 }
 
-// Quotas are the defaults for what a tenant may store.
+// Quotas are the defaults for what a tenant may store, and use in a month.
 type Quotas struct {
 	QuotaCode     Size          `default:"1GiB" help:"All versions of all code."`
 	QuotaState    Size          `default:"256MiB" help:"The state of all mounts."`
@@ -78,6 +80,9 @@ type Quotas struct {
 	QuotaJobBytes Size          `default:"1GiB" help:"Jobs with their requests and results."`
 	JobRetention  time.Duration `default:"168h" help:"How long a finished job is kept."`
 	LogRetention  time.Duration `default:"168h" help:"Age at which log records are deleted."`
+
+	QuotaMonthlyInvocations uint64        `default:"0" help:"Invocations in a UTC month. 0 is off."`
+	QuotaMonthlyCPU         time.Duration `default:"0" help:"Processor time in a UTC month. 0 is off."`
 }
 
 // Size is a number of bytes, written as 64MiB or 100MB.
@@ -112,7 +117,7 @@ func logQueueBytes(nodeMemory int64) int64 { return min(64<<20, nodeMemory/32) }
 var flagOf = map[string]string{
 	"wall_clock_ms": "--wall-clock, in ms,", "cpu_ms": "--cpu, in ms,", "memory_bytes": "--memory", "materialized_body_bytes": "--body",
 	"outbound_calls": "--outbound-calls", "call_depth": "--call-depth", "log_bytes": "--log-bytes", "concurrency": "--concurrency",
-	"job_concurrency": "--job-concurrency",
+	"job_concurrency": "--job-concurrency", "requests_per_minute": "--requests-per-minute",
 }
 
 // defaults checks the flags by the same rules as a tenant's limits.
@@ -128,6 +133,7 @@ func (l Limits) defaults() (*pb.Limits, error) {
 		WallClockMs: milliseconds(l.WallClock), CpuMs: milliseconds(l.CPU),
 		MemoryBytes: new(float64(l.Memory)), MaterializedBodyBytes: new(float64(l.Body)), LogBytes: new(float64(l.LogBytes)),
 		OutboundCalls: &l.OutboundCalls, CallDepth: &l.CallDepth, Concurrency: &l.Concurrency, JobConcurrency: &l.JobConcurrency,
+		RequestsPerMinute: &l.RequestsPerMinute,
 	}
 	err := protovalidate.Validate(limits)
 	if invalid, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
@@ -142,9 +148,13 @@ func (q Quotas) defaults() (*pb.Quotas, error) {
 	if q.LogRetention <= 0 || q.JobRetention <= 0 {
 		return nil, errors.New("--log-retention and --job-retention must be positive")
 	}
+	if q.QuotaMonthlyCPU < 0 {
+		return nil, errors.New("--quota-monthly-cpu must not be negative")
+	}
 	return &pb.Quotas{
 		StoredCodeBytes: new(float64(q.QuotaCode)), StoredStateBytes: new(float64(q.QuotaState)), StoredLogBytes: new(float64(q.QuotaLogs)),
 		CodeVersions: &q.QuotaVersions, Mounts: &q.QuotaMounts, Secrets: &q.QuotaSecrets, Tokens: &q.QuotaTokens,
 		Jobs: &q.QuotaJobs, StoredJobBytes: new(float64(q.QuotaJobBytes)),
+		MonthlyInvocations: new(float64(q.QuotaMonthlyInvocations)), MonthlyCpuMs: new(math.Ceil(float64(q.QuotaMonthlyCPU) / 1e6)),
 	}, nil
 }

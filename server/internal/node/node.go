@@ -24,8 +24,10 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/jobs"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
 	"github.com/paddock-sandbox/paddock/server/internal/modules"
+	"github.com/paddock-sandbox/paddock/server/internal/rates"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/telemetry"
+	"github.com/paddock-sandbox/paddock/server/internal/usage"
 )
 
 // closeTimeout bounds each last write: of logs, and of telemetry.
@@ -142,7 +144,7 @@ func (n *Node) start(ctx context.Context) error {
 	n.dispatcher = dispatcher
 	authenticator := auth.New(parts.Catalog, n.OperatorToken)
 	n.api, err = api.New(api.Config{
-		Catalog: parts.Catalog, Auth: authenticator, Dispatcher: dispatcher, Jobs: n.jobs, Log: parts.Log, Store: s,
+		Catalog: parts.Catalog, Auth: authenticator, Dispatcher: dispatcher, Jobs: n.jobs, Log: parts.Log, Store: s, Usage: parts.Usage,
 		Metrics: parts.Metrics, Logger: n.logger, GatewayOrigin: site.Origin, Origins: settings.origins, Modules: settings.modules,
 	})
 	if err != nil {
@@ -163,8 +165,8 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, s
 	flags, memory := &n.config, n.config.MemoryForNode()
 	c := dispatch.Config{
 		Store: s, Metrics: telemetry.NewMetrics(), Logger: n.logger, Features: settings.features, Modules: settings.modules,
-		CacheBytes: flags.codeCacheBytes(memory),
-		Breaker:    breaker.Config{Threshold: int(flags.BreakerThreshold), Window: flags.BreakerWindow, Cooldown: flags.BreakerCooldown},
+		CacheBytes: flags.codeCacheBytes(memory), Rates: rates.New(s),
+		Breaker: breaker.Config{Threshold: int(flags.BreakerThreshold), Window: flags.BreakerWindow, Cooldown: flags.BreakerCooldown},
 	}
 	var err error
 	if c.Exporter, err = telemetry.NewExporter(ctx, n.logger); err != nil {
@@ -177,6 +179,9 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, s
 		return nil, err
 	}
 	if c.Catalog, err = catalog.Load(ctx, settings.catalog); err != nil {
+		return nil, err
+	}
+	if c.Usage, err = usage.Load(ctx, s); err != nil {
 		return nil, err
 	}
 	c.Sandbox, err = sandbox.New(sandbox.Config{
@@ -209,6 +214,7 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, s
 	n.background(func(ctx context.Context) {
 		c.Catalog.Run(ctx, catalog.Watcher{
 			Changed: func(t *catalog.Tenant) {
+				dispatcher.Review(t)
 				c.Log.Review(t.ID)
 				n.jobs.Review(t.ID)
 			},
@@ -222,6 +228,7 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, s
 	})
 	n.onCloseWithin(c.Log.Close)
 	n.background(c.Log.Run)
+	n.startChores(c)
 	n.onClose(func() error {
 		c.Sandbox.Close()
 		n.closePorts() // by now the invocations that were cut short have told their callers

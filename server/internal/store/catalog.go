@@ -20,7 +20,7 @@ import (
 type Tenant struct {
 	ID, Revision int64
 	Settings     *pb.Tenant
-	Breaker      breaker.State
+	Breaker      breaker.Shared
 	Code         []*pb.Code
 	Mounts       []*pb.Mount
 	Tokens       []Token

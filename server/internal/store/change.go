@@ -79,8 +79,8 @@ func (c *Change) DeleteTenant() error {
 	return c.q.exec(`DELETE FROM tenants WHERE id = $1`, c.ID)
 }
 
-// PutBreaker stores the breaker's last opening or reset.
-func (c *Change) PutBreaker(state breaker.State) error {
+// PutBreaker stores the last openings or reset of the tenant's breakers.
+func (c *Change) PutBreaker(state breaker.Shared) error {
 	text, err := json.Marshal(state)
 	if err != nil {
 		return err

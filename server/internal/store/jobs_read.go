@@ -227,13 +227,7 @@ func (s *Store) JobBacklogs(ctx context.Context) (backlogs []JobBacklog, err err
 }
 
 // TenantsWithOldJobs lists the tenants that have a job which finished before a time.
-func (s *Store) TenantsWithOldJobs(ctx context.Context, before time.Time) (tenants []int64, err error) {
-	err = s.main.read(ctx, func(q session) error {
-		const query = `SELECT tenant FROM job_usage u WHERE EXISTS (SELECT 1 FROM jobs WHERE tenant = u.tenant AND due < $1 AND `
-		return q.each(query+finishedJobs+`)`, []any{before.UnixNano()}, func(rows *sql.Rows) error {
-			tenants = append(tenants, 0)
-			return rows.Scan(&tenants[len(tenants)-1])
-		})
-	})
-	return tenants, err
+func (s *Store) TenantsWithOldJobs(ctx context.Context, before time.Time) ([]int64, error) {
+	const query = `SELECT tenant FROM job_usage u WHERE EXISTS (SELECT 1 FROM jobs WHERE tenant = u.tenant AND due < $1 AND `
+	return s.tenantsWhere(ctx, query+finishedJobs+`)`, before.UnixNano())
 }

@@ -69,16 +69,8 @@ func (c *JobChange) updateQueue(mount string) error {
 	if err := c.q.exec(`DELETE FROM job_queues WHERE tenant = $1 AND mount = $2`, c.tenant, mount); err != nil {
 		return err
 	}
-	return c.q.exec(`INSERT INTO job_queues SELECT tenant, mount, due FROM jobs `+c.by("jobs_unfinished")+`
+	return c.q.exec(`INSERT INTO job_queues SELECT tenant, mount, due FROM jobs `+c.store.by("jobs_unfinished")+`
 		WHERE tenant = $1 AND mount = $2 AND `+unfinishedJobs+` ORDER BY due LIMIT 1`, c.tenant, mount)
-}
-
-// by names the index to use, since SQLite has no statistics to choose by.
-func (c *JobChange) by(index string) string {
-	if c.store.Shared() {
-		return ""
-	}
-	return "INDEXED BY " + index
 }
 
 func (c *JobChange) announce() error {
@@ -106,13 +98,13 @@ func (c *JobChange) Keyed(mount, key string) (*Job, error) {
 
 // Due gives the first of a mount's jobs that wait no longer, or whose lease has ended.
 func (c *JobChange) Due(mount string, now time.Time, most int) ([]*Job, error) {
-	return findJobs(c.q, c.by("jobs_unfinished")+` WHERE tenant = $1 AND mount = $2 AND due <= $3 AND `+unfinishedJobs+
+	return findJobs(c.q, c.store.by("jobs_unfinished")+` WHERE tenant = $1 AND mount = $2 AND due <= $3 AND `+unfinishedJobs+
 		` ORDER BY due LIMIT $4`, c.tenant, mount, now.UnixNano(), most)
 }
 
 // Oldest gives the finished jobs that ended first.
 func (c *JobChange) Oldest(most int) ([]*Job, error) {
-	return findJobs(c.q, c.by("jobs_finished")+` WHERE tenant = $1 AND `+finishedJobs+` ORDER BY due LIMIT $2`, c.tenant, most)
+	return findJobs(c.q, c.store.by("jobs_finished")+` WHERE tenant = $1 AND `+finishedJobs+` ORDER BY due LIMIT $2`, c.tenant, most)
 }
 
 // CheckMount fails as not found if the tenant no longer has a mount.
@@ -184,12 +176,8 @@ func (c *JobChange) count(job *Job, now JobUsage) {
 
 // cancelMount cancels the jobs of a mount that is being deleted, and frees their keys for a new mount of that name.
 func (c *JobChange) cancelMount(mount string) error {
-	result, err := c.q.db.ExecContext(c.q.ctx, `UPDATE jobs SET state = $1, due = $2 WHERE tenant = $3 AND mount = $4 AND `+unfinishedJobs,
+	cancelled, err := c.q.affect(`UPDATE jobs SET state = $1, due = $2 WHERE tenant = $3 AND mount = $4 AND `+unfinishedJobs,
 		JobCancelled, time.Now().UnixNano(), c.tenant, mount)
-	if err != nil {
-		return err
-	}
-	cancelled, err := result.RowsAffected()
 	if err != nil {
 		return err
 	}

@@ -1,25 +1,27 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"encoding/base64"
 	"errors"
+	"time"
 	"unicode/utf8"
 
 	"github.com/paddock-sandbox/paddock/sandbox"
+	"github.com/paddock-sandbox/paddock/server/internal/audit"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
+// MaxValueBytes bounds a value of the state, and LimitValue names that limit.
 const (
-	maxKeyBytes   = 1 << 10
-	maxValueBytes = 1 << 20
+	MaxValueBytes = 1 << 20
+	LimitValue    = "state_value_bytes"
+)
+
+const (
+	maxKeyBytes = 1 << 10
 	// entryOverhead is what an entry counts for beside its key and value, so that tiny ones are not free.
 	entryOverhead = 64
-
-	defaultListLimit = 100
-	maxListLimit     = 1000
 )
 
 // State is one mount's ctx.state.
@@ -28,6 +30,8 @@ type State struct {
 	tenant int64
 	mount  string
 	quota  int64
+	// ttl is how long what is written lasts, or zero for ever.
+	ttl time.Duration
 }
 
 // State returns a mount's state. quota bounds that of all the tenant's mounts together.
@@ -55,19 +59,22 @@ func (s *State) Get(ctx context.Context, key string) (value *string, err error) 
 		return nil, err
 	}
 	err = s.store.main.read(ctx, func(q session) error {
-		value, err = s.get(q, key)
+		value, _, err = s.get(q, key)
 		return err
 	})
 	return value, err
 }
 
-func (s *State) get(q session, key string) (*string, error) {
-	var value []byte
-	err := q.row(`SELECT value FROM state WHERE tenant = $1 AND mount = $2 AND key = $3`, s.tenant, s.mount, []byte(key)).Scan(&value)
-	if err != nil {
-		return nil, optional(err)
+// get also gives the room that the key takes. One that has expired has no value, but takes room until it is deleted.
+func (s *State) get(q session, key string) (value *string, size int64, err error) {
+	var stored []byte
+	var expiry sql.NullInt64
+	err = q.row(`SELECT value, size, expire_time FROM state WHERE tenant = $1 AND mount = $2 AND key = $3`, s.tenant, s.mount, []byte(key)).
+		Scan(&stored, &size, &expiry)
+	if err != nil || expiry.Valid && expiry.Int64 <= time.Now().UnixNano() {
+		return nil, size, optional(err)
 	}
-	return new(string(value)), nil
+	return new(string(stored)), size, nil
 }
 
 // Put sets a key's value.
@@ -109,14 +116,14 @@ func (s *State) write(ctx context.Context, key string, next *string, proceed fun
 		} else if err != nil {
 			return err
 		}
-		old, err := s.get(q, key)
+		old, oldSize, err := s.get(q, key)
 		if err != nil {
 			return err
 		}
 		if !proceed(old) {
 			return errDeclined
 		}
-		growth := entrySize(key, next) - entrySize(key, old)
+		growth := entrySize(key, next) - oldSize
 		if growth > 0 && used+growth > s.quota {
 			return problem.WithHint(sandbox.Exceeded("stored_state_bytes", used+growth, s.quota, "the tenant's state is full"),
 				"Delete keys that are no longer needed, or ask the operator to raise quotas.storedStateBytes.")
@@ -127,6 +134,10 @@ func (s *State) write(ctx context.Context, key string, next *string, proceed fun
 			}
 		}
 		if err := s.set(q, key, next); err != nil {
+			return err
+		}
+		// A key can be as private as a value, so the event names only the mount.
+		if err := addEvent(q, s.tenant, audit.Event(ctx, s.mount, []string{"state"})); err != nil {
 			return err
 		}
 		return q.exec(`UPDATE state_usage SET bytes = $1 WHERE tenant = $2`, used+growth, s.tenant)
@@ -142,9 +153,10 @@ func (s *State) set(q session, key string, value *string) error {
 	if value == nil {
 		return q.exec(`DELETE FROM state WHERE tenant = $1 AND mount = $2 AND key = $3`, s.tenant, s.mount, []byte(key))
 	}
-	return q.exec(`INSERT INTO state VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (tenant, mount, key) DO UPDATE SET size = excluded.size, value = excluded.value`,
-		s.tenant, s.mount, []byte(key), entrySize(key, value), []byte(*value))
+	expiry := sql.NullInt64{Int64: time.Now().Add(s.ttl).UnixNano(), Valid: s.ttl > 0}
+	return q.exec(`INSERT INTO state VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (tenant, mount, key) DO UPDATE SET size = excluded.size, value = excluded.value, expire_time = excluded.expire_time`,
+		s.tenant, s.mount, []byte(key), entrySize(key, value), []byte(*value), expiry)
 }
 
 func entrySize(key string, value *string) int64 {
@@ -159,36 +171,9 @@ func checkEntry(key string, value *string) error {
 	case len(key) > maxKeyBytes:
 		return problem.WithHint(sandbox.Exceeded("state_key_bytes", int64(len(key)), maxKeyBytes, "the key is too long"),
 			"Use a hash of it as the key.")
-	case value != nil && len(*value) > maxValueBytes:
-		return problem.WithHint(sandbox.Exceeded("state_value_bytes", int64(len(*value)), maxValueBytes, "the value is too large"),
+	case value != nil && len(*value) > MaxValueBytes:
+		return problem.WithHint(sandbox.Exceeded(LimitValue, int64(len(*value)), MaxValueBytes, "the value is too large"),
 			"Split the value over several keys.")
 	}
 	return nil
-}
-
-// List gives the keys that start with prefix in the order of their bytes, a page at a time.
-func (s *State) List(ctx context.Context, prefix, cursor string, limit int) (keys []string, next string, err error) {
-	from, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || limit < 0 {
-		return nil, "", sandbox.Failf(sandbox.CodeBadRequest, "state.list takes a positive limit, and a cursor that it gave")
-	}
-	if err := checkEntry(prefix, nil); err != nil {
-		return nil, "", err
-	}
-	limit = min(cmp.Or(limit, defaultListLimit), maxListLimit)
-	// No UTF-8 text has the byte 0xff, so it ends the range.
-	args := []any{s.tenant, s.mount, []byte(max(prefix, string(from))), []byte(prefix + "\xff"), limit + 1}
-	err = s.store.main.read(ctx, func(q session) error {
-		return q.each(`SELECT key FROM state WHERE tenant = $1 AND mount = $2 AND key >= $3 AND key < $4 ORDER BY key LIMIT $5`,
-			args, func(rows *sql.Rows) error {
-				var key []byte
-				err := rows.Scan(&key)
-				keys = append(keys, string(key))
-				return err
-			})
-	})
-	if len(keys) > limit {
-		keys, next = keys[:limit], base64.RawURLEncoding.EncodeToString([]byte(keys[limit]))
-	}
-	return keys, next, err
 }

@@ -20,7 +20,7 @@ type StatsKey struct {
 	// Time is the start of the stretch, in Unix seconds.
 	Time int64
 	// Code is empty for successes.
-	Service, Code string
+	Service, Code, Ref string
 }
 
 // Stats sums invocations. Its fields after TotalWallMs are peaks.
@@ -40,14 +40,14 @@ func (s *Stats) Add(other Stats) {
 }
 
 func addStats(q session, stats map[StatsKey]*Stats) error {
-	upsert := `INSERT INTO stats VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (tenant, time, service, code)
+	upsert := `INSERT INTO stats VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (tenant, time, service, code, ref)
 		DO UPDATE SET requests = stats.requests + excluded.requests, total_wall_ms = stats.total_wall_ms + excluded.total_wall_ms`
 	for _, peak := range []string{"wall_ms", "cpu_ms", "memory_bytes", "outbound_calls"} {
 		upsert += strings.ReplaceAll(`, @ = CASE WHEN excluded.@ > stats.@ THEN excluded.@ ELSE stats.@ END`, "@", peak)
 	}
 	for key, s := range stats {
 		err := q.exec(upsert, key.Tenant, key.Time, key.Service, key.Code,
-			s.Requests, s.TotalWallMs, s.WallMs, s.CPUMs, s.MemoryBytes, s.OutboundCalls)
+			s.Requests, s.TotalWallMs, s.WallMs, s.CPUMs, s.MemoryBytes, s.OutboundCalls, key.Ref)
 		if err != nil {
 			return err
 		}
@@ -59,8 +59,8 @@ func addStats(q session, stats map[StatsKey]*Stats) error {
 // Seconds are multiples of [StatsSeconds].
 type StatsQuery struct {
 	Tenant int64
-	// Service is empty for all.
-	Service               string
+	// Service and Ref are empty for all.
+	Service, Ref          string
 	Start, Seconds, Count int64
 }
 
@@ -72,11 +72,11 @@ func (s *Store) Stats(ctx context.Context, query StatsQuery) ([]*pb.StatsBucket,
 		start := time.Unix(query.Start+int64(i)*query.Seconds, 0)
 		buckets[i] = &pb.StatsBucket{StartTime: timestamppb.New(start), Failures: map[string]float64{}}
 	}
-	args := []any{query.Tenant, query.Start, query.Start + query.Count*query.Seconds, query.Seconds, query.Service}
+	args := []any{query.Tenant, query.Start, query.Start + query.Count*query.Seconds, query.Seconds, query.Service, query.Ref}
 	search := func(q session) error {
 		return q.each(`SELECT (time - $2) / $4, code, CAST(sum(requests) AS BIGINT), sum(total_wall_ms),
 				max(wall_ms), max(cpu_ms), max(memory_bytes), max(outbound_calls)
-			FROM stats WHERE tenant = $1 AND time >= $2 AND time < $3 AND $5 IN ('', service) GROUP BY 1, 2`,
+			FROM stats WHERE tenant = $1 AND time >= $2 AND time < $3 AND $5 IN ('', service) AND $6 IN ('', ref) GROUP BY 1, 2`,
 			args, func(rows *sql.Rows) error {
 				var i int
 				var code string

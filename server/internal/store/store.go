@@ -23,16 +23,28 @@ type Store struct {
 	postgres *pgx.ConnConfig
 	dir      string
 
-	stateWrites, jobWrites, logSearches *turns
+	stateWrites, jobWrites, logSearches, reports *turns
+	gathered                                     gathered
 }
 
 // A tenant's writes of state take one lock, as do those of jobs, so a second at once would only hold a connection.
 func newStore() *Store {
-	return &Store{stateWrites: newTurns(1), jobWrites: newTurns(1), logSearches: newTurns(2)}
+	return &Store{
+		stateWrites: newTurns(1), jobWrites: newTurns(1), logSearches: newTurns(2), reports: newTurns(1),
+		gathered: gathered{waiting: map[int64][]*jobWrite{}},
+	}
 }
 
 // Shared says whether other nodes may write to the store too.
 func (s *Store) Shared() bool { return s.postgres != nil }
+
+// by names the index to use, since SQLite has no statistics to choose by.
+func (s *Store) by(index string) string {
+	if s.Shared() {
+		return ""
+	}
+	return "INDEXED BY " + index
+}
 
 // Close closes the connections.
 func (s *Store) Close() error {
@@ -62,6 +74,15 @@ type session struct {
 func (s session) exec(query string, args ...any) error {
 	_, err := s.db.ExecContext(s.ctx, query, args...)
 	return err
+}
+
+// affect is exec, and says how many rows were changed.
+func (s session) affect(query string, args ...any) (int64, error) {
+	result, err := s.db.ExecContext(s.ctx, query, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }
 
 func (s session) row(query string, args ...any) *sql.Row {

@@ -140,7 +140,7 @@ func (e *Exporter) Export(tenant string, within trace.Context, r *pb.LogRecord) 
 		e.span(within, span{
 			id: r.SpanId, parent: cmp.Or(r.ParentSpanId, within.Parent), name: strings.TrimSpace("invoke " + r.Service),
 			kind: oteltrace.SpanKindServer, ms: r.Usage.GetWallClockMs(),
-			status: r.Status, code: r.Problem.GetCode(), failure: r.Problem.GetDetail(),
+			status: r.Status, code: r.Problem.GetCode(), failure: r.Problem.GetDetail(), job: r.JobId,
 		}, append(identity(tenant, r),
 			attribute.Float64("paddock.cpu_ms", r.Usage.GetCpuMs()),
 			attribute.Int64("paddock.memory_bytes", int64(r.Usage.GetMemoryBytes()))))
@@ -160,6 +160,8 @@ type span struct {
 	ms               float64
 	status           uint32
 	code, failure    string
+	// job is set for an attempt of one.
+	job string
 }
 
 func (e *Exporter) span(within trace.Context, s span, attributes []attribute.KeyValue) {
@@ -169,10 +171,18 @@ func (e *Exporter) span(within trace.Context, s span, attributes []attribute.Key
 	if s.code != "" {
 		attributes = append(attributes, attribute.String("error.type", s.code))
 	}
+	var links []oteltrace.Link
+	if s.job != "" {
+		job := attribute.String("paddock.job", s.job)
+		attributes = append(attributes, job)
+		if link := within.Link; link.ID != "" {
+			links = append(links, oteltrace.Link{SpanContext: spanContext(trace.Context{ID: link.ID}, link.Span), Attributes: []attribute.KeyValue{job}})
+		}
+	}
 	end := time.Now()
 	start := end.Add(-time.Duration(s.ms * float64(time.Millisecond)))
 	_, exported := e.tracer.Start(withIDs(within, s.parent, s.id), s.name,
-		oteltrace.WithSpanKind(s.kind), oteltrace.WithTimestamp(start), oteltrace.WithAttributes(attributes...))
+		oteltrace.WithSpanKind(s.kind), oteltrace.WithTimestamp(start), oteltrace.WithAttributes(attributes...), oteltrace.WithLinks(links...))
 	if s.failure != "" {
 		exported.SetStatus(codes.Error, s.failure)
 	}

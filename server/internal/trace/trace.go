@@ -24,7 +24,12 @@ type Context struct {
 	Unsampled bool
 	// State is the caller's tracestate, which is passed on unread.
 	State string
+	// Link is the request that this trace follows from, as the attempt of a job does from the one that added it.
+	Link Link
 }
+
+// Link names a span of another trace. Span is empty if only the trace is known.
+type Link struct{ ID, Span string }
 
 // maxStateBytes is as much of a tracestate as the standard asks to be passed on.
 const maxStateBytes = 512

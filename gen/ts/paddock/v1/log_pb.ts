@@ -75,8 +75,8 @@ export type LogRecord = Message<"paddock.v1.LogRecord"> & {
 
   /**
    * `console` for the handler's lines, `outbound` for each call that it made or was denied,
-   * `limit` for a warning that over 80% of a limit was used, `canary` for the withdrawal of one, `hint` for a warning of code that surely
-   * does not do what was meant, and `invocation` for the one closing record. The list may grow.
+   * `limit` for a warning that over 80% of a limit was used, `canary` for the withdrawal of one, `hint` for a warning of code that
+   * surely does not do what was meant, and `invocation` for the one closing record. The list may grow.
    *
    * @generated from field: string source = 8;
    */

@@ -45,7 +45,7 @@ export type Problem = Message<"paddock.v1.Problem"> & {
   /**
    * The kind of failure: `contract_violation`, `capability_denied`, `limit_exceeded`,
    * `engine_unavailable`, `not_found`, `bad_request`, `validation_failed`, `unauthorized`,
-   * `forbidden`, `conflict`, `payload_too_large`, `unavailable`, `deadline_exceeded` or
+   * `forbidden`, `conflict`, `payload_too_large`, `rate_limited`, `unavailable`, `deadline_exceeded` or
    * `internal`. The list may grow.
    *
    * @generated from field: string code = 4;

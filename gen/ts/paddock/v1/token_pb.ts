@@ -28,7 +28,8 @@ export type Token = Message<"paddock.v1.Token"> & {
   id: string;
 
   /**
-   * `admin` (all within the tenant), `deploy` (reads, and releases code), `read`, or `invoke` (calls mounts, and nothing else).
+   * `admin` (all within the tenant), `deploy` (reads, and releases code), `read`, `invoke` (calls mounts, and nothing else),
+   * or `run` (calls Run, and nothing else).
    *
    * @generated from field: string role = 2;
    */

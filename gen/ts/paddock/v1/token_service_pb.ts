@@ -231,7 +231,7 @@ export type WhoAmIResponse = Message<"paddock.v1.WhoAmIResponse"> & {
   tenant: string;
 
   /**
-   * `operator`, `admin`, `deploy`, `read` or `invoke`.
+   * `operator`, `admin`, `deploy`, `read`, `invoke` or `run`.
    *
    * @generated from field: string role = 2;
    */

@@ -121,7 +121,7 @@ export type GetUsageRequest = Message<"paddock.v1.GetUsageRequest"> & {
   mount: string;
 
   /**
-   * The start of this UTC month unless set. Usage is kept by the hour, and the hour in which this falls is included.
+   * The start of the UTC month of `until` unless set. Usage is kept by the hour, and the hour in which this falls is included.
    *
    * @generated from field: google.protobuf.Timestamp since = 3;
    */
@@ -212,7 +212,7 @@ export type GetAllUsageRequest = Message<"paddock.v1.GetAllUsageRequest"> & {
   mount: string;
 
   /**
-   * The start of this UTC month unless set. Usage is kept by the hour, and the hour in which this falls is included.
+   * The start of the UTC month of `until` unless set. Usage is kept by the hour, and the hour in which this falls is included.
    *
    * @generated from field: google.protobuf.Timestamp since = 3;
    */

@@ -1,6 +1,8 @@
 package handler
 
 import (
+	"math"
+
 	"github.com/dop251/goja"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
@@ -33,12 +35,31 @@ func (inv *invocation) stateOp(verb string, a vm.Args) *engine.StateOp {
 	switch verb {
 	case "put":
 		op.Verb, op.Value = engine.StatePut, text(1, "value", false)
+		op.TTLMs = inv.ttlOf(verb, a.Argument(2))
 	case "delete":
 		op.Verb = engine.StateDelete
 	case "swap":
 		op.Verb, op.Expected, op.Value = engine.StateSwap, text(1, "expected value", true), text(2, "next value", true)
+		op.TTLMs = inv.ttlOf(verb, a.Argument(3))
 	}
 	return op
+}
+
+// ttlOf reads the options of a write. Earlier releases ignored that argument, so what has no ttlMs still is.
+func (inv *invocation) ttlOf(verb string, options goja.Value) int64 {
+	object, isObject := options.(*goja.Object)
+	if !isObject {
+		return 0
+	}
+	ttl := object.Get("ttlMs")
+	if vm.Absent(ttl) {
+		return 0
+	}
+	ms := math.Ceil(ttl.ToFloat())
+	if math.IsNaN(ms) || ms < 1 || ms > engine.MaxTTLMs {
+		inv.vm.Throw("RangeError", "ctx.state.%s: ttlMs must be a number of milliseconds, from 1 to ten years", verb)
+	}
+	return int64(ms)
 }
 
 func (inv *invocation) listOp(options goja.Value) *engine.StateOp {

@@ -59,3 +59,67 @@ CREATE TABLE job_ticks (
   PRIMARY KEY (tenant, mount, schedule),
   FOREIGN KEY (tenant, mount) REFERENCES mounts ON DELETE CASCADE
 );
+
+-- The secrets that the operator's grants inject. They belong to no tenant.
+CREATE TABLE operator_secrets (
+  name TEXT PRIMARY KEY,
+  sealed BYTEA NOT NULL,
+  update_time BIGINT NOT NULL
+);
+
+ALTER TABLE state ADD COLUMN expire_time BIGINT;
+CREATE INDEX state_expiring ON state (tenant, expire_time, mount, key) WHERE expire_time IS NOT NULL;
+
+-- Usage and audit outlive their tenants, so they have no foreign key, and keep the name beside the id.
+-- `hour` and `month` are the starts of those in UTC, in Unix seconds.
+CREATE TABLE usage_hours (
+  tenant BIGINT NOT NULL,
+  hour BIGINT NOT NULL,
+  mount TEXT NOT NULL,
+  tenant_name TEXT NOT NULL,
+  month BIGINT NOT NULL,
+  invocations BIGINT NOT NULL,
+  failures BIGINT NOT NULL,
+  cpu_micros BIGINT NOT NULL,
+  wall_micros BIGINT NOT NULL,
+  outbound_calls BIGINT NOT NULL,
+  request_bytes BIGINT NOT NULL,
+  response_bytes BIGINT NOT NULL,
+  PRIMARY KEY (tenant, hour, mount)
+);
+CREATE INDEX usage_by_hour ON usage_hours (hour);
+
+-- The sums that budgets need, so that no node has to add up a month's hours.
+CREATE TABLE usage_months (
+  month BIGINT NOT NULL,
+  tenant BIGINT NOT NULL,
+  invocations BIGINT NOT NULL,
+  cpu_micros BIGINT NOT NULL,
+  update_time BIGINT NOT NULL,
+  PRIMARY KEY (month, tenant)
+);
+
+-- The last batch of usage that each run of a node has stored, so that one which is sent again counts once.
+CREATE TABLE usage_writers (
+  id TEXT PRIMARY KEY,
+  batch BIGINT NOT NULL,
+  update_time BIGINT NOT NULL
+);
+
+-- An id starts with the time, in hex. `event` is the AuditEvent in protobuf.
+CREATE TABLE audit (
+  id TEXT PRIMARY KEY,
+  tenant BIGINT NOT NULL,
+  tenant_name TEXT NOT NULL,
+  event BYTEA NOT NULL
+);
+CREATE INDEX audit_by_tenant ON audit (tenant, id);
+CREATE INDEX audit_by_tenant_name ON audit (tenant_name, id);
+
+-- When each rate's bucket will be full again. `mount` is empty for the tenant's. Only several nodes use it.
+CREATE TABLE rates (
+  tenant BIGINT NOT NULL,
+  mount TEXT NOT NULL,
+  full_time BIGINT NOT NULL,
+  PRIMARY KEY (tenant, mount)
+);
