@@ -46,6 +46,7 @@ breaking: $(NPM)
 bench: build $(BENCH_NPM)
 	go run ./bench -paddock bin/paddock
 	go test -run '^$$' -bench . -benchmem -p 1 ./sandbox/... ./server/...
+	PADDOCK_KILLS=200 go test ./server/cmd/paddock -run TestKills -v -count 1 -timeout 20m
 
 soak:
 	PADDOCK_SOAK=2000 go test ./sandbox -run TestSoak -v -count 1 -timeout 30m

@@ -12,7 +12,10 @@ import (
 	"slices"
 )
 
-var binary = flag.String("paddock", "bin/paddock", "the binary to measure")
+var (
+	binary   = flag.String("paddock", "bin/paddock", "the binary to measure")
+	baseline = flag.String("baseline", "", "another binary for the measurement plan to compare with")
+)
 
 var measurements = []struct {
 	name string
@@ -20,6 +23,7 @@ var measurements = []struct {
 }{
 	{"workerd", besideWorkerd},
 	{"grpc", grpcAgainstGateway},
+	{"plan", planOverhead},
 	{"cold", firstRequests},
 	{"idle", idleMemory},
 	{"tenants", manyTenants},

@@ -51,10 +51,12 @@ func (b *bench) launch(ready, name string, args ...string) int {
 	panic(name + " did not start")
 }
 
-func (b *bench) serve(flags ...string) *server {
+func (b *bench) serve(flags ...string) *server { return b.serveWith(*binary, flags...) }
+
+func (b *bench) serveWith(program string, flags ...string) *server {
 	listen, gateway := freeAddress(), freeAddress()
 	args := []string{"serve", "--data", b.scratch(), "--listen", listen, "--gateway", gateway, "--operator-token", token, "--require-jail", "--log-level=warn"}
-	pid := b.launch("http://"+listen+"/readyz", *binary, append(args, flags...)...)
+	pid := b.launch("http://"+listen+"/readyz", program, append(args, flags...)...)
 	return &server{pid: pid, api: "http://" + listen, gateway: "http://" + gateway}
 }
 

@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"connectrpc.com/connect"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/paddock-sandbox/paddock/gen/paddock/v1/paddockv1connect"
 )
@@ -21,7 +19,8 @@ type Config struct {
 	// URL is the API's, such as "http://127.0.0.1:7420".
 	URL   string
 	Token string
-	// Tenant goes into each request that names none (default "default").
+	// Tenant goes into each request that names none. The default is the token's own, which is asked for once,
+	// and "default" for the operator.
 	Tenant string
 	// Attempts is how often a call is tried whose failure is retryable (default 3; 1 turns retries off).
 	Attempts int
@@ -41,16 +40,24 @@ type Client struct {
 	Secrets paddockv1connect.SecretServiceClient
 	Tenants paddockv1connect.TenantServiceClient
 	Tokens  paddockv1connect.TokenServiceClient
+	State   paddockv1connect.StateServiceClient
+	Usage   paddockv1connect.UsageServiceClient
+	Audit   paddockv1connect.AuditServiceClient
 }
 
 // New returns a client. It makes no call.
 func New(config Config) *Client {
 	url := strings.TrimRight(config.URL, "/")
 	transport := authorized{cmp.Or[connect.HTTPClient](config.HTTPClient, http.DefaultClient), config.Token}
+	tenant := &defaultTenant{}
+	if config.Tenant != "" {
+		tenant.name.Store(&config.Tenant)
+	}
 	options := append([]connect.ClientOption{
-		connect.WithCodec(tenantCodec(cmp.Or(config.Tenant, "default"))),
-		connect.WithInterceptors(retrying(cmp.Or(config.Attempts, 3))),
+		connect.WithCodec(tenant),
+		connect.WithInterceptors(tenant, retrying(cmp.Or(config.Attempts, 3))),
 	}, config.Options...)
+	tenant.tokens = paddockv1connect.NewTokenServiceClient(transport, url, options...)
 	return &Client{
 		Sandbox: paddockv1connect.NewSandboxServiceClient(transport, url, options...),
 		Jobs:    paddockv1connect.NewJobServiceClient(transport, url, options...),
@@ -58,7 +65,10 @@ func New(config Config) *Client {
 		Mounts:  paddockv1connect.NewMountServiceClient(transport, url, options...),
 		Secrets: paddockv1connect.NewSecretServiceClient(transport, url, options...),
 		Tenants: paddockv1connect.NewTenantServiceClient(transport, url, options...),
-		Tokens:  paddockv1connect.NewTokenServiceClient(transport, url, options...),
+		Tokens:  tenant.tokens,
+		State:   paddockv1connect.NewStateServiceClient(transport, url, options...),
+		Usage:   paddockv1connect.NewUsageServiceClient(transport, url, options...),
+		Audit:   paddockv1connect.NewAuditServiceClient(transport, url, options...),
 	}
 }
 
@@ -70,29 +80,6 @@ type authorized struct {
 func (a authorized) Do(r *http.Request) (*http.Response, error) {
 	r.Header.Set("Authorization", "Bearer "+a.token)
 	return a.HTTPClient.Do(r)
-}
-
-// tenantCodec adds the tenant as a request is encoded, which leaves the caller's message untouched.
-type tenantCodec string
-
-func (tenantCodec) Name() string { return "proto" }
-
-func (tenantCodec) Unmarshal(data []byte, message any) error {
-	return proto.Unmarshal(data, message.(proto.Message))
-}
-
-func (c tenantCodec) Marshal(message any) ([]byte, error) {
-	request := message.(proto.Message).ProtoReflect()
-	defaults := request.Type().New()
-	if field := request.Descriptor().Fields().ByName("tenant"); field != nil && !request.Has(field) {
-		defaults.Set(field, protoreflect.ValueOfString(string(c)))
-	}
-	// Two encoded messages in a row decode as their merge.
-	encoded, err := proto.Marshal(defaults.Interface())
-	if err != nil {
-		return nil, err
-	}
-	return proto.MarshalOptions{}.MarshalAppend(encoded, request.Interface())
 }
 
 // retrying tries again only where the server says that no handler has started. A lost connection

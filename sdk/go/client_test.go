@@ -92,6 +92,24 @@ func TestClient(t *testing.T) {
 		assert.Equal(t, uint64(1<<63+1), echoed)
 	})
 
+	t.Run("the tenant is the token's own unless it is named", func(t *testing.T) {
+		made, err := tenant(t, "own").Tokens.CreateToken(t.Context(), &paddockv1.CreateTokenRequest{Role: "admin"})
+		require.NoError(t, err)
+		config := paddock.Config{URL: url, Token: made.GetToken()}
+		client := paddock.New(config)
+		mount(t, client, "h", `(_, ctx) => ctx.state.get("k")`)
+		_, err = client.State.PutState(t.Context(), &paddockv1.PutStateRequest{Name: "h", Key: new("k"), Value: "v"})
+		require.NoError(t, err)
+		answer, err := client.Invoke(t.Context(), paddock.Request{URL: "/h"})
+		require.NoError(t, err)
+		assert.Equal(t, "v", string(answer.Body))
+		for record, err := range paddock.New(config).Tail(t.Context(), &paddockv1.TailLogsRequest{Backlog: 1}) {
+			require.NoError(t, err)
+			assert.Equal(t, answer.TraceID, record.GetTraceId())
+			break
+		}
+	})
+
 	t.Run("several files can be run and deployed", func(t *testing.T) {
 		client := tenant(t, "files")
 		files := map[string]string{"a.ts": `import word from "./b"; export default (m, c) => word + m.body + c.config.n`, "b.ts": `export default "w"`}

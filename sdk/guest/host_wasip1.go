@@ -28,6 +28,12 @@ func hostStateDelete(key string) int32
 //go:wasmimport paddock_v1 state_swap
 func rawStateSwap(key string, expected *byte, expectedLen int32, next *byte, nextLen int32) int32
 
+//go:wasmimport paddock_v1 state_put_expiring
+func hostStatePutExpiring(key, value string, msLow, msHigh int32) int32
+
+//go:wasmimport paddock_v1 state_swap_expiring
+func rawStateSwapExpiring(key string, expected *byte, expectedLen int32, next *byte, nextLen, msLow, msHigh int32) int32
+
 //go:wasmimport paddock_v1 state_list
 func hostStateList(prefix, cursor string, limit int32) int32
 
@@ -37,16 +43,23 @@ func hostEnqueue(options, body string) int32
 //go:wasmimport paddock_v1 result
 func hostResult(slot int32, into *byte, capacity int32) int32
 
-func hostStateSwap(key string, expected, next *string) int32 {
-	span := func(value *string) (*byte, int32) {
-		if value == nil {
-			return nil, -1
-		}
-		return unsafe.StringData(*value), int32(len(*value))
+func span(value *string) (*byte, int32) {
+	if value == nil {
+		return nil, -1
 	}
+	return unsafe.StringData(*value), int32(len(*value))
+}
+
+func hostStateSwap(key string, expected, next *string) int32 {
 	expectedAt, expectedLen := span(expected)
 	nextAt, nextLen := span(next)
 	return rawStateSwap(key, expectedAt, expectedLen, nextAt, nextLen)
+}
+
+func hostStateSwapExpiring(key string, expected, next *string, ms int64) int32 {
+	expectedAt, expectedLen := span(expected)
+	nextAt, nextLen := span(next)
+	return rawStateSwapExpiring(key, expectedAt, expectedLen, nextAt, nextLen, int32(ms), int32(ms>>32))
 }
 
 func result(slot int32) []byte {

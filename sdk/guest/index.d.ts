@@ -110,13 +110,18 @@ export interface Reply<Body = unknown> {
   mediaType: string | null;
 }
 
+export interface WriteOptions {
+  /** The key is gone after so many milliseconds of real time: from 1 to ten years. Without it, it lasts for ever. */
+  ttlMs?: number;
+}
+
 /** Durable strings of this mount, kept across redeploys. */
 export interface State {
   get(key: string): string | null;
-  put(key: string, value: string): void;
+  put(key: string, value: string, options?: WriteOptions): void;
   delete(key: string): void;
   /** Writes `next` only if the value is `expected`, and says whether it did. null stands for absent. */
-  swap(key: string, expected: string | null, next: string | null): boolean;
+  swap(key: string, expected: string | null, next: string | null, options?: WriteOptions): boolean;
   /** Gives keys in order. The cursor is null on the last page. */
   list(options?: { prefix?: string; limit?: number; cursor?: string | null }): {
     keys: string[];

@@ -1,6 +1,9 @@
 package guest
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Get reads a key of the mount's durable state.
 func Get(key string) (value string, found bool, err error) {
@@ -21,6 +24,18 @@ func Delete(key string) error { return check(hostStateDelete(key)) }
 // expected means that the key must be absent, and a nil next deletes it.
 func Swap(key string, expected, next *string) (bool, error) {
 	outcome := hostStateSwap(key, expected, next)
+	return outcome == 1, check(outcome)
+}
+
+// PutExpiring is Put for a key that is gone after a time, from a millisecond to ten years.
+func PutExpiring(key, value string, ttl time.Duration) error {
+	ms := ttl.Milliseconds()
+	return check(hostStatePutExpiring(key, value, int32(ms), int32(ms>>32)))
+}
+
+// SwapExpiring is Swap for a key that is gone after a time, from a millisecond to ten years.
+func SwapExpiring(key string, expected, next *string, ttl time.Duration) (bool, error) {
+	outcome := hostStateSwapExpiring(key, expected, next, ttl.Milliseconds())
 	return outcome == 1, check(outcome)
 }
 

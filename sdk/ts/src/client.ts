@@ -1,6 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type CallOptions, type Client, createClient, type Transport } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
+import { AuditService } from "../../../gen/ts/paddock/v1/audit_service_pb.js";
 import { CodeService } from "../../../gen/ts/paddock/v1/code_service_pb.js";
 import type { Job } from "../../../gen/ts/paddock/v1/job_pb.js";
 import { JobService } from "../../../gen/ts/paddock/v1/job_service_pb.js";
@@ -13,8 +14,10 @@ import {
   type TailLogsRequestSchema,
 } from "../../../gen/ts/paddock/v1/sandbox_service_pb.js";
 import { SecretService } from "../../../gen/ts/paddock/v1/secret_service_pb.js";
+import { StateService } from "../../../gen/ts/paddock/v1/state_service_pb.js";
 import { TenantService } from "../../../gen/ts/paddock/v1/tenant_service_pb.js";
 import { TokenService } from "../../../gen/ts/paddock/v1/token_service_pb.js";
+import { UsageService } from "../../../gen/ts/paddock/v1/usage_service_pb.js";
 import { Answer, type Invocation, toRequest } from "./invocation.js";
 import { all } from "./paging.js";
 import { RunResult, type Script } from "./run.js";
@@ -24,7 +27,7 @@ export interface PaddockOptions {
   /** The API's address, such as `http://127.0.0.1:7420`. */
   url: string;
   token: string;
-  /** Goes into each request that names none. The default is `default`. */
+  /** Goes into each request that names none. The default is the token's own, and `default` for the operator. */
   tenant?: string;
   /** How often a call is tried whose failure is retryable. The default is 3; 1 turns retries off. */
   attempts?: number;
@@ -52,10 +55,17 @@ export class Paddock {
   readonly secrets: Client<typeof SecretService>;
   readonly tenants: Client<typeof TenantService>;
   readonly tokens: Client<typeof TokenService>;
+  readonly state: Client<typeof StateService>;
+  readonly usage: Client<typeof UsageService>;
+  readonly audit: Client<typeof AuditService>;
 
-  constructor({ url, token, tenant = "default", attempts = 3, transport }: PaddockOptions) {
+  constructor({ url, token, tenant, attempts = 3, transport }: PaddockOptions) {
     const inner = transport ?? createConnectTransport({ baseUrl: url, useBinaryFormat: true });
-    const ours = withDefaults(inner, { token, tenant, attempts });
+    const ownTenant = async (options: CallOptions): Promise<string> => {
+      tenant ||= (await this.tokens.whoAmI({}, options)).tenant || "default";
+      return tenant;
+    };
+    const ours = withDefaults(inner, { token, tenant: ownTenant, attempts });
     this.sandbox = createClient(SandboxService, ours);
     this.jobs = createClient(JobService, ours);
     this.code = createClient(CodeService, ours);
@@ -63,6 +73,9 @@ export class Paddock {
     this.secrets = createClient(SecretService, ours);
     this.tenants = createClient(TenantService, ours);
     this.tokens = createClient(TokenService, ours);
+    this.state = createClient(StateService, ours);
+    this.usage = createClient(UsageService, ours);
+    this.audit = createClient(AuditService, ours);
   }
 
   /** Stores a version of the named code. */

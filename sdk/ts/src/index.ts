@@ -1,3 +1,4 @@
+export * from "../../../gen/ts/paddock/v1/audit_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/code_pb.js";
 export * from "../../../gen/ts/paddock/v1/code_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/job_pb.js";
@@ -11,10 +12,12 @@ export * from "../../../gen/ts/paddock/v1/run_pb.js";
 export * from "../../../gen/ts/paddock/v1/sandbox_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/secret_pb.js";
 export * from "../../../gen/ts/paddock/v1/secret_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/state_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/tenant_pb.js";
 export * from "../../../gen/ts/paddock/v1/tenant_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/token_pb.js";
 export * from "../../../gen/ts/paddock/v1/token_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/usage_service_pb.js";
 export { type Bundle, Paddock, type PaddockOptions } from "./client.js";
 export { PaddockError } from "./error.js";
 export { Answer, type Invocation } from "./invocation.js";

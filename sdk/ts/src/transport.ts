@@ -1,10 +1,10 @@
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
-import type { Transport } from "@connectrpc/connect";
+import type { CallOptions, Transport } from "@connectrpc/connect";
 import { PaddockError, typed } from "./error.js";
 
 interface Defaults {
   token: string;
-  tenant: string;
+  tenant: (options: CallOptions) => Promise<string>;
   attempts: number;
 }
 
@@ -15,14 +15,15 @@ export function withDefaults(inner: Transport, { token, tenant, attempts }: Defa
     headers.set("authorization", `Bearer ${token}`);
     return headers;
   };
-  const named = <I extends DescMessage>(schema: I, input: MessageInitShape<I>): MessageInitShape<I> =>
-    schema.field.tenant && !(input as { tenant?: string }).tenant ? { ...input, tenant } : input;
+  const named = async <I extends DescMessage>(schema: I, input: MessageInitShape<I>, options: CallOptions) =>
+    schema.field.tenant && !(input as { tenant?: string }).tenant ? { ...input, tenant: await tenant(options) } : input;
 
   return {
     async unary(method, signal, timeoutMs, headers, input, values) {
+      const request = await named(method.input, input, { signal, timeoutMs });
       for (let attempt = 1; ; attempt++) {
         try {
-          return await inner.unary(method, signal, timeoutMs, authorized(headers), named(method.input, input), values);
+          return await inner.unary(method, signal, timeoutMs, authorized(headers), request, values);
         } catch (caught) {
           const error = typed(caught);
           // Only where no handler has started. After a lost connection, one may have.
@@ -33,8 +34,11 @@ export function withDefaults(inner: Transport, { token, tenant, attempts }: Defa
     },
 
     async stream(method, signal, timeoutMs, headers, input, values) {
+      // Every stream of the API has one request, so nothing waits for this.
+      const sent: MessageInitShape<typeof method.input>[] = [];
+      for await (const message of input) sent.push(await named(method.input, message, { signal, timeoutMs }));
       const requests = (async function* () {
-        for await (const message of input) yield named(method.input, message);
+        yield* sent;
       })();
       const response = await inner
         .stream(method, signal, timeoutMs, authorized(headers), requests, values)

@@ -25,11 +25,27 @@ async function mount(client, name, handler, settings = {}) {
 }
 
 test("several files can be run and deployed", async () => {
-  const files = { "main.ts": 'import word from "./word"; export default (msg) => word + msg.body.n', "word.ts": 'export default "w"' };
+  const files = {
+    "main.ts": 'import word from "./word"; export default (msg) => word + msg.body.n',
+    "word.ts": 'export default "w"',
+  };
   const result = await paddock.run({ files, filename: "main.ts", json: { n: 1 } });
   assert.deepEqual([result.text(), result.problem], ["w1", undefined]);
   const { ref } = await paddock.deploy("words", { files, filename: "main.ts" });
   assert.equal((await paddock.invoke({ ref, json: { n: 2 } })).text(), "w2");
+});
+
+test("the tenant is the token's own unless it is named", async () => {
+  await paddock.tenants.putTenant({ tenant: "own", settings: {}, createOnly: true });
+  const client = new Paddock({
+    url,
+    token: (await paddock.tokens.createToken({ tenant: "own", role: "admin" })).token,
+  });
+  await mount(client, "h", (_, ctx) => ctx.state.get("k"));
+  await client.state.putState({ name: "h", key: "k", value: "v" });
+  assert.equal((await client.invoke({ url: "/h" })).text(), "v");
+  assert.equal((await client.usage.getUsage({ since: { seconds: 1n } })).rows[0].invocations, 1);
+  assert.equal((await client.audit.listAuditEvents({})).events[0].action, "PutState");
 });
 
 test("a job can be waited for", async () => {

@@ -18,6 +18,7 @@ import (
 
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/server/internal/nodetest"
+	"github.com/paddock-sandbox/paddock/server/internal/pgtest"
 )
 
 // With this variable set, the test binary is the command.
@@ -27,7 +28,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		main()
 	}
-	m.Run()
+	pgtest.Main(m)
 }
 
 // server is `paddock serve` in a process of its own.

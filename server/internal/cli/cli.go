@@ -31,13 +31,17 @@ type root struct {
 	RunOnce    runCommand        `cmd:"" name:"run" help:"Run a script or a handler once, and print its output. It needs no server."`
 	Job        jobCommand        `cmd:"" help:"Manage requests that run later."`
 	Logs       logsCommand       `cmd:"" help:"Print or follow the log."`
-	Explain    explainCommand    `cmd:"" help:"Show a trace: its failure, the lines around it, its usage and its timeline."`
+	Explain    explainCommand    `cmd:"" help:"Show a trace or a job: its failure, the lines around it, its usage and its timeline."`
 	Mount      mountCommand      `cmd:"" help:"Put code on URL paths."`
 	Rollback   rollbackCommand   `cmd:"" help:"Return a mount to its previous code."`
+	Promote    promoteCommand    `cmd:"" help:"Make a mount's canary its code."`
+	State      stateCommand      `cmd:"" help:"Read and write a mount's state."`
 	Code       codeCommand       `cmd:"" help:"Manage versions."`
 	Secret     secretCommand     `cmd:"" help:"Manage secrets."`
 	Token      tokenCommand      `cmd:"" help:"Manage tokens."`
 	Tenant     tenantCommand     `cmd:"" help:"Manage tenants."`
+	Usage      usageCommand      `cmd:"" help:"Print what handlers have used, to bill from."`
+	Audit      auditCommand      `cmd:"" help:"Print who changed what."`
 	Backup     backupCommand     `cmd:"" help:"Copy the SQLite data of a server, running or not, into a new folder."`
 	Completion completionCommand `cmd:"" help:"Print the line that gives a shell completion."`
 

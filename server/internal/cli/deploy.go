@@ -21,6 +21,8 @@ type deployCommand struct {
 	Name           string `help:"The code's name, and a new mount's. The default comes from the file's."`
 	Mount          string `help:"Put the code on this path. A mount that is there keeps its other settings." placeholder:"PATH"`
 	SkipEvaluation bool   `help:"Only parse the module, for one that needs its mount's config at top level."`
+
+	Canary *float64 `env:"-" help:"Send it only this share of the requests of --mount, or of the mount --name." placeholder:"PERCENT"`
 	mountFlags
 	clientFlags
 }
@@ -54,15 +56,9 @@ func (d *deployCommand) Run(ctx context.Context) error {
 
 func (d *deployCommand) deploy(ctx context.Context, c *client, built bundle.Bundle) (*paddockv1.DeployResponse, *paddockv1.Mount, error) {
 	name := cmp.Or(d.Name, nameFor(d.File))
-	var mount *paddockv1.Mount
-	if d.Mount != "" {
-		var err error
-		if mount, err = mountOn(ctx, c, d.Mount, name); err != nil {
-			return nil, nil, err
-		}
-		if err := d.apply(mount); err != nil {
-			return nil, nil, err
-		}
+	mount, err := d.mountFor(ctx, c, name)
+	if err != nil {
+		return nil, nil, err
 	}
 	// Putting the mount is the better trial: it has the config and the secrets.
 	deployed, err := c.Deploy(ctx, name, paddock.Bundle{
@@ -71,9 +67,34 @@ func (d *deployCommand) deploy(ctx context.Context, c *client, built bundle.Bund
 	if err != nil || mount == nil {
 		return deployed, nil, err
 	}
-	mount.Ref = deployed.GetRef()
+	if d.Canary != nil {
+		mount.Canary = &paddockv1.Canary{Ref: deployed.GetRef(), Percent: *d.Canary}
+	} else {
+		mount.Ref = deployed.GetRef()
+	}
 	put, err := c.Mounts.PutMount(ctx, &paddockv1.PutMountRequest{Name: mount.GetName(), Mount: mount})
 	return deployed, put.GetMount(), err
+}
+
+// mountFor is the mount that the code is for, with the flags' settings, or nil if it is for none.
+func (d *deployCommand) mountFor(ctx context.Context, c *client, name string) (mount *paddockv1.Mount, err error) {
+	switch {
+	case d.Mount != "":
+		mount, err = mountOn(ctx, c, d.Mount, name)
+	case d.Canary != nil:
+		var got *paddockv1.GetMountResponse
+		got, err = c.Mounts.GetMount(ctx, &paddockv1.GetMountRequest{Name: name})
+		mount = got.GetMount()
+	default:
+		return nil, nil
+	}
+	if d.Canary != nil && mount.GetRef() == "" && (err == nil || isNotFound(err)) {
+		return nil, errors.New("there is no mount for the canary to share: name one that exists with --mount PATH, or leave out --canary")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return mount, d.apply(mount)
 }
 
 // mountOn is the mount that has the path, or else a new one.

@@ -18,6 +18,7 @@ type devCommand struct {
 	Allow  []string          `help:"Let fetch reach this host, also one on this machine." placeholder:"HOST" group:"Mount"`
 	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
 	Secret []string          `help:"Hand the handler this environment variable as a secret." placeholder:"KEY" group:"Mount"`
+	Cron   []string          `env:"-" sep:"none" help:"Add a schedule, which Enter fires at once." placeholder:"CRON" group:"Mount"`
 	instanceFlags
 	Server serveFlags `embed:""`
 }
@@ -30,7 +31,9 @@ func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
 	c := &client{Client: paddock.New(paddock.Config{URL: n.APIURL, Token: n.OperatorToken})}
 	deploy := &deployCommand{
 		File: d.File, Mount: "/",
-		mountFlags: mountFlags{Access: "public", Allow: d.Allow, Config: d.Config, Secret: map[string]string{}, instanceFlags: d.instanceFlags},
+		mountFlags: mountFlags{
+			Access: "public", Allow: d.Allow, Config: d.Config, Secret: map[string]string{}, Cron: d.Cron, instanceFlags: d.instanceFlags,
+		},
 	}
 	for i, key := range d.Secret {
 		value, name := os.Getenv(key), fmt.Sprint("secret-", i)
@@ -46,6 +49,10 @@ func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	if len(d.Cron) > 0 {
+		fmt.Print("Press Enter to fire the schedules.\n\n")
+		go c.fireOnEnter(ctx)
+	}
 	go func() {
 		_ = c.follow(ctx, &paddockv1.TailLogsRequest{Backlog: maxPage}, func(record *paddockv1.LogRecord) {
 			if record.GetProblem() == nil || record.GetParentSpanId() != "" {
@@ -53,6 +60,9 @@ func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
 				return
 			}
 			fmt.Println()
+			if record.GetJobId() != "" {
+				fmt.Println("an attempt of job", record.GetJobId(), "failed:")
+			}
 			_ = c.explain(ctx, record.GetTraceId(), os.Stdout)
 			if record.GetProblem().GetCapability() == "fetch" {
 				fmt.Println("\nTo grant a host to fetch here, start `paddock dev` with --allow HOST.")

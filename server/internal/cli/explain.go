@@ -11,16 +11,50 @@ import (
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	paddock "github.com/paddock-sandbox/paddock/sdk/go"
 	"github.com/paddock-sandbox/paddock/server/internal/bundle"
+	"github.com/paddock-sandbox/paddock/server/internal/jobs"
 	"github.com/paddock-sandbox/paddock/server/internal/report"
 )
 
 type explainCommand struct {
-	Trace string `arg:"" help:"The trace id, from X-Trace-Id or from a problem."`
+	Trace string `arg:"" help:"The trace id, from X-Trace-Id or from a problem, or a job's id."`
 	clientFlags
 }
 
 func (e *explainCommand) Run(ctx context.Context) error {
-	return e.call(ctx, func(c *client) error { return c.explain(ctx, e.Trace, os.Stdout) })
+	return e.call(ctx, func(c *client) error {
+		if len(e.Trace) == jobs.IDLength {
+			return c.explainJob(ctx, e.Trace, os.Stdout)
+		}
+		return c.explain(ctx, e.Trace, os.Stdout)
+	})
+}
+
+// explainJob prints a job's attempts, and the trace of the last.
+func (c *client) explainJob(ctx context.Context, id string, out io.Writer) error {
+	got, err := c.Jobs.GetJob(ctx, &paddockv1.GetJobRequest{Id: id})
+	if err != nil {
+		return err
+	}
+	if c.json {
+		printJSON(got.GetJob())
+		return nil
+	}
+	report.To(out).Job(got.GetJob())
+	last := lastAttempt(got.GetJob())
+	if last == nil {
+		return nil
+	}
+	records, err := c.newest(ctx, maxPage, &paddockv1.GetLogsRequest{TraceId: last.GetTraceId()})
+	switch {
+	case len(records) > 0:
+		fmt.Fprintln(out)
+		report.To(out).Trace(records, c.sources(ctx, report.Outcome(records).GetRef()))
+	case last.GetProblem() != nil:
+		// A job keeps its problems also when the log has dropped them.
+		fmt.Fprintln(out)
+		report.To(out).Problem(last.GetProblem(), nil)
+	}
+	return err
 }
 
 // explain prints one screen on a trace.

@@ -28,6 +28,8 @@ type shell struct {
 	dir   string
 	env   []string
 	stdin string
+	// keys, if set, is the stdin of a command in the background.
+	keys *os.File
 }
 
 func newShell(t *testing.T) *shell {
@@ -72,6 +74,9 @@ func (s *shell) background(args ...string) (output func() string) {
 	require.NoError(s, err)
 	command := s.command(args...)
 	command.Stdout, command.Stderr = file, file
+	if s.keys != nil {
+		command.Stdin = s.keys
+	}
 	require.NoError(s, command.Start())
 	output = func() string {
 		text, _ := os.ReadFile(file.Name())

@@ -102,6 +102,10 @@ func parseAmount(field, value string) (uint64, error) {
 
 // parseTime takes a point in time, or a span (15m, 30d) that is counted from now in the given direction.
 func parseTime(value string, direction time.Duration) (time.Time, error) {
+	return parseTimeIn(time.Local, value, direction)
+}
+
+func parseTimeIn(zone *time.Location, value string, direction time.Duration) (time.Time, error) {
 	if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); err == nil && strings.HasSuffix(value, "d") {
 		value = fmt.Sprintf("%dh", 24*days)
 	}
@@ -109,7 +113,7 @@ func parseTime(value string, direction time.Duration) (time.Time, error) {
 		return time.Now().Add(direction * span), nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, value, time.Local); err == nil {
+		if t, err := time.ParseInLocation(layout, value, zone); err == nil {
 			return t, nil
 		}
 	}

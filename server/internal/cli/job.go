@@ -16,6 +16,7 @@ type jobCommand struct {
 	Add    jobAdd    `cmd:"" help:"Store a request that runs later, and again if it fails."`
 	Get    jobGet    `cmd:"" help:"Print a job with its attempts and its result."`
 	Retry  jobRetry  `cmd:"" help:"Run a job again, or all of a mount's failed ones."`
+	Fire   jobFire   `cmd:"" help:"Add a tick of a mount's schedule now."`
 	Cancel jobCancel `cmd:"" help:"End a job, and stop its attempt."`
 }
 
@@ -133,4 +134,14 @@ func (j *jobCancel) Run(ctx context.Context) error {
 		cancelled, err := c.Jobs.CancelJob(ctx, &paddockv1.CancelJobRequest{Id: j.ID})
 		return c.sayUnless(err, cancelled.GetJob(), "cancelled job %s", j.ID)
 	})
+}
+
+type jobFire struct {
+	Mount    string `arg:""`
+	Schedule uint32 `env:"-" placeholder:"N" help:"Which of its schedules, counted from 0."`
+	clientFlags
+}
+
+func (j *jobFire) Run(ctx context.Context) error {
+	return j.call(ctx, func(c *client) error { return c.fire(ctx, j.Mount, j.Schedule) })
 }

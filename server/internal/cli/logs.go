@@ -20,7 +20,7 @@ type logsCommand struct {
 	Span     string `help:"Only this invocation." placeholder:"ID" group:"Filters"`
 	Severity string `help:"At least debug, info, warn or error." group:"Filters"`
 	Service  string `help:"Only this mount." placeholder:"NAME" group:"Filters"`
-	Source   string `help:"Only console, outbound, limit or invocation." group:"Filters"`
+	Source   string `help:"Only console, outbound, limit, hint, canary or invocation." group:"Filters"`
 	Code     string `help:"Only failures with this code." group:"Filters"`
 	Query    string `short:"q" help:"Only records that contain this text." placeholder:"TEXT" group:"Filters"`
 	Since    string `help:"From 15m or 2d ago, or from a time." placeholder:"WHEN" group:"Filters"`

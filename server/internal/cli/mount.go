@@ -22,6 +22,7 @@ type mountFlags struct {
 	Allow  []string          `help:"Let fetch reach this host: NAME, *.NAME or NAME:PORT." placeholder:"HOST" group:"Mount"`
 	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
 	Secret map[string]string `help:"Hand the handler a secret under this key." placeholder:"KEY=SECRET" group:"Mount"`
+	Cron   []string          `env:"-" sep:"none" help:"Add a schedule, such as '0 3 * * *' in UTC." placeholder:"CRON" group:"Mount"`
 	instanceFlags
 }
 
@@ -44,7 +45,7 @@ func (f instanceFlags) apply(mount *paddockv1.Mount) error {
 }
 
 func (f *mountFlags) given() bool {
-	return f.Access != "" || len(f.Allow)+len(f.Config)+len(f.Secret) > 0 || f.instanceFlags != instanceFlags{}
+	return f.Access != "" || len(f.Allow)+len(f.Config)+len(f.Secret)+len(f.Cron) > 0 || f.instanceFlags != instanceFlags{}
 }
 
 func (f *mountFlags) apply(mount *paddockv1.Mount) error {
@@ -56,6 +57,11 @@ func (f *mountFlags) apply(mount *paddockv1.Mount) error {
 	for key, value := range f.Config {
 		setting := map[string]*structpb.Value{key: structpb.NewStringValue(value)}
 		mount.Config = &structpb.Struct{Fields: merged(mount.GetConfig().GetFields(), setting)}
+	}
+	for _, cron := range f.Cron {
+		if !slices.ContainsFunc(mount.GetSchedules(), func(s *paddockv1.Schedule) bool { return s.GetCron() == cron }) {
+			mount.Schedules = append(mount.Schedules, &paddockv1.Schedule{Cron: cron})
+		}
 	}
 	if len(f.Allow) == 0 {
 		return nil
@@ -85,8 +91,12 @@ func allMounts(ctx context.Context, c *client) iter.Seq2[*paddockv1.Mount, error
 }
 
 func describeMount(mount *paddockv1.Mount) string {
-	return fmt.Sprintf("mount %s serves %s at %s (access: %s)",
+	summary := fmt.Sprintf("mount %s serves %s at %s (access: %s)",
 		mount.GetName(), mount.GetRef(), cmp.Or(mount.GetUrl(), mount.GetPath()), mount.GetAccess())
+	if canary := mount.GetCanary(); canary != nil {
+		summary += fmt.Sprintf("\n%g%% of its requests go to the canary %s", canary.GetPercent(), canary.GetRef())
+	}
+	return summary
 }
 
 type mountCommand struct {
@@ -129,6 +139,8 @@ type mountPut struct {
 	Limit map[string]string `help:"Lower a limit, as in cpu_ms=2s. No value inherits again." placeholder:"LIMIT=VALUE" group:"Mount"`
 	mountFlags
 	AllowUndeployed bool `help:"Keep the mount though its code has not been deployed yet."`
+	CreateOnly      bool `env:"-" help:"Fail if the mount exists."`
+	NoCanary        bool `env:"-" help:"Withdraw its canary." group:"Mount"`
 	clientFlags
 }
 
@@ -149,7 +161,12 @@ func (m *mountPut) Run(ctx context.Context) error {
 		if err := cmp.Or(setNumbers(mount.GetLimits(), m.Limit), m.apply(mount)); err != nil {
 			return err
 		}
-		put, err := c.Mounts.PutMount(ctx, &paddockv1.PutMountRequest{Name: m.Name, Mount: mount, AllowUndeployed: m.AllowUndeployed})
+		if m.NoCanary {
+			mount.Canary = nil
+		}
+		put, err := c.Mounts.PutMount(ctx, &paddockv1.PutMountRequest{
+			Name: m.Name, Mount: mount, AllowUndeployed: m.AllowUndeployed, CreateOnly: m.CreateOnly,
+		})
 		if err != nil {
 			return withSources(err, c.sources(ctx, mount.GetRef()))
 		}
@@ -180,5 +197,17 @@ func (r *rollbackCommand) Run(ctx context.Context) error {
 	return r.call(ctx, func(c *client) error {
 		rolled, err := c.Mounts.RollbackMount(ctx, &paddockv1.RollbackMountRequest{Name: r.Mount, Ref: r.Ref})
 		return c.sayUnless(err, rolled.GetMount(), "%s", describeMount(rolled.GetMount()))
+	})
+}
+
+type promoteCommand struct {
+	Mount string `arg:"" help:"The mount's name."`
+	clientFlags
+}
+
+func (p *promoteCommand) Run(ctx context.Context) error {
+	return p.call(ctx, func(c *client) error {
+		promoted, err := c.Mounts.PromoteMount(ctx, &paddockv1.PromoteMountRequest{Name: p.Mount})
+		return c.sayUnless(err, promoted.GetMount(), "%s", describeMount(promoted.GetMount()))
 	})
 }

@@ -28,6 +28,8 @@ func (t *tenantList) Run(ctx context.Context) error {
 			breaker := "closed"
 			if t.GetBreaker().GetOpen() {
 				breaker = "open"
+			} else if mounts := t.GetBreaker().GetOpenMounts(); len(mounts) > 0 {
+				breaker = "open for " + strings.Join(mounts, ",")
 			}
 			return []string{t.GetName(), t.GetGatewayUrl(), breaker, strings.Join(t.GetEgressAllow(), ",")}
 		})
@@ -57,6 +59,9 @@ type tenantPut struct {
 
 	EgressAllow []string `help:"All private addresses that it may reach, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
 	HostsAllow  []string `help:"All hosts that its own grants may list, or '' for any." placeholder:"HOST" env:"-"`
+
+	BreakerScope string `env:"-" help:"tenant for one breaker, or mount for one for each mount." placeholder:"SCOPE"`
+	CreateOnly   bool   `env:"-" help:"Fail if the tenant exists."`
 	clientFlags
 }
 
@@ -73,7 +78,8 @@ func (t *tenantPut) Run(ctx context.Context) error {
 		}
 		settings.EgressAllow = replaced(settings.GetEgressAllow(), t.EgressAllow)
 		settings.HostsAllow = replaced(settings.GetHostsAllow(), t.HostsAllow)
-		put, err := c.Tenants.PutTenant(ctx, &paddockv1.PutTenantRequest{Tenant: t.Name, Settings: settings})
+		settings.BreakerScope = cmp.Or(t.BreakerScope, settings.GetBreakerScope())
+		put, err := c.Tenants.PutTenant(ctx, &paddockv1.PutTenantRequest{Tenant: t.Name, Settings: settings, CreateOnly: t.CreateOnly})
 		return c.sayUnless(err, put.GetTenant(), "tenant %s is at %s", t.Name, put.GetTenant().GetGatewayUrl())
 	})
 }

@@ -30,7 +30,7 @@ func (t *tokenList) Run(ctx context.Context) error {
 }
 
 type tokenCreate struct {
-	Role    string   `required:"" help:"admin, read, invoke or run."`
+	Role    string   `required:"" help:"admin, deploy, read, invoke or run."`
 	Label   string   `help:"What it is for."`
 	Expires string   `help:"When it expires: 30d, 12h or 2030-01-31." placeholder:"WHEN"`
 	Mounts  []string `help:"The only mounts that an invoke token may call." placeholder:"NAME"`

@@ -126,7 +126,10 @@ func newJob(mount *catalog.Mount, due time.Time) *store.Job {
 	return job
 }
 
-// newID starts with the time, so that ids sort by age. It is shorter than a trace's.
+// IDLength tells a job's id from a trace's, which is longer.
+const IDLength = 28
+
+// newID starts with the time, so that ids sort by age.
 func newID(now time.Time) string {
 	var random [6]byte
 	_, _ = rand.Read(random[:]) // it never fails

@@ -205,6 +205,27 @@ func TestARefusalSpendsNoAttempt(t *testing.T) {
 	n.REST("POST", "T/jobs", `{"url": "/h", "text": "`+strings.Repeat("x", 2000)+`"}`).Problem(413, "payload_too_large")
 }
 
+func TestJobsWaitForARateOrABudgetAndHoldUpNoOtherMount(t *testing.T) {
+	t.Parallel()
+	n := nodetest.Start(t)
+	refused := func(c *nodetest.Client, job *pb.Job) {
+		require.Eventually(t, func() bool { return get(c, job).RunTime.AsTime().After(job.RunTime.AsTime()) }, patience, 10*time.Millisecond)
+		now := get(c, job)
+		assert.Equal(t, []any{"waiting", 0}, []any{now.State, len(now.Attempts)})
+	}
+	n.Mount("slow", `() => 1`, `{"limits": {"requestsPerMinute": 1}, "retry": {"attempts": 1}}`)
+	n.Mount("other", `() => 1`, "")
+	n.Answer("/slow", "")
+	refused(n.Client, add(n.Client, `{"url": "/slow"}`))
+	other := reaches(t, n.Client, add(n.Client, `{"url": "/other"}`), "succeeded")
+	assert.True(t, other.Attempts[0].StartTime.AsTime().Before(list(n.Client, "mount=slow").Jobs[0].RunTime.AsTime()))
+
+	poor := n.PutTenant("poor", `{"quotas": {"monthlyInvocations": 1}}`)
+	poor.Mount("h", `() => 1`, `{"retry": {"attempts": 1}}`)
+	poor.Answer("/h", "")
+	refused(poor, add(poor, `{"url": "/h"}`))
+}
+
 func TestQuotasAndRetention(t *testing.T) {
 	onEach(t, func(t *testing.T, start func(...string) *nodetest.Node) {
 		n := start("--quota-jobs=3", "--quota-job-bytes=100KiB")

@@ -17,9 +17,13 @@ var severityStyles = map[string]style{severity.Debug: dim, severity.Warn: yellow
 
 // Record prints one line of the log.
 func (p *Printer) Record(record *paddockv1.LogRecord) {
+	job := ""
+	if record.GetJobId() != "" {
+		job = "  " + p.paint(dim, "job "+record.GetJobId())
+	}
 	p.line(
 		p.paint(dim, record.GetTime().AsTime().Local().Format("2006-01-02 15:04:05.000")), " ", p.paint(dim, record.GetTraceId()), " ",
-		p.severity(record), " ", p.paint(bold, record.GetService()), "  ", p.paint(plain, record.GetBody()),
+		p.severity(record), " ", p.paint(bold, record.GetService()), "  ", p.paint(plain, record.GetBody()), job,
 	)
 }
 

@@ -39,7 +39,7 @@ func newLogRow(l Log) (logRow, error) {
 	r := l.Record
 	rest, err := proto.MarshalOptions{}.MarshalAppend([]byte{}, &pb.LogRecord{
 		Ref: r.Ref, Status: r.Status, Usage: r.Usage, Limits: r.Limits, Problem: r.Problem,
-		ParentSpanId: r.ParentSpanId, Outbound: r.Outbound,
+		ParentSpanId: r.ParentSpanId, Outbound: r.Outbound, JobId: r.JobId,
 	})
 	if err != nil {
 		return logRow{}, fmt.Errorf("%w: %w", errCorrupt, err)

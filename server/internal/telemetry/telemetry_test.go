@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,6 +16,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/server/internal/nodetest"
 )
 
@@ -90,11 +92,13 @@ type collector struct {
 	mu      sync.Mutex
 	exports int
 	spans   map[string]int
-	calls   []http.Header
+	// links has, by a trace's id, the trace and the span that it is linked to.
+	links map[string][]string
+	calls []http.Header
 }
 
 func newCollector(t *testing.T) *collector {
-	c := &collector{spans: map[string]int{}}
+	c := &collector{spans: map[string]int{}, links: map[string][]string{}}
 	server := httptest.NewServer(c)
 	t.Cleanup(server.Close)
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.URL)
@@ -117,7 +121,33 @@ func (c *collector) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
 	}
 	for _, span := range traces.ResourceSpans[0].ScopeSpans[0].Spans {
 		c.spans[hex.EncodeToString(span.TraceId)]++
+		for _, link := range span.Links {
+			c.links[hex.EncodeToString(span.TraceId)] = []string{hex.EncodeToString(link.TraceId), hex.EncodeToString(link.SpanId)}
+		}
 	}
+}
+
+func TestAJobsAttemptIsLinkedToWhatAddedIt(t *testing.T) {
+	c := newCollector(t)
+	n := nodetest.Start(t)
+	n.Mount("h", `(msg, ctx) => msg.job ? 1 : ctx.enqueue({}).id`, "")
+	enqueued, added := n.Answer("/h", ""), &pb.Job{}
+	n.REST("POST", "T/jobs", `{"url": "/h"}`).Into(added)
+	traceOf := func(id string) string {
+		job := &pb.Job{}
+		require.Eventually(t, func() bool {
+			n.REST("GET", "T/jobs/"+id, "").Into(job)
+			return job.State == "succeeded"
+		}, time.Minute, 10*time.Millisecond)
+		return job.Attempts[0].TraceId
+	}
+	want := map[string][]string{
+		traceOf(enqueued.GetText()): {enqueued.TraceId, enqueued.SpanId}, traceOf(added.Id): {added.TraceId, strings.Repeat("0", 16)},
+	}
+	require.NoError(t, n.Stop())
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	assert.Equal(t, want, c.links)
 }
 
 func TestATraceIsSampledWholeOrNotAtAll(t *testing.T) {

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"encoding/csv"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestCIReleasesThroughACanary(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.ok("tenant", "put", "acme", "--create-only", "--breaker-scope=mount", "--limit=requests_per_minute=600", "--quota=monthly_cpu_ms=1h")
+	assert.Contains(t, s.fails("tenant", "put", "acme", "--create-only"), "exists already")
+	s.write("h.js", `export default () => "one"`)
+	assert.Contains(t, s.fails("deploy", "h.js", "--tenant=acme", "--canary=10"), "no mount")
+	s.ok("deploy", "h.js", "--tenant=acme", "--mount=/h")
+	ci := "--token=" + strings.TrimSpace(s.ok("token", "create", "--tenant=acme", "--role=deploy", "--label=ci"))
+
+	s.write("h.js", `export default () => "two"`)
+	assert.Contains(t, s.ok("deploy", "h.js", "--canary=100", ci), "100% of its requests go to the canary")
+	assert.Contains(t, s.ok("invoke", "/h", "--tenant=acme"), "two")
+	s.ok("mount", "put", "h", "--no-canary", ci)
+	assert.Contains(t, s.ok("invoke", "/h", "--tenant=acme"), "one")
+	s.ok("deploy", "h.js", "--mount=/h", "--canary=0", ci)
+	s.ok("promote", "h", ci)
+	assert.Contains(t, s.ok("invoke", "/h", "--tenant=acme"), "two")
+	s.fails("mount", "put", "h", "--access=public", ci)
+
+	assert.Regexp(t, `^TIME .*\n.* ci +PutMount +h +\(denied\)\n.* ci +PromoteMount +h +ref,canary\n$`, s.ok("audit", "--tenant=acme", "-n2"))
+	rows, err := csv.NewReader(strings.NewReader(s.ok("usage", "--all", "--csv", "--since=2020-01-01", "--group-by=month"))).ReadAll()
+	require.NoError(t, err)
+	assert.Equal(t, [][]string{{"tenant", "mount", "invocations"}, {"acme", "h", "3"}}, [][]string{rows[0][1:4], rows[1][1:4]})
+	assert.Regexp(t, `Z +h +3 +0 `, s.ok("usage", "--since=2d", "--group-by=month", ci))
+}
+
+func TestStateCommands(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.node.Mount("h", `() => 1`, "")
+	s.ok("state", "put", "h", "flag/a", "on\x1b[2J", "--ttl=1h")
+	s.stdin = "two\nlines\n"
+	s.ok("state", "put", "h", "flag/b")
+	assert.Equal(t, s.stdin, s.ok("state", "get", "h", "flag/b"))
+	assert.Contains(t, s.fails("state", "get", "h", "flag"), `no key "flag"`)
+	assert.Regexp(t, `flag/a +2\d.* on\\x1b\[2J\nflag/b +- +two lines\n`, s.ok("state", "h"))
+	s.ok("state", "delete", "h", "flag/a")
+	assert.NotContains(t, s.ok("state", "list", "h", "--prefix=flag/"), "flag/a")
+}
+
+func TestExplainTakesAJob(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.node.Mount("h", `{scheduled() { throw new Error("boom") }}`, `{"retry": {"attempts": 2, "backoffMs": 0}, "schedules": [{"cron": "@yearly"}]}`)
+	id := strings.Fields(s.ok("job", "fire", "h"))[4]
+	s.ok("job", "get", id, "--wait")
+	assert.Regexp(t, `(?s)failed.*attempt 1 .*attempt 2 .*502 contract_violation.*boom.*> +1 \| export default`, s.ok("explain", id))
+	assert.Contains(t, s.ok("explain", strings.TrimSpace(s.ok("job", "add", "/h", "--delay=1h"))), "waiting until")
+	assert.Contains(t, s.fails("job", "fire", "h", "--schedule=1"), "has 1 schedules")
+}
+
+func TestDevFiresSchedulesAndPrintsJobs(t *testing.T) {
+	t.Parallel()
+	keys, keyboard, err := os.Pipe()
+	require.NoError(t, err)
+	defer keys.Close()
+	defer keyboard.Close()
+	s := &shell{T: t, dir: t.TempDir(), env: []string{"A=b"}, keys: keys}
+	s.write("app.js", `export default { scheduled: (event) => console.log("tick", event.cron) }`)
+	output := s.background("dev", "app.js", "--listen=127.0.0.1:0", "--gateway=127.0.0.1:0", "--cron=0 3 1,2 1 *")
+	awaitText(t, output, `Press Enter(?s:.*)serving`)
+	_, err = keyboard.WriteString("\n")
+	require.NoError(t, err)
+	id := awaitText(t, output, `as job (\w+)`)[1]
+	awaitText(t, output, `(?s)tick 0 3 1,2 1 \*.*POST / 20\d +job `+id)
+}
