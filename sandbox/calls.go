@@ -38,6 +38,8 @@ type call struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	target string
+	// track is nil unless the run is on a tape.
+	track track
 	// busy says that a question is pending. Its goroutine alone may touch reply and delivered.
 	busy      bool
 	abandoned bool
@@ -48,6 +50,11 @@ type call struct {
 func (s *session) openCalls() *calls {
 	if s.calls == nil {
 		s.calls = &calls{session: s, worker: s.lease.worker, inv: s.inv, open: map[uint32]*call{}}
+		if s.player != nil {
+			// A replay's questions are checked and counted as ever, and then reach nobody.
+			s.calls.inv = new(*s.inv)
+			s.calls.inv.Host = nil
+		}
 		// The session decides what a caller's going means for the calls.
 		s.calls.hostCtx, s.calls.cancel = context.WithCancel(context.WithoutCancel(s.ctx))
 	}
@@ -80,17 +87,36 @@ func (c *calls) checkCaller() error {
 type work func(*Hold) (*wire.Answer, [][]byte, error)
 
 // safely keeps a Host's panic, which no caller's recover would see, from ending the server.
-func (w work) safely(hold *Hold) (answer *wire.Answer, body [][]byte, err error) {
+func (w work) safely(hold *Hold) (a answered) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = AsFailure(fmt.Errorf("the host panicked: %v\n%s", r, debug.Stack()))
+			a.err = AsFailure(fmt.Errorf("the host panicked: %v\n%s", r, debug.Stack()))
 		}
 	}()
-	return w(hold)
+	a.answer, a.body, a.err = w(hold)
+	return a
 }
 
-// answer does work aside and sends its answer. call is busy until then, and is nil for state.
-func (c *calls) answer(id uint32, call *call, do work) error {
+// trackOf gives nil for a run that is on no tape.
+func (c *calls) trackOf(id uint32, ask func() question) track {
+	if c.session.deck == nil {
+		return nil
+	}
+	return c.session.deck.open(id, ask())
+}
+
+// A task is a question that is being answered.
+type task struct {
+	id uint32
+	// call is busy until the answer is made, and is nil for state.
+	call  *call
+	track track
+	// wantsAll says that the question is for the whole rest of a body.
+	wantsAll bool
+}
+
+// answer does work aside and sends its answer.
+func (c *calls) answer(t task, do work) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// Twice the worker's bound, since an answer is counted until a moment after it is sent.
@@ -99,26 +125,30 @@ func (c *calls) answer(id uint32, call *call, do work) error {
 		return fmt.Errorf("%w: too many questions at once", errUnasked)
 	}
 	c.history.waitingFor = stateTarget
-	if call != nil {
-		c.history.waitingFor = call.target
+	ctx := c.hostCtx
+	if t.call != nil {
+		c.history.waitingFor, ctx = t.call.target, t.call.ctx
 	}
 	c.worker.BeginWait()
 	c.running.Add(1)
 	go func() {
 		hold := c.session.sandbox.NewHold(c.inv.Program.tenant)
 		defer hold.Release()
-		answer, body, err := do.safely(hold)
-		if err != nil {
-			answer, body = c.explain(err), nil
+		a := do.safely(hold)
+		if t.track != nil {
+			a = t.track(a, t.wantsAll, ctx.Err() != nil)
 		}
-		answer.ID = id
-		if call != nil {
-			c.settle(id, call, err != nil || answer.End)
+		if a.err != nil {
+			a.answer, a.body = c.explain(a.err), nil
+		}
+		a.answer.ID, a.answer.Cue = t.id, a.cue
+		if t.call != nil {
+			c.settle(t.id, t.call, a.err != nil || a.answer.End)
 		}
 		c.worker.EndWait()
 		// The session need not wait for a worker that is not reading. One that is gone is noticed by the reader.
 		c.running.Done()
-		_ = c.worker.Out.Send(c.session.id, answer, body...)
+		_ = c.worker.Out.Send(c.session.id, a.answer, a.body...)
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.pending--
@@ -187,7 +217,8 @@ func (c *calls) start(m *wire.Start, size int64) error {
 		request, err = c.admit(m, size, hold)
 		return err
 	}
-	return c.accept(m.ID, targetOf(&m.Call), admit, func(call *call, body []byte, _ *Hold) (*wire.Answer, [][]byte, error) {
+	ask := func() question { return fetchQuestion(&m.Call) }
+	return c.accept(m.ID, targetOf(&m.Call), ask, admit, func(call *call, body []byte, _ *Hold) (*wire.Answer, [][]byte, error) {
 		request.Body = body
 		return c.request(call, request)
 	})
@@ -198,7 +229,7 @@ type callWork func(call *call, body []byte, hold *Hold) (*wire.Answer, [][]byte,
 
 // accept opens a call, and answers it with admit's refusal or else through do. admit charges the hold for the
 // frame's body, which is read only then.
-func (c *calls) accept(id uint32, target string, admit func(*Hold) error, do callWork) error {
+func (c *calls) accept(id uint32, target string, ask func() question, admit func(*Hold) error, do callWork) error {
 	call := &call{target: target, busy: true}
 	c.mu.Lock()
 	taken := c.open[id] != nil
@@ -221,7 +252,8 @@ func (c *calls) accept(id uint32, target string, admit func(*Hold) error, do cal
 		body, err = c.worker.In.Body()
 	}
 	if err == nil {
-		err = c.answer(id, call, func(answerHold *Hold) (*wire.Answer, [][]byte, error) {
+		call.track = c.trackOf(id, func() question { return ask().withBody(body) })
+		err = c.answer(task{id: id, call: call, track: call.track}, func(answerHold *Hold) (*wire.Answer, [][]byte, error) {
 			defer hold.Release()
 			if refused != nil {
 				return nil, nil, refused

@@ -86,6 +86,8 @@ type Failure struct {
 	// Hint and Stack show the tenant's code. They are for those who may read its logs.
 	Hint  string
 	Stack []Frame
+	// Site, where it is known, is the statement that threw. Unlike a line's number, it stays the same in the next version.
+	Site string
 
 	// Cause is for the operator's log alone.
 	Cause error

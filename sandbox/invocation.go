@@ -46,6 +46,10 @@ type Invocation struct {
 	MayNest bool
 	// Hold, if set, is charged for the response's body, so that it counts until the caller has sent it.
 	Hold *Hold
+	// Record has [Result.Tape] made, also beside an error. The handler's clock then moves in steps of 0.1 ms.
+	Record bool
+	// Replay, if set, takes the place of the world.
+	Replay *Replay
 	// Stream, if set, is called with the head of a response that the handler streams, and takes
 	// its body chunk by chunk. A Write that blocks holds the handler back, and must return by the
 	// deadline, which is the wall clock's. Without Stream such a body is gathered whole.
@@ -64,7 +68,7 @@ type Request struct {
 	RemoteAddress string
 }
 
-// Result is a handler's answer. Beside an error, only Usage, Started and Warnings are set.
+// Result is a handler's answer. Beside an error, only Usage, Started, Warnings and Tape are set.
 type Result struct {
 	Status int
 	// Header has valid names and values, but is otherwise as the handler wrote it.
@@ -76,6 +80,8 @@ type Result struct {
 	Started bool
 	// Warnings has at most one of each kind.
 	Warnings []Warning
+	// Tape is nil unless the invocation was recorded, and has started.
+	Tape *Tape
 }
 
 // Warning tells of code or settings that did not fail by themselves, but are surely not what was meant.

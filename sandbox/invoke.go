@@ -66,7 +66,7 @@ func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *engine.Inco
 	}
 
 	budget.ticket = l.worker.Ticket
-	budget.startClock(arrived, arrived.Add(waited), inv.Limits.WallClock)
+	budget.startClock(arrived, arrived.Add(waited-inv.Replay.headStart()), inv.Limits.WallClock)
 	order.Deadline = wire.Now() + time.Until(budget.deadline())
 	session := newSession(ctx, s, l, inv, budget, order)
 	defer session.response.release()
@@ -74,7 +74,8 @@ func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *engine.Inco
 	budget.excuseCallers(waited + end.report.Lost)
 
 	failure = session.verdict(end)
-	result := Result{Usage: session.usage(end, failure), Started: true, Warnings: session.warnings}
+	result := Result{Usage: session.usage(end, failure), Started: true, Warnings: session.allWarnings(end)}
+	result.Tape = session.recorder.finish(result.Usage.WallClock, failure)
 	session.leave(end, failure)
 	if failure != nil {
 		failure.RetryAfter = 0

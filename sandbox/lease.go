@@ -71,6 +71,9 @@ func (l *lease) begin(s *session) {
 	if once := s.inv.Program.once; err == nil && once != nil {
 		err = l.worker.Out.Queue(0, once.request, once.body...)
 	}
+	if err == nil && s.player != nil {
+		err = l.worker.Out.Queue(0, &wire.Marks{}, s.player.Tape.content.Marks)
+	}
 	if err == nil {
 		err = l.worker.Out.Send(s.id, s.order, s.inv.Request.Body)
 	}
@@ -83,6 +86,9 @@ func (l *lease) begin(s *session) {
 func (l *lease) watch(s *session, first bool) error {
 	limits := s.inv.Limits
 	memory := limits.MemoryBytes + l.bodyBytes
+	if s.player != nil {
+		memory += reelBytesPerMarkByte * int64(len(s.player.Tape.content.Marks))
+	}
 	if !first {
 		s.step, s.gaugeAtStart = l.step, l.worker.Gauge()
 		return l.worker.Extend(s.budget.deadline(), limits.CPU, memory)

@@ -53,9 +53,11 @@ type masker struct {
 }
 
 // clean makes text valid UTF-8 of at most most bytes, without secrets.
-func (m *masker) clean(text string, most int) string {
+func (m *masker) clean(text string, most int) string { return m.get().Clean(text, most) }
+
+func (m *masker) get() *mask.Masker {
 	m.once.Do(func() { m.all = mask.New(m.others...).With(slices.Collect(maps.Values(m.secrets))...) })
-	return m.all.Clean(text, most)
+	return m.all
 }
 
 func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

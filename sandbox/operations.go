@@ -66,7 +66,8 @@ func (c *calls) perform(m *wire.Perform, size int64) error {
 		}
 		return c.admitBody("the body given to "+op.target, size, m.OversizeBody, hold)
 	}
-	return c.accept(m.ID, op.target, admit, func(call *call, body []byte, hold *Hold) (*wire.Answer, [][]byte, error) {
+	ask := func() question { return question{Kind: m.Name, Target: m.Arguments} }
+	return c.accept(m.ID, op.target, ask, admit, func(call *call, body []byte, hold *Hold) (*wire.Answer, [][]byte, error) {
 		result, data, err := op.do(c, &operationRequest{ctx: call.ctx, target: op.target, arguments: m.Arguments, body: body, hold: hold})
 		return &wire.Answer{Result: result, End: true}, [][]byte{data}, err
 	})

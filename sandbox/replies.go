@@ -23,8 +23,8 @@ func (c *calls) read(m *wire.Read) error {
 	if !readable {
 		return fmt.Errorf("%w: call %d has no body to read", errUnasked, m.ID)
 	}
-	return c.answer(m.ID, call, func(hold *Hold) (*wire.Answer, [][]byte, error) {
-		if call.reply.Body == nil {
+	return c.answer(task{id: m.ID, call: call, track: call.track, wantsAll: m.All}, func(hold *Hold) (*wire.Answer, [][]byte, error) {
+		if call.reply == nil || call.reply.Body == nil {
 			return &wire.Answer{End: true}, nil, nil
 		}
 		// Not every body heeds its context.

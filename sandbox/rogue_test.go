@@ -52,6 +52,16 @@ var misdeeds = map[string]func(rogue){
 	"never answers":       func(r rogue) { r.end(nil) },
 	"answers twice":       func(r rogue) { r.say(&wire.Respond{Status: 200}, &wire.Respond{Status: 200}) },
 	"sends a stray chunk": func(r rogue) { r.say(&wire.Chunk{}) },
+	"detaches no answer":  func(r rogue) { r.say(&wire.Detach{}) },
+	"streams without credit": func(r rogue) {
+		r.say(&wire.Respond{Status: 200, Streamed: true})
+		_ = r.Send(r.run, &wire.Chunk{}, make([]byte, wire.WindowBytes+1))
+	},
+	"speaks for another run": func(r rogue) { _ = r.Send(r.run+1, &wire.Log{Severity: "info"}) },
+	"marks no tape":          func(r rogue) { r.say(&wire.Marks{}) },
+	"sends a sample":         func(r rogue) { r.say(&wire.Sample{}) },
+	"hangs up":               func(r rogue) { r.say(&wire.HangUp{}) },
+	"misses no tape":         func(r rogue) { r.end(&engine.Fault{Kind: engine.FaultUnrecorded}) },
 	"puts a body on a log": func(r rogue) {
 		_ = r.Send(r.run, &wire.Log{Severity: "info"}, []byte("x"))
 	},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,9 +15,6 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 )
 
-// maxWarnings bounds the kinds of warning of one invocation.
-const maxWarnings = 16
-
 // A session is the server's side of one run. It takes every frame of the worker's as hostile:
 // each is checked against the protocol and the limits before anything is allocated or done.
 type session struct {
@@ -29,6 +25,10 @@ type session struct {
 	budget  *Budget
 	order   *wire.Run
 	masker  masker
+	// deck is nil, or whichever of the other two is set.
+	deck     deck
+	recorder *recorder
+	player   *player
 
 	started      time.Time
 	requestBytes int64
@@ -50,6 +50,8 @@ type session struct {
 	logs     logBudget
 	response response
 	warnings []Warning
+	// refused is the first refusal that the handler was given.
+	refused *wire.Refused
 	// calls is nil until the handler asks its first question.
 	calls *calls
 	// hungUpAt is when the caller went, and hungUpBy the error that showed it.
@@ -68,6 +70,14 @@ func newSession(ctx context.Context, sandbox *Sandbox, l *lease, inv *Invocation
 	}
 	s.masker = masker{secrets: inv.Secrets, others: inv.Masked}
 	s.logs = logBudget{host: inv.Host, masker: &s.masker, most: inv.Limits.LogBytes}
+	switch {
+	case inv.Replay != nil:
+		s.player = newPlayer(s)
+		s.deck = s.player
+	case inv.Record:
+		s.recorder = newRecorder(s)
+		s.deck = s.recorder
+	}
 	if order.RealTime {
 		s.news = make(chan struct{}, 1)
 	}
@@ -134,6 +144,10 @@ func (s *session) take(message wire.Message, size int64) error {
 		return s.logs.write(m)
 	case *wire.Warn:
 		s.warn(m)
+	case *wire.Refused:
+		s.refused = m
+	case *wire.Marks, *wire.Sample, *wire.HangUp:
+		return s.takeTaping(m, size)
 	case *wire.Respond:
 		return s.respond(m, size)
 	case *wire.Chunk:
@@ -158,12 +172,25 @@ func (s *session) take(message wire.Message, size int64) error {
 	return nil
 }
 
-func (s *session) warn(m *wire.Warn) {
-	kind := s.masker.clean(m.Kind, 64)
-	isRepeated := slices.ContainsFunc(s.warnings, func(w Warning) bool { return w.Kind == kind })
-	if !isRepeated && len(s.warnings) < maxWarnings {
-		s.warnings = append(s.warnings, Warning{Kind: kind, Text: s.masker.clean(m.Text, maxHintBytes)})
+// takeTaping acts on a frame that only a recorded or a replayed run may send.
+func (s *session) takeTaping(message wire.Message, size int64) error {
+	switch m := message.(type) {
+	case *wire.Marks:
+		if s.recorder != nil {
+			return s.recorder.takeMarks(m, size, s.lease.worker.In)
+		}
+	case *wire.Sample:
+		if s.player != nil && s.player.Profile != nil {
+			s.player.Profile(stackOf(m.Stack, &s.masker), m.CPU)
+			return nil
+		}
+	case *wire.HangUp:
+		if s.player != nil {
+			s.hungUpAt, s.hungUpBy = s.budget.started, context.Canceled
+			return nil
+		}
 	}
+	return fmt.Errorf("%w: %T in a run that is on no such tape", errUnasked, message)
 }
 
 func (s *session) checkDone(done *wire.Done, size int64) error {
@@ -214,6 +241,9 @@ func (s *session) end(end ending) {
 	defer s.mu.Unlock()
 	if s.ending == nil {
 		s.ending, s.ended = &end, time.Now()
+		if s.player != nil && end.done != nil {
+			s.ended = s.ended.Add(max(end.done.Skipped, 0))
+		}
 		s.wake()
 	}
 }

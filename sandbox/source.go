@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/worker"
 )
@@ -28,7 +29,21 @@ type Source struct {
 	Files map[string][]byte
 	// Library has the packages that JavaScript may import by name.
 	Library Library
+
+	// Watch makes Wasm slower, so that it can tell where a runaway is.
+	Watch Watch
 }
+
+// Watch says how closely compiled Wasm is followed.
+type Watch uint8
+
+// The levels of Watch. Each includes the one before.
+const (
+	// WatchLoops gives a loop that is stopped its stack.
+	WatchLoops = Watch(engine.WatchLoops)
+	// WatchCalls gives a stack to an overflow, and to [Replay.Profile].
+	WatchCalls = Watch(engine.WatchCalls)
+)
 
 // Library is packages that are compiled once for all the sources of a tenant that import them.
 type Library struct {
@@ -79,6 +94,7 @@ type parcel struct {
 
 func (s *Source) parcel() *parcel {
 	p := &parcel{request: &wire.Compile{Engine: string(s.Engine), Importable: s.Library.Names, ImportHint: s.Library.Hint}}
+	p.request.Watch = engine.Watch(s.Watch)
 	add := func(name string, content []byte) {
 		p.request.Files, p.body = append(p.request.Files, wire.File{Name: name, Size: int64(len(content))}), append(p.body, content)
 	}

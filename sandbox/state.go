@@ -16,7 +16,8 @@ func (c *calls) state(m *wire.State) error {
 		return fmt.Errorf("%w: a state operation that is unknown or out of turn", errUnasked)
 	}
 	refused := c.checkCaller()
-	return c.answer(m.ID, nil, func(*Hold) (*wire.Answer, [][]byte, error) {
+	taped := c.trackOf(m.ID, func() question { return stateQuestion(&m.Op) })
+	return c.answer(task{id: m.ID, track: taped}, func(*Hold) (*wire.Answer, [][]byte, error) {
 		defer c.stateBusy.Store(false)
 		if refused != nil {
 			return nil, nil, refused

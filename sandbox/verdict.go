@@ -32,6 +32,10 @@ func (s *session) verdict(end *ending) *Failure {
 	if fault != nil {
 		stack = stackOf(fault.Stack, &s.masker)
 	}
+	if f := s.player.failure(fault); f != nil {
+		f.Stack = stack
+		return f
+	}
 	late, stopped := !s.ended.Before(s.budget.deadline()), s.response.broken != nil
 	// A memory fault was the first cause, however long it took to report.
 	outOfMemory := fault != nil && (fault.Kind == engine.FaultMemory || fault.Kind == engine.FaultStack)
@@ -51,6 +55,9 @@ func (s *session) verdict(end *ending) *Failure {
 		used := max(end.report.CPU, s.inv.Limits.CPU).Milliseconds()
 		f = breached(LimitCPU, used, s.inv.Limits.CPU.Milliseconds(), fmt.Sprintf("terminated after %d ms of computing", used))
 		f.Hint = s.computingHint(stack)
+		if fault != nil && fault.Explained {
+			f.Hint = s.masker.clean(fault.Hint, maxHintBytes)
+		}
 	case stopped && (fault == nil || !s.response.isDetached):
 		return s.callerWent(nil)
 	case fault == nil:
@@ -62,6 +69,9 @@ func (s *session) verdict(end *ending) *Failure {
 	}
 	if len(f.Stack) == 0 {
 		f.Stack = stack
+	}
+	if fault != nil && f.Site == "" {
+		f.Site = s.masker.clean(fault.Site, 512)
 	}
 	if fault != nil && fault.Compiling && f.Blame == BlameCode {
 		f.Hint = "Compiling counts against the limits of code that is run once. " + compilingHint
@@ -181,7 +191,7 @@ func (s *session) wallClockExceeded(end *ending, fault *engine.Fault, stack []Fr
 	if fault != nil && fault.Kind == engine.FaultWallClock && fault.Hint != "" {
 		engineHint := s.masker.clean(fault.Hint, maxHintBytes)
 		f.Hint += " " + engineHint
-		if fault.Idle {
+		if fault.Explained {
 			f.Hint = engineHint
 		}
 	}
@@ -217,6 +227,9 @@ func (s *session) memoryExceeded(fault *engine.Fault, stack []Frame) *Failure {
 	}
 	f := breached(LimitMemory, observed, most, what)
 	f.Hint = s.memoryHint(fault.Kind == engine.FaultStack, stack)
+	if fault.Explained && fault.Kind == engine.FaultMemory && len(stack) > 0 {
+		f.Hint = s.masker.clean(fault.Hint, maxHintBytes)
+	}
 	return f
 }
 

@@ -38,6 +38,8 @@ static void head(void) { printf("Content-Type: text/plain\r\n\r\n"); }
 
 NEVER_INLINE static int recurse(int n) { return sink = recurse(n + 1) + sink; }
 
+NEVER_INLINE static void spin(void) { for (;;) sink++; }
+
 NEVER_INLINE static void crash(void) {
   sink++;
   __builtin_trap(); // the line of the trap
@@ -48,6 +50,18 @@ int main(void) {
   WHEN("fresh") head(), printf("%d", ++sink);
   WHEN("echo") { head(); for (int n; (n = read(0, block, sizeof block)) > 0;) fwrite(block, 1, n, stdout); }
   WHEN("sleep") { time_t before = time(0); sleep(3600); head(); printf("%d", (int)(time(0) - before) / 60); }
+  WHEN("nap") { time_t before = time(0); usleep(1200000); head(); printf("%d", time(0) > before); }
+  WHEN("chance") {
+    struct timespec now;
+    unsigned drawn;
+    call("fetch", "http://api.test/");
+    usleep(1000);
+    clock_gettime(CLOCK_REALTIME, &now);
+    getentropy(&drawn, sizeof drawn);
+    head();
+    printf("%s %ld %u", result(0), now.tv_nsec, drawn);
+  }
+  WHEN("spin") spin();
   WHEN("loop") { fprintf(stderr, "last words\n"); for (;;) sink++; }
   WHEN("sleeps") for (;;) sleep(1);
   WHEN("wait") call("fetch", "http://slow.test:81/");

@@ -11,7 +11,7 @@ type Backend interface {
 	Load(artifact []byte) (Module, error)
 }
 
-// Source is code as a tenant wrote it. All but the first two fields are for JavaScript.
+// Source is code as a tenant wrote it. Most fields are for JavaScript.
 type Source struct {
 	Filename string
 	Bytes    []byte
@@ -22,7 +22,20 @@ type Source struct {
 	ImportHint string
 	// Once marks code that is compiled for one run, whose [Input.Once] is set.
 	Once bool
+	// Watch is for Wasm.
+	Watch Watch
 }
+
+// Watch says how closely compiled Wasm is followed. Each level includes the one before, and is slower.
+type Watch uint8
+
+// The levels of Watch.
+const (
+	// WatchLoops lets a loop be interrupted.
+	WatchLoops Watch = iota + 1
+	// WatchCalls keeps a call stack, for an overflow and for [Instance.Glimpse].
+	WatchCalls
+)
 
 // Artifact is compiled code.
 type Artifact struct {
@@ -50,6 +63,9 @@ type Instance interface {
 	// Interrupt may be called from any goroutine. It makes Run return FaultInterrupted with
 	// the place where the guest was, in a way that the guest cannot catch.
 	Interrupt()
+	// Glimpse is called from another goroutine, and gives the place where the guest is computing, if it can tell.
+	// inRegExp says that this is a match of a regular expression, and is worked out only if closely is set.
+	Glimpse(closely bool) (stack []Place, inRegExp bool)
 	// WorthEvaluatingAhead says whether the module took notably long to evaluate, and did nothing that
 	// depends on when it is evaluated.
 	WorthEvaluatingAhead() bool

@@ -29,6 +29,8 @@ const (
 	FaultNoWebAssembly
 	// FaultAbandoned is a run that the worker stopped because its caller had gone.
 	FaultAbandoned
+	// FaultUnrecorded is a replay that needs an answer which its tape lacks. Fault.Observed is the question's id.
+	FaultUnrecorded
 	// FaultInternal is a bug of Paddock's. Its text goes to the operator alone.
 	FaultInternal
 )
@@ -41,8 +43,10 @@ type Fault struct {
 	Stack    []Place
 	Refusal  uint32
 	Observed int64
-	// Idle says that an interrupted guest was waiting with no call in flight. Hint then says for what.
-	Idle bool
+	// Explained says that Hint is the whole reason why an interrupted guest had not finished.
+	Explained bool
+	// Site stands for the statement that threw, and stays the same when other code moves it to another line.
+	Site string
 	// Compiling says that code which runs once passed a limit before any of it had run.
 	Compiling bool
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"io"
 	"time"
 )
 
@@ -18,6 +19,22 @@ type Desk interface {
 	Admit()
 	// Turn says whose code runs from now on in a shared instance.
 	Turn(whose World)
+
+	// Now and Chance are the guest's only clock and its only randomness, so that a run can be replayed.
+	Now() time.Time
+	Chance() Chance
+	// CallingHandler says that the module is evaluated, and that the invocation's own part begins.
+	CallingHandler()
+}
+
+// Chance is a source of secure randomness. It is asked for anew at each use.
+type Chance interface {
+	// Read never fails.
+	io.Reader
+	Uint64() uint64
+	// Outcome is for work that draws randomness by itself, as Go's keys and signatures do whatever reader
+	// they are given. A replay gets the result that was recorded for the same purpose.
+	Outcome(purpose string, work func() ([]byte, error)) ([]byte, error)
 }
 
 // World is one invocation's only way out.
@@ -28,6 +45,10 @@ type World interface {
 	Log(level, line string)
 	// LogsFull reports that further lines are only counted, and so need not be formatted.
 	LogsFull() bool
+	// Warn tells of a mistake that fails nothing. Only the first of each kind is kept.
+	Warn(kind, text string)
+	// Refused says where the guest was given a refusal, for the log in case it catches that.
+	Refused(refusal *Refusal, where []Place)
 	// Skipped reports a virtual sleep. where is called only if the sleep turns out to be a mistake.
 	Skipped(sleep time.Duration, where func() []Place)
 
@@ -91,9 +112,11 @@ type Event struct {
 	Kind  EventKind
 	World World
 
-	ID    uint32
-	Reply *ReplyHead
-	State *StateResult
+	ID uint32
+	// Serial is the worker's own, for a tape.
+	Serial uint32
+	Reply  *ReplyHead
+	State  *StateResult
 	// Result is what an operation gives beside its Data.
 	Result string
 	Data   []byte

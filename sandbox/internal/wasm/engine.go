@@ -29,14 +29,15 @@ func New() engine.Backend { return wasmEngine{} }
 
 type wasmEngine struct{}
 
-// Compile packs the file name, the module and its native code into one artifact, after the lengths of the first two.
+// Compile packs the file name, the module and its native code into one artifact. Before them
+// are the lengths of the first two, and the level of watch.
 func (wasmEngine) Compile(given *engine.Source) (engine.Artifact, error) {
 	filename, source := given.Filename, given.Bytes
 	if err := checkPreamble(source); err != nil {
 		return engine.Artifact{}, err
 	}
 	code := new(nativeCode)
-	p, err := open(source, code)
+	p, err := open(source, code, given.Watch)
 	if err != nil {
 		return engine.Artifact{}, err
 	}
@@ -45,18 +46,19 @@ func (wasmEngine) Compile(given *engine.Source) (engine.Artifact, error) {
 		return engine.Artifact{}, err
 	}
 	lengths := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, uint32(len(filename))), uint32(len(source)))
-	return engine.Artifact{Bytes: slices.Concat(lengths, []byte(filename), source, code.bytes)}, nil
+	return engine.Artifact{Bytes: slices.Concat(lengths, []byte{byte(given.Watch)}, []byte(filename), source, code.bytes)}, nil
 }
 
 func (wasmEngine) Load(artifact []byte) (engine.Module, error) {
-	nameEnd := 8 + binary.LittleEndian.Uint32(artifact)
+	const watchAt, nameStart = 8, 9
+	nameEnd := nameStart + binary.LittleEndian.Uint32(artifact)
 	sourceEnd := nameEnd + binary.LittleEndian.Uint32(artifact[4:])
 	code := &nativeCode{bytes: artifact[sourceEnd:]}
-	p, err := open(artifact[nameEnd:sourceEnd], code)
+	p, err := open(artifact[nameEnd:sourceEnd], code, engine.Watch(artifact[watchAt]))
 	if err != nil {
 		return nil, err
 	}
-	p.filename, code.bytes = string(artifact[8:nameEnd]), nil
+	p.filename, code.bytes = string(artifact[nameStart:nameEnd]), nil
 	return p, nil
 }
 
@@ -76,17 +78,24 @@ func bundleError(text, hint string) *engine.Fault {
 
 type program struct {
 	filename string
+	watch    engine.Watch
 	runtime  wazero.Runtime
 	cache    wazero.CompilationCache
 	module   wazero.CompiledModule
 }
 
-func open(source []byte, code *nativeCode) (*program, error) {
+func open(source []byte, code *nativeCode, watch engine.Watch) (*program, error) {
 	ctx := context.Background()
-	p := &program{cache: cacheOn(code)}
-	p.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigCompiler().WithCoreFeatures(features).WithCompilationCache(p.cache))
+	p := &program{cache: cacheOn(code), watch: watch}
+	config := wazero.NewRuntimeConfigCompiler().WithCoreFeatures(features).WithCompilationCache(p.cache)
+	p.runtime = wazero.NewRuntimeWithConfig(ctx, config.WithCloseOnContextDone(watch >= engine.WatchLoops))
+	compiling := ctx
+	if watch >= engine.WatchCalls {
+		compiling = experimental.WithFunctionListenerFactory(ctx, callListener{})
+	}
 	var err error
-	if p.module, err = p.runtime.CompileModule(ctx, source); err != nil {
+	p.module, err = p.runtime.CompileModule(compiling, source)
+	if err != nil {
 		p.Close()
 		return nil, bundleError("invalid Wasm module: "+err.Error(),
 			"Check that the file is whole. "+buildHint+" Threads, 64-bit memory and GC types are not supported.")

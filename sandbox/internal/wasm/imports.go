@@ -163,6 +163,7 @@ func (g *guest) failed(err error) int32 {
 	var isRefusal bool
 	g.refusal, isRefusal = errors.AsType[*engine.Refusal](err)
 	if isRefusal {
+		g.host.Refused(g.refusal, nil)
 		g.give([]byte(g.refusal.Detail), []byte(g.refusal.Code))
 		return refused
 	}

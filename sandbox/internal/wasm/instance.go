@@ -3,7 +3,6 @@ package wasm
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
@@ -22,11 +21,17 @@ import (
 type instance struct {
 	program     *program
 	interrupted atomic.Bool
+	running     atomic.Pointer[guest]
 }
 
 // Interrupt is seen at the guest's next call to the host. To see it in loops would halve their
-// speed, so a guest that only computes is killed with its worker.
-func (i *instance) Interrupt() { i.interrupted.Store(true) }
+// speed, so a guest that only computes is killed with its worker, unless it is watched.
+func (i *instance) Interrupt() {
+	i.interrupted.Store(true)
+	if g := i.running.Load(); g != nil {
+		g.watcher.breakLoop()
+	}
+}
 
 // WorthEvaluatingAhead is false, since a command does all its work when it is started.
 func (i *instance) WorthEvaluatingAhead() bool { return false }
@@ -42,11 +47,12 @@ type guest struct {
 	desk        engine.Desk
 	host        engine.World
 
-	memory linearMemory
-	stdout cgiOutput
-	stderr logLines
-	began  time.Time
-	slept  time.Duration
+	memory  linearMemory
+	stdout  cgiOutput
+	stderr  logLines
+	watcher watcher
+	began   time.Time
+	slept   time.Duration
 
 	environ []string
 	results [2][]byte
@@ -58,12 +64,14 @@ type guestKey struct{}
 
 func (i *instance) Run(desk engine.Desk, host engine.World) error {
 	inv := host.Input()
-	g := &guest{program: i.program, interrupted: &i.interrupted, inv: inv, desk: desk, host: host, began: time.Now()}
+	g := &guest{program: i.program, interrupted: &i.interrupted, inv: inv, desk: desk, host: host, began: desk.Now()}
+	i.running.Store(g)
 	g.memory.guest, g.stdout.guest, g.stderr.guest = g, g, g
 	defer g.memory.Free()
 	ctx := experimental.WithMemoryAllocator(context.WithValue(context.Background(), guestKey{}, g), &g.memory)
 
-	err := g.execute(ctx)
+	err := g.execute(g.watch(ctx))
+	i.running.Store(nil)
 	g.stderr.flush()
 	if err == nil && inv.Request != nil {
 		err = g.stdout.finish()
@@ -93,7 +101,8 @@ func (g *guest) execute(ctx context.Context) (err error) {
 	if g.inv.Request == nil {
 		return nil
 	}
-	_, err = module.ExportedFunction(entry).Call(ctx)
+	defer g.watcher.leave()
+	_, err = module.ExportedFunction(entry).Call(g.watcher.enter(ctx))
 	if exit, ok := errors.AsType[*sys.ExitError](err); ok && exit.ExitCode() == 0 {
 		return nil
 	}
@@ -106,7 +115,7 @@ func (e *instantiationError) Unwrap() error { return e.error }
 
 func (g *guest) config() wazero.ModuleConfig {
 	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithArgs(g.program.filename).
-		WithStdout(&g.stdout).WithStderr(&g.stderr).WithRandSource(rand.Reader).
+		WithStdout(&g.stdout).WithStderr(&g.stderr).WithRandSource(g.desk.Chance()).
 		WithWalltime(g.walltime, 1000).WithNanotime(g.nanotime, 1).WithNanosleep(g.sleep).WithOsyield(g.heed)
 	if g.inv.Request == nil {
 		return config
@@ -132,14 +141,14 @@ func must(err error) {
 
 func (g *guest) walltime() (seconds int64, nanos int32) {
 	g.heed()
-	now := time.Now().Add(g.slept)
+	now := g.desk.Now().Add(g.slept)
 	return now.Unix(), int32(now.Nanosecond())
 }
 
 // nanotime starts at one second, because a guest written in Go takes a reading of zero for a broken clock.
 func (g *guest) nanotime() int64 {
 	g.heed()
-	return int64(time.Second + time.Since(g.began) + g.slept)
+	return int64(time.Second + g.desk.Now().Sub(g.began) + g.slept)
 }
 
 // sleep makes the clocks jump, unless the mount has real time. They stop jumping after a century, short of overflow.
@@ -153,10 +162,10 @@ func (g *guest) sleep(nanos int64) {
 		return
 	}
 	// A guest has no way to hear of an event, so none ends its sleep.
-	for until := time.Now().Add(duration); time.Now().Before(until); {
+	for until := g.desk.Now().Add(duration); g.desk.Now().Before(until); {
 		if _, err := g.desk.Next(until); err != nil {
 			hint := fmt.Sprintf("The guest was waiting for a timer: a sleep of %s, which is real on this mount.", duration)
-			panic(&engine.Fault{Kind: engine.FaultInterrupted, Idle: true, Hint: hint})
+			panic(&engine.Fault{Kind: engine.FaultInterrupted, Explained: true, Hint: hint})
 		}
 	}
 }

@@ -126,11 +126,11 @@ func stateResult(c *codec, r *engine.StateResult) {
 
 func fault(c *codec, f *engine.Fault) {
 	number(c, &f.Kind)
-	texts(c, &f.Text, &f.Hint)
+	texts(c, &f.Text, &f.Hint, &f.Site)
 	list(c, &f.Stack, frame)
 	number(c, &f.Refusal)
 	number(c, &f.Observed)
-	flag(c, &f.Idle)
+	flag(c, &f.Explained)
 	flag(c, &f.Compiling)
 }
 

@@ -5,9 +5,11 @@ import "github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 // Message is the decoded part of a frame.
 //
 // A worker says Hello, then takes one job at a time (Compile, Load or Run) and ends it with Done. Only
-// shared runs of one module overlap. During a run the worker sends Log, Warn, Respond, Chunk, Sleep and
-// Detach, and asks questions (Start, Read, State, Perform), each of which gets exactly one Answer. The server
-// sends Credit and HangUp. A worker ignores the frames of a run that has ended.
+// shared runs of one module overlap. During a run the worker sends Log, Warn, Refused, Respond, Chunk,
+// Sleep and Detach, and asks questions (Start, Read, State, Perform), each of which gets exactly one Answer. The
+// server sends Credit and HangUp. A worker ignores the frames of a run that has ended.
+//
+// A recorded run also sends Marks. A replayed one is sent them first, may send Samples, and is the one to say HangUp.
 type Message interface {
 	kind() kind
 	fields(c *codec)
@@ -35,6 +37,9 @@ const (
 	kindCredit
 	kindHangUp
 	kindPerform
+	kindMarks
+	kindSample
+	kindRefused
 )
 
 func (k kind) message() Message {
@@ -77,6 +82,12 @@ func (k kind) message() Message {
 		return new(HangUp)
 	case kindPerform:
 		return new(Perform)
+	case kindMarks:
+		return new(Marks)
+	case kindSample:
+		return new(Sample)
+	case kindRefused:
+		return new(Refused)
 	}
 	return nil
 }
@@ -96,6 +107,7 @@ type Compile struct {
 	Importable  []string
 	ImportHint  string
 	Once        bool
+	Watch       engine.Watch
 	MemoryBytes int64
 }
 
@@ -117,6 +129,7 @@ func (m *Compile) fields(c *codec) {
 	})
 	list(c, &m.Importable, text)
 	flag(c, &m.Once)
+	number(c, &m.Watch)
 	number(c, &m.MemoryBytes)
 }
 
@@ -125,7 +138,7 @@ func (m *Compile) Source(body []byte) *engine.Source {
 	entry := m.Files[0]
 	source := &engine.Source{
 		Filename: entry.Name, Bytes: body[:entry.Size], Files: map[string][]byte{},
-		Importable: m.Importable, ImportHint: m.ImportHint, Once: m.Once,
+		Importable: m.Importable, ImportHint: m.ImportHint, Once: m.Once, Watch: m.Watch,
 	}
 	body = body[entry.Size:]
 	for _, file := range m.Files[1:] {

@@ -87,6 +87,7 @@ type Answer struct {
 	Failed string
 	// End says that the reply's body, or the operation, is over.
 	End bool
+	Cue Cue
 }
 
 func (*Answer) kind() kind { return kindAnswer }
@@ -97,4 +98,5 @@ func (m *Answer) fields(c *codec) {
 	optional(c, &m.Refusal, refusal)
 	texts(c, &m.Result, &m.Failed)
 	flag(c, &m.End)
+	cue(c, &m.Cue)
 }

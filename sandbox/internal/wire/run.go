@@ -20,6 +20,9 @@ type Run struct {
 	Reuse, RealTime, Shared bool
 	NoWebAssembly           bool
 
+	// Taping is nil unless the run is recorded or replayed.
+	Taping *Taping
+
 	// Deadline is on the clock of [Now].
 	Deadline, CPU                    time.Duration
 	MemoryBytes, BodyBytes, LogBytes int64
@@ -36,6 +39,7 @@ func (m *Run) fields(c *codec) {
 	flag(c, &m.RealTime)
 	flag(c, &m.Shared)
 	flag(c, &m.NoWebAssembly)
+	optional(c, &m.Taping, taping)
 	number(c, &m.Deadline)
 	number(c, &m.CPU)
 	number(c, &m.MemoryBytes)
@@ -53,6 +57,8 @@ type Done struct {
 	// CPU is what the server cannot measure: a shared run's own part of the worker's computing, and for
 	// any other the evaluation that was done ahead for it.
 	CPU time.Duration
+	// Skipped is the time that a replay did not wait, though the recorded run did.
+	Skipped time.Duration
 	// Waiting says that the run was stopped while it waited.
 	Waiting bool
 	// Spent asks for the worker to be replaced. It ends all the runs of a shared instance.
@@ -68,6 +74,7 @@ func (m *Done) fields(c *codec) {
 	optional(c, &m.Fault, fault)
 	number(c, &m.PeakMemory)
 	number(c, &m.CPU)
+	number(c, &m.Skipped)
 	flag(c, &m.Waiting)
 	flag(c, &m.Spent)
 	flag(c, &m.Ahead)
@@ -132,6 +139,18 @@ type Warn struct{ Kind, Text string }
 
 func (*Warn) kind() kind        { return kindWarn }
 func (m *Warn) fields(c *codec) { texts(c, &m.Kind, &m.Text) }
+
+// Refused says where the handler was when it was first given a refusal.
+type Refused struct {
+	Refusal uint32
+	Stack   []engine.Place
+}
+
+func (*Refused) kind() kind { return kindRefused }
+func (m *Refused) fields(c *codec) {
+	number(c, &m.Refusal)
+	list(c, &m.Stack, frame)
+}
 
 // CleanUpTime is how long a run has to clean up after HangUp.
 const CleanUpTime = time.Second

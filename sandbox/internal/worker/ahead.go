@@ -25,7 +25,7 @@ func (w *worker) evaluateAhead(last *wire.Run) {
 		return
 	}
 	job := *last
-	job.Request, job.RealTime, job.Deadline = nil, false, wire.Now()+wire.AheadTime
+	job.Request, job.Taping, job.RealTime, job.Deadline = nil, nil, false, wire.Now()+wire.AheadTime
 	r := newRun(w, wire.AheadRun, &job, 0)
 	d := newDesk(w, r)
 
@@ -77,7 +77,7 @@ func (w *worker) peek() {
 		header, err := w.in.Next()
 		exitOn(err)
 		switch header.Message.(type) {
-		case *wire.Compile, *wire.Load, *wire.Run:
+		case *wire.Compile, *wire.Load, *wire.Marks, *wire.Run:
 			w.peeked = &header
 		default: // a frame of a run that has ended
 			exitOn(w.in.Skip())

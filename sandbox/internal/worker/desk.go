@@ -22,6 +22,8 @@ type desk struct {
 	ready     []*engine.Event
 	admitting bool
 	turn      wire.Turn
+	// latest is the run that was last given the turn in a shared instance.
+	latest *run
 }
 
 func newDesk(w *worker, first *run) *desk {
@@ -38,12 +40,14 @@ func (d *desk) serve() (last *run, done *wire.Done) {
 		d.stop(nil, &engine.Fault{Kind: engine.FaultMemory, Observed: bytes})
 	})
 	first.readBody()
-	d.begin(first)
+	d.begin(first, w.next.keptFor != "")
 	if d.shared {
 		d.Turn(first)
 	}
 	instance := w.next.instance
+	stopProfile := first.profile(instance)
 	err := guard(func() error { return instance.Run(d, first) })
+	stopProfile()
 	peak, bloated := w.heap.end()
 	last, verdict := d.standDown()
 
@@ -58,9 +62,10 @@ func (d *desk) serve() (last *run, done *wire.Done) {
 	return last, done
 }
 
-// begin starts to hold a run to its limits.
-func (d *desk) begin(r *run) {
+// begin starts to hold a run to its limits. reused says that it is not the instance's first.
+func (d *desk) begin(r *run, reused bool) {
 	r.desk = d
+	r.beginTaping(reused)
 	d.watch(r)
 	if r.stream.hungUp {
 		d.hangUp(r)
@@ -73,7 +78,7 @@ func (d *desk) Admit() {
 	for _, r := range d.worker.unadmitted {
 		d.ready = append(d.ready, &engine.Event{Kind: engine.Begun, World: r})
 		d.worker.heap.exemptMore(r.bodySize)
-		d.begin(r)
+		d.begin(r, true)
 	}
 	d.worker.unadmitted = nil
 }
@@ -81,6 +86,7 @@ func (d *desk) Admit() {
 // Turn implements engine.Desk.
 func (d *desk) Turn(whose engine.World) {
 	r, now := whose.(*run), wire.Now()
+	d.latest = r
 	if d.turn.Holder == r.id {
 		return
 	}
@@ -99,8 +105,7 @@ func (d *desk) rest() {
 	d.passThread(nil)
 }
 
-// Next implements engine.Desk.
-func (d *desk) Next(until time.Time) (*engine.Event, error) {
+func (d *desk) next(until time.Time) (*engine.Event, error) {
 	for len(d.ready) == 0 {
 		arrived, err := d.receive(until)
 		if !arrived {

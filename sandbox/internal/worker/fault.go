@@ -30,12 +30,17 @@ func faultOf(err error) *engine.Fault {
 		fault = &engine.Fault{Kind: engine.FaultInternal, Text: err.Error()}
 	}
 	fault.Text, fault.Hint = cut(fault.Text, engine.MaxLineBytes), cut(fault.Hint, engine.MaxLineBytes)
-	fault.Stack = fold(fault.Stack)
-	for i := range fault.Stack {
-		frame := &fault.Stack[i]
+	fault.Site, fault.Stack = cut(fault.Site, 1<<10), forWire(fault.Stack)
+	return fault
+}
+
+func forWire(stack []engine.Place) []engine.Place {
+	stack = fold(stack)
+	for i := range stack {
+		frame := &stack[i]
 		frame.Function, frame.File = cut(frame.Function, 1<<10), cut(frame.File, 1<<10)
 	}
-	return fault
+	return stack
 }
 
 func cut(text string, most int) string {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"slices"
 	"time"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
@@ -42,3 +43,19 @@ func (r *run) reportDropped() {
 
 // LogsFull implements engine.World.
 func (r *run) LogsFull() bool { return r.logs.full }
+
+// Warn implements engine.World.
+func (r *run) Warn(kind, text string) {
+	if !slices.Contains(r.warned, kind) {
+		r.warned = append(r.warned, kind)
+		r.send(&wire.Warn{Kind: kind, Text: cut(text, engine.MaxLineBytes)}, nil)
+	}
+}
+
+// Refused implements engine.World.
+func (r *run) Refused(refusal *engine.Refusal, where []engine.Place) {
+	if !r.wasRefused {
+		r.wasRefused = true
+		r.send(&wire.Refused{Refusal: refusal.ID, Stack: forWire(where)}, nil)
+	}
+}

@@ -46,6 +46,15 @@ func (u *unbuilt) Interrupt() {
 	}
 }
 
+func (u *unbuilt) Glimpse(closely bool) ([]engine.Place, bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.built == nil {
+		return nil, false
+	}
+	return u.built.Glimpse(closely)
+}
+
 // isCompiling says whether an instance has yet to run any of its code.
 func isCompiling(instance engine.Instance) bool {
 	u, isOnce := instance.(*unbuilt)

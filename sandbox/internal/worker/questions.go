@@ -144,9 +144,6 @@ func (r *run) Perform(op *engine.Operation) uint32 {
 	return message.ID
 }
 
-// Await implements engine.World.
-func (r *run) Await(id uint32) (*engine.Event, error) { return r.desk.await(r, id) }
-
 // take turns an answer into an event.
 func (r *run) take(answer *wire.Answer) {
 	defer r.askQueued()
@@ -154,12 +151,14 @@ func (r *run) take(answer *wire.Answer) {
 	if answer.ID == r.calls.stateID {
 		r.calls.stateID = 0
 	}
-	if !r.calls.open[answer.ID] { // cancelled
+	isCancelled := !r.calls.open[answer.ID]
+	if isCancelled || r.player != nil && !r.player.admits(answer) {
 		exitOn(r.worker.in.Skip())
 		return
 	}
 	event := &engine.Event{
-		World: r, ID: answer.ID, Reply: answer.Reply, State: answer.State, Result: answer.Result, Data: r.worker.body(), End: answer.End,
+		World: r, ID: answer.ID, Serial: answer.Cue.Serial,
+		Reply: answer.Reply, State: answer.State, Result: answer.Result, Data: r.worker.body(), End: answer.End,
 	}
 	switch {
 	case answer.Refusal != nil:

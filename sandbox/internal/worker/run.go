@@ -22,6 +22,12 @@ type run struct {
 	calls  questions
 	stream stream
 	sleeps sleeps
+	// At most one of these is set.
+	recorder *recorder
+	player   *player
+	// warned has the kinds of warning that were sent, and wasRefused says that a refusal's place was.
+	warned     []string
+	wasRefused bool
 	// held has what a run that evaluates ahead would have sent.
 	held []wire.Message
 	// peakMemory is that of the evaluation that was done ahead.
@@ -90,6 +96,9 @@ func (r *run) conclude(err error, verdict *engine.Fault, peakMemory int64) *wire
 	for _, timer := range r.timers {
 		timer.Stop()
 	}
+	if r.player != nil {
+		r.player.stop()
+	}
 	// The body is kept until now: it is exempt, so it must not make room for something else.
 	r.job.Request, r.input.Request = nil, nil
 	r.calls, r.stream.unsent, r.sleeps = questions{}, nil, sleeps{}
@@ -104,7 +113,7 @@ func (r *run) conclude(err error, verdict *engine.Fault, peakMemory int64) *wire
 		case engine.FaultStack:
 			verdict.Kind = engine.FaultStack // the truer cause, even if unwinding it ran into another limit
 		case engine.FaultInterrupted:
-			verdict.Hint, verdict.Idle = fault.Hint, fault.Idle
+			verdict.Hint, verdict.Explained = fault.Hint, fault.Explained && verdict.Kind == engine.FaultWallClock
 		}
 	}
 	done.Fault = verdict
@@ -114,13 +123,18 @@ func (r *run) conclude(err error, verdict *engine.Fault, peakMemory int64) *wire
 func (r *run) report(done *wire.Done) {
 	r.reportDropped()
 	delete(r.worker.runs, r.id)
+	r.endTaping(done)
 	r.send(done, nil)
+	r.recorder = nil // A shared instance may read the clock before it gives another run the turn.
 }
 
 func (r *run) send(message wire.Message, body []byte) {
 	if r.input.Ahead {
 		r.held = append(r.held, message)
 		return
+	}
+	if r.recorder != nil {
+		r.recorder.queue()
 	}
 	r.worker.send(r.id, message, body)
 }

@@ -75,10 +75,10 @@ func (r *run) checkWriteAfterSleep() {
 
 func (r *run) warnOfSleep(what string, sleep time.Duration) {
 	r.sleeps.warned = true
-	r.send(&wire.Warn{Kind: "virtual_sleep", Text: fmt.Sprintf(
+	r.Warn("virtual_sleep", fmt.Sprintf(
 		"The handler %s right after a sleep of %s%s, which took no time: timers are virtual on this mount. "+
 			"Set `realTime` on it to make them wait.", what, sleep.Round(meantSleep), engine.At(r.sleeps.where()),
-	)}, nil)
+	))
 }
 
 // announceSleep tells the server, once, that the run waits though it has asked nothing.

@@ -201,8 +201,28 @@ func (d *desk) giveUp() {
 	if dog.finished {
 		return
 	}
-	dog.culprit.send(&wire.Done{Fault: dog.verdict.Load(), Spent: true}, nil)
+	done := &wire.Done{Fault: withGlimpse(*dog.verdict.Load(), dog.instance), Spent: true}
+	dog.culprit.endTaping(done)
+	dog.culprit.send(done, nil)
 	os.Exit(0)
+}
+
+// withGlimpse places a guest that is stuck in a built-in. Looking only now costs other code nothing.
+func withGlimpse(verdict engine.Fault, instance engine.Instance) *engine.Fault {
+	stack, inRegExp := instance.Glimpse(true)
+	verdict.Stack = forWire(stack)
+	switch at := engine.At(stack); {
+	case len(stack) == 0:
+	case inRegExp:
+		verdict.Explained = true
+		verdict.Hint = "The handler was stuck in a regular expression" + at + ". One that repeats a group which repeats itself, " +
+			"such as (a+)+, can backtrack for ever on a text that nearly matches. Make it unambiguous, or bound the text."
+	case verdict.Kind != engine.FaultMemory:
+		verdict.Explained = true
+		verdict.Hint = "The handler was stuck in one call of a built-in" + at + ". " +
+			"Look at the size of what it is given: a huge length, BigInt, text or key."
+	}
+	return &verdict
 }
 
 func (d *desk) stopped() error {

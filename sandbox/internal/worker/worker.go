@@ -61,6 +61,8 @@ type worker struct {
 	inDemand bool
 	// peeked is a job whose header was read while a module was evaluated ahead.
 	peeked *wire.Header
+	// marks are for the replay that comes next.
+	marks []byte
 
 	// runs has those that have arrived and not ended, by id. Of these, unadmitted wait for an instance.
 	runs       map[uint32]*run
@@ -112,6 +114,8 @@ func serve() {
 			w.compile(job)
 		case *wire.Load:
 			w.load(job)
+		case *wire.Marks:
+			w.marks = w.body()
 		case *wire.Run:
 			w.run(newRun(w, header.Run, job, header.BodySize))
 			w.runUnadmitted()
@@ -199,7 +203,8 @@ func (w *worker) run(first *run) {
 	}
 	last, done := newDesk(w, first).serve()
 	succeeded := done.Fault == nil
-	done.Ahead = succeeded && !done.Spent && !job.Reuse && job.Version != "" && w.next.instance.WorthEvaluatingAhead()
+	wantsFresh := succeeded && !done.Spent && !job.Reuse && job.Version != ""
+	done.Ahead = wantsFresh && w.next.instance.WorthEvaluatingAhead() && first.mayEvaluateAhead()
 	if done.Ahead {
 		w.board.Post(wire.Turn{Holder: wire.AheadRun})
 	}

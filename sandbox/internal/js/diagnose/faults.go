@@ -56,6 +56,7 @@ func (w *Witness) Uncaught(thrown goja.Value, stack []goja.StackFrame, scene Sce
 		w.followCauses(thrown, fault)
 		e = readException(thrown)
 	})
+	fault.Site = w.siteOf(w.StackOf(thrown), scene)
 	// An error that was made in a package or in the web API is placed at the await that threw it.
 	if place, ok := w.script.FrameAt(scene.Rejected); ok && !slices.ContainsFunc(fault.Stack, engine.Place.IsOwn) {
 		fault.Stack = append(fault.Stack, place)
@@ -67,6 +68,16 @@ func (w *Witness) Uncaught(thrown goja.Value, stack []goja.StackFrame, scene Sce
 		fault.Stack = w.placeOf(scene.Handler)
 	}
 	return fault
+}
+
+// siteOf gives the line of the script that has the innermost of the tenant's own frames.
+func (w *Witness) siteOf(stack []goja.StackFrame, scene Scene) string {
+	for i := range stack[:min(len(stack), engine.MaxFrames)] {
+		if frames := script.Frames(stack[i : i+1]); len(frames) > 0 && frames[0].IsOwn() {
+			return w.script.LineAt(vm.OffsetOf(stack[i]))
+		}
+	}
+	return w.script.LineAt(scene.Rejected)
 }
 
 // followCauses fills in a fault from a thrown value and its causes. If Paddock made one of them
@@ -163,7 +174,7 @@ func (w *Witness) Interrupted(stack []goja.StackFrame, scene Scene) *engine.Faul
 	if !slices.ContainsFunc(frames, engine.Place.IsOwn) {
 		frames = append(frames, w.suspendedAt(scene)...)
 	}
-	fault := &engine.Fault{Kind: engine.FaultInterrupted, Text: "interrupted", Stack: frames, Idle: isIdle}
+	fault := &engine.Fault{Kind: engine.FaultInterrupted, Text: "interrupted", Stack: frames, Explained: isIdle}
 	if isIdle {
 		fault.Hint = idleHint(engine.At(frames), scene)
 	} else if !scene.RealTime {

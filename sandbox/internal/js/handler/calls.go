@@ -79,11 +79,20 @@ func (inv *invocation) cancelCall(a vm.Args) any {
 // callError is what the guest sees of a refusal or a network failure.
 func (inv *invocation) callError(err error, stack []goja.StackFrame) *goja.Object {
 	if refusal, ok := errors.AsType[*engine.Refusal](err); ok {
+		inv.world.Refused(refusal, inv.placeOf(stack))
 		fault := &engine.Fault{Kind: engine.FaultRefused, Text: refusal.Detail, Refusal: refusal.ID}
 		return inv.witness.Explain(inv.instance.refusalError(refusal), &diagnose.Origin{Fault: fault, Stack: stack})
 	}
 	failure := inv.vm.NewError("TypeError", "fetch failed: "+err.Error())
 	return inv.witness.Explain(failure, &diagnose.Origin{Hint: diagnose.NetworkHint, Stack: stack})
+}
+
+// placeOf takes nil for where the guest is now.
+func (inv *invocation) placeOf(stack []goja.StackFrame) []engine.Place {
+	if stack == nil {
+		stack = inv.vm.Trace()
+	}
+	return script.Frames(stack)
 }
 
 func (in *instance) refusalError(refusal *engine.Refusal) *goja.Object {

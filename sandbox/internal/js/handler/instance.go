@@ -76,10 +76,14 @@ func (m *module) NewInstance() engine.Instance {
 	*in = instance{module: m, vm: v, realm: realm.New(v, m.library), loop: loop.New(v, script.Frames)}
 	in.loop.AfterMicrotasks = in.announceRejections
 	in.realm.Owner = in.loop.Owner
+	in.realm.Chance = in.chance
+	v.SetRandSource(func() float64 { return float64(in.chance().Uint64()>>11) / (1 << 53) })
 	in.realm.Apply(m.patches)
 	v.SetPromiseRejectionTracker(in.trackRejection)
 	return in
 }
+
+func (in *instance) chance() engine.Chance { return in.desk.Chance() }
 
 func (in *instance) hasEntry() bool { return in.entry.function != nil || in.scheduled.function != nil }
 
@@ -158,5 +162,9 @@ func (in *instance) runTask() {
 func (in *instance) WorthEvaluatingAhead() bool { return in.worthEvaluatingAhead }
 
 func (in *instance) Interrupt() { in.vm.Interrupt() }
+
+func (in *instance) Glimpse(closely bool) (stack []engine.Place, inRegExp bool) {
+	return script.Frames(in.vm.Glimpse()), closely && vm.IsMatchingRegExp()
+}
 
 func (in *instance) Close() {}

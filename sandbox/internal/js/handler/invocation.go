@@ -100,6 +100,7 @@ func (inv *invocation) callHandler() {
 		inv.finish()
 		return
 	}
+	in.desk.CallingHandler()
 	if inv.input.Shared && !in.isAdmitting {
 		in.isAdmitting = true
 		in.desk.Admit()
@@ -166,8 +167,10 @@ func (inv *invocation) forget() {
 // ended is the world of an invocation that has ended. Its lines go nowhere, and all else is guarded.
 type ended struct{ engine.World }
 
-func (ended) Log(string, string) {}
-func (ended) LogsFull() bool     { return true }
+func (ended) Log(string, string)                      {}
+func (ended) Warn(string, string)                     {}
+func (ended) Refused(*engine.Refusal, []engine.Place) {}
+func (ended) LogsFull() bool                          { return true }
 
 // requireCurrent guards what the guest may have kept from an invocation that has ended.
 func (inv *invocation) requireCurrent(what string) {

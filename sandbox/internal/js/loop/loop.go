@@ -66,9 +66,10 @@ func (l *Loop) Open(desk engine.Desk, first *engine.Input) {
 	}
 	// Invocations that overlap compare their readings of the clock, so they keep to one origin.
 	if !l.shared || l.clock.started.IsZero() {
-		now := time.Now()
+		now := desk.Now()
 		l.clock = clock{started: now, taskStart: now}
 	}
+	l.clock.source = desk
 	l.vm.Suspended = 0
 }
 
@@ -77,7 +78,7 @@ func (l *Loop) Close() {
 	for _, s := range l.strands {
 		l.Forget(s)
 	}
-	l.desk, l.current, l.stirred, l.ticks = nil, nil, nil, nil
+	l.desk, l.clock.source, l.current, l.stirred, l.ticks = nil, nil, nil, nil, nil
 }
 
 // RunTask delivers one event or fires one timer. It returns the event if that is no answer, and so is for
@@ -90,13 +91,13 @@ func (l *Loop) RunTask() (news *engine.Event, ran bool) {
 	case next == nil && !mayGetAnswers:
 		return nil, false
 	case next == nil:
-	case l.realTime && l.timerIsNext && !time.Now().Before(next.due):
+	case l.realTime && l.timerIsNext && !l.desk.Now().Before(next.due):
 		l.fire(next)
 		return nil, true
 	case l.realTime || mayGetAnswers:
 		until = next.due.Add(-l.clock.skipped)
 	case l.timers.fired%pollEvery == pollEvery-1 && !l.timerIsNext:
-		until = time.Now()
+		until = l.desk.Now()
 	default:
 		l.fire(next)
 		return nil, true

@@ -11,13 +11,14 @@ import (
 
 // clock is the guest's time: the real time, plus all the sleep that has been skipped.
 type clock struct {
+	source  engine.Desk
 	started time.Time
 	skipped time.Duration
 	// taskStart is when the running task began.
 	taskStart time.Time
 }
 
-func (c *clock) now() time.Time { return time.Now().Add(c.skipped) }
+func (c *clock) now() time.Time { return c.source.Now().Add(c.skipped) }
 
 // maxSkipped keeps an endless chain of long sleeps from overflowing a time.Duration.
 const maxSkipped = 200 * 365 * 24 * time.Hour

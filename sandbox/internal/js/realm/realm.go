@@ -7,6 +7,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
@@ -16,6 +17,8 @@ type Realm struct {
 	Library *Library
 	// Owner says whose code is running.
 	Owner func() any
+	// Chance is the only randomness that an operation may use, or it could not be replayed.
+	Chance func() engine.Chance
 
 	require goja.Value
 	exports map[string]*goja.Object

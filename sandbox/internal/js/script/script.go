@@ -74,6 +74,16 @@ func (s *Script) FrameAt(offset int) (engine.Place, bool) {
 	return tenantFrame(s.file.Position(offset))
 }
 
+// LineAt gives the line of Text that has an offset, or "".
+func (s *Script) LineAt(offset int) string {
+	if offset < 0 || offset >= len(s.Text) {
+		return ""
+	}
+	start := strings.LastIndexByte(s.Text[:offset], '\n') + 1
+	line, _, _ := strings.Cut(s.Text[start:], "\n")
+	return strings.TrimSpace(line)
+}
+
 // SkipConstructors has an error's stack begin where the error was made, and not in the constructors of its class.
 func (s *Script) SkipConstructors(stack []goja.StackFrame) []goja.StackFrame {
 	for len(stack) > 0 && (stack[0].SrcName() != scriptName || s.superCalls[stack[0].Position()]) {

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"reflect"
+	"sort"
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
@@ -116,4 +117,19 @@ func PatternOf(value goja.Value) (Pattern, bool) {
 		Global:   *field[bool](pattern, "global"),
 		Sticky:   *field[bool](pattern, "sticky"),
 	}, true
+}
+
+// OffsetOf gives where in its script a frame is, before any source map, or -1 for a builtin.
+func OffsetOf(frame goja.StackFrame) int {
+	fields := reflect.ValueOf(&frame).Elem()
+	program, pc := *field[*goja.Program](fields, "prg"), *field[int](fields, "pc")
+	if program == nil {
+		return -1
+	}
+	places := reflect.ValueOf(program).Elem().FieldByName("srcMap")
+	after := sort.Search(places.Len(), func(i int) bool { return *field[int](places.Index(i), "pc") > pc })
+	if after == 0 {
+		return 0
+	}
+	return *field[int](places.Index(after-1), "srcPos")
 }

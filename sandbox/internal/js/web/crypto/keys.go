@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"math/big"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
@@ -42,25 +43,38 @@ func publicOf(key any) any {
 }
 
 func generateKey(a vm.Args) any {
-	var key any
-	var err error
-	switch kind, bits := a.String(0), a.Int(1); kind {
-	case "RSA":
-		if bits < 1024 || bits > maxRSABits {
-			return errRSASize
-		}
-		key, err = rsa.GenerateKey(rand.Reader, bits)
-	case "Ed25519":
-		_, key, err = ed25519.GenerateKey(nil)
-	case "X25519":
-		key, err = ecdh.X25519().GenerateKey(rand.Reader)
-	default:
-		key, err = ecdsa.GenerateKey(curveNamed(kind), rand.Reader)
+	kind, bits := a.String(0), a.Int(1)
+	if kind == "RSA" && (bits < 1024 || bits > maxRSABits) {
+		return errRSASize
 	}
+	encoded, err := realm.Of(a.VM).Chance().Outcome(fmt.Sprint("key ", kind, bits), func() ([]byte, error) {
+		key, err := newKey(kind, bits)
+		if err != nil {
+			return nil, err
+		}
+		return x509.MarshalPKCS8PrivateKey(key)
+	})
+	if err != nil {
+		return err
+	}
+	key, err := x509.ParsePKCS8PrivateKey(encoded)
 	if err != nil {
 		return err
 	}
 	return a.VM.NewHandle(key)
+}
+
+func newKey(kind string, bits int) (any, error) {
+	switch kind {
+	case "RSA":
+		return rsa.GenerateKey(rand.Reader, bits)
+	case "Ed25519":
+		_, key, err := ed25519.GenerateKey(nil)
+		return key, err
+	case "X25519":
+		return ecdh.X25519().GenerateKey(rand.Reader)
+	}
+	return ecdsa.GenerateKey(curveNamed(kind), rand.Reader)
 }
 
 func publicKeyOf(a vm.Args) any { return a.VM.NewHandle(publicOf(vm.Handle[any](a.VM, a.Argument(0)))) }

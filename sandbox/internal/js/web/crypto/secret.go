@@ -6,7 +6,6 @@ import (
 	"crypto/hmac"
 	_ "crypto/md5" // registers its crypto.Hash
 	"crypto/pbkdf2"
-	"crypto/rand"
 	_ "crypto/sha1"   // likewise
 	_ "crypto/sha256" // likewise
 	_ "crypto/sha3"   // likewise
@@ -14,6 +13,7 @@ import (
 	"hash"
 	"strings"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
@@ -32,7 +32,7 @@ func hashNamed(a vm.Args, i int) crypto.Hash {
 }
 
 func fillRandom(a vm.Args) any {
-	_, _ = rand.Read(a.Bytes(0)) // it never fails
+	_, _ = realm.Of(a.VM).Chance().Read(a.Bytes(0)) // it never fails
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"math/big"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
@@ -24,18 +25,25 @@ func digestOf(a vm.Args) (crypto.Hash, []byte) {
 // scalarSize is that of r and of s. Web Crypto writes an ECDSA signature as the two side by side.
 func scalarSize(key *ecdsa.PublicKey) int { return (key.Params().BitSize + 7) / 8 }
 
+// byChance does work whose result is random, in a way that a replay can repeat for the same input.
+func byChance(a vm.Args, algorithm string, input []byte, work func() ([]byte, error)) any {
+	return vm.Result(realm.Of(a.VM).Chance().Outcome(algorithm+string(input), work))
+}
+
 func sign(a vm.Args) any {
 	switch key := vm.Handle[any](a.VM, a.Argument(0)).(type) {
 	case ed25519.PrivateKey:
 		return ed25519.Sign(key, a.Bytes(2))
 	case *ecdsa.PrivateKey:
 		_, digest := digestOf(a)
-		r, s, err := ecdsa.Sign(rand.Reader, key, digest)
-		if err != nil {
-			return err
-		}
-		size := scalarSize(&key.PublicKey)
-		return append(r.FillBytes(make([]byte, size)), s.FillBytes(make([]byte, size))...)
+		return byChance(a, "ECDSA", digest, func() ([]byte, error) {
+			r, s, err := ecdsa.Sign(rand.Reader, key, digest)
+			if err != nil {
+				return nil, err
+			}
+			size := scalarSize(&key.PublicKey)
+			return append(r.FillBytes(make([]byte, size)), s.FillBytes(make([]byte, size))...), nil
+		})
 	case *rsa.PrivateKey:
 		h, digest := digestOf(a)
 		if vm.Absent(a.Argument(3)) {
@@ -44,7 +52,8 @@ func sign(a vm.Args) any {
 		if a.Int(3) == 0 { // to Go, that means the longest
 			return errors.New("a saltLength of 0 is not supported")
 		}
-		return vm.Result(rsa.SignPSS(rand.Reader, key, h, digest, &rsa.PSSOptions{SaltLength: a.Int(3)}))
+		options := &rsa.PSSOptions{SaltLength: a.Int(3)}
+		return byChance(a, "PSS", digest, func() ([]byte, error) { return rsa.SignPSS(rand.Reader, key, h, digest, options) })
 	}
 	return errors.New("this key cannot sign")
 }
@@ -73,7 +82,8 @@ func rsaOAEP(a vm.Args) any {
 	h := hashNamed(a, 1).New()
 	switch key := vm.Handle[any](a.VM, a.Argument(0)).(type) {
 	case *rsa.PublicKey:
-		return vm.Result(rsa.EncryptOAEP(h, rand.Reader, key, a.Bytes(2), a.Bytes(3)))
+		message, label := a.Bytes(2), a.Bytes(3)
+		return byChance(a, "OAEP", nil, func() ([]byte, error) { return rsa.EncryptOAEP(h, rand.Reader, key, message, label) })
 	case *rsa.PrivateKey:
 		return vm.Result(rsa.DecryptOAEP(h, nil, key, a.Bytes(2), a.Bytes(3)))
 	}

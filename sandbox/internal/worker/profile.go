@@ -1,0 +1,38 @@
+package worker
+
+import (
+	"sync"
+	"time"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/wire"
+)
+
+// sampleEvery is a wish. A worker has one thread, which Go takes from a busy guest about every 10 ms.
+const sampleEvery = time.Millisecond
+
+// profile sends samples of where a run is computing, if it asks for them, until stop is called.
+func (r *run) profile(instance engine.Instance) (stop func()) {
+	if r.job.Taping == nil || !r.job.Taping.Profile {
+		return func() {}
+	}
+	stopped := make(chan struct{})
+	var sampling sync.WaitGroup
+	sampling.Go(func() {
+		for before := cpuTime(); ; before = cpuTime() {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(sampleEvery):
+			}
+			stack, _ := instance.Glimpse(false)
+			if len(stack) > 0 {
+				r.send(&wire.Sample{Stack: forWire(stack), CPU: cpuTime() - before}, nil)
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		sampling.Wait()
+	}
+}

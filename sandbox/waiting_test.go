@@ -1,0 +1,153 @@
+package sandbox
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const sleepHelper = "const sleep = (ms) => new Promise((r) => setTimeout(r, ms));\n"
+
+func TestRealTimeWaits(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, Config{})
+	program := compileJS(t, s, "acme", sleepHelper+`await sleep(1);
+		export default async (msg) => { await sleep(Number(msg.url.slice(1))); return "1" }`)
+	for _, inv := range []*Invocation{invocation(program, "/1200"), invocation(guestOn(t, s, EngineWasm), "/nap")} {
+		inv.RealTime = true
+		result, err := s.Invoke(t.Context(), inv)
+		require.NoError(t, err)
+		assert.Equal(t, "1", string(result.Body))
+		assert.GreaterOrEqual(t, result.Usage.WallClock, 1200*time.Millisecond)
+	}
+
+	inv := invocation(program, "/60000")
+	inv.RealTime, inv.Limits.WallClock = true, time.Second
+	assert.Contains(t, failure(t, s, inv).Hint, "waiting for a timer of 60000 ms, set at h.js:1")
+
+	trial := invocation(compileJS(t, s, "acme", sleepHelper+`await sleep(36e5); export default () => 1`), "/")
+	trial.RealTime = true
+	_, err := s.Evaluate(t.Context(), trial)
+	assert.NoError(t, err, "a trial run stays virtual")
+}
+
+func TestTheAnswerLeavesBeforeItsBackgroundWork(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, Config{})
+	program := compileJS(t, s, "acme", `export default (msg, ctx) => {
+		ctx.waitUntil(fetch("http://api.test/").then(() => { if (msg.url === "/fail") throw new Error("late"); ctx.state.put("done", "1") }));
+		return { status: 202 };
+	}`)
+	for _, url := range []string{"/", "/fail"} {
+		ctx, hangUp := context.WithCancel(t.Context())
+		host, inv := &testHost{called: make(chan struct{})}, invocation(program, url)
+		status := 0
+		inv.Host, inv.RealTime = host, true
+		// The call is held until the answer has left, and the caller has gone.
+		inv.Answered = func(result Result, _ error) {
+			status = result.Status
+			hangUp()
+			<-host.called
+		}
+		_, err := s.Invoke(ctx, inv)
+		hangUp()
+		assert.Equal(t, http.StatusAccepted, status)
+		if url == "/" {
+			require.NoError(t, err)
+			assert.Equal(t, "1", host.state["done"])
+		} else {
+			assert.ErrorContains(t, err, "the work given to waitUntil failed: Error: late")
+		}
+	}
+}
+
+func TestAVirtualSleepThatWasMeantIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, Config{})
+	for body, want := range map[string]string{
+		`for (let i = 0; i < 3; i++) { await fetch("http://api.test/"); await sleep(2000) }`:                                                        "called api.test again right after a sleep of 2s at h.js:1",
+		`return new Response(ReadableStream.from((async function* () { for (const n of "abc") { yield new Uint8Array(1); await sleep(500) } })()))`: "streamed response",
+		`await fetch("http://api.test/"); await sleep(2000); await fetch("http://other.test/")`:                                                     "",
+		`await fetch("http://api.test/"); await sleep(0); await fetch("http://api.test/")`:                                                          "",
+	} {
+		inv := invocation(compileJS(t, s, "acme", sleepHelper+"export default async () => { "+body+" }"), "/")
+		inv.Host = new(testHost)
+		result, err := s.Invoke(t.Context(), inv)
+		require.NoError(t, err)
+		if want == "" {
+			assert.Empty(t, result.Warnings, body)
+			continue
+		}
+		require.Len(t, result.Warnings, 1, body)
+		assert.Contains(t, result.Warnings[0].Text, want)
+		assert.Contains(t, result.Warnings[0].Text, "realTime")
+	}
+}
+
+func TestAHandlerCleansUpAfterAHangUp(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, Config{})
+	program := compileJS(t, s, "acme", `export default { async fetch(request, env, ctx) {
+		request.signal.addEventListener("abort", () => {
+			console.log("aborted");
+			try { ctx.state.put("after", "1") } catch (error) { console.log(error.code) }
+		});
+		fetch("http://slow.test/").catch(() => {});
+		return new Response(new ReadableStream({ start: (c) => c.enqueue(new Uint8Array(1)), cancel: () => console.log("cancelled") }));
+	} }`)
+	for realTime, want := range map[bool]string{false: "info aborted, info deadline_exceeded, info cancelled", true: "info aborted, info cancelled"} {
+		ctx, hangUp := context.WithCancel(t.Context())
+		host, inv := new(testHost), invocation(program, "/")
+		inv.Host, inv.RealTime = host, realTime
+		inv.Stream = func(int, http.Header, time.Time) (io.Writer, error) {
+			hangUp()
+			return io.Discard, nil
+		}
+		_, err := s.Invoke(ctx, inv)
+		hangUp()
+		assert.Equal(t, BlameCaller, AsFailure(err).Blame)
+		assert.Equal(t, want, strings.Join(host.lines, ", "))
+		assert.Equal(t, realTime, host.state["after"] == "1")
+	}
+}
+
+const heavyModule = `console.log("loading", process.env.V);
+	let calls = 0;
+	for (let i = 0; i < 1e5; i++);
+	export default () => process.env.V + " " + ++calls`
+
+func TestAnInstanceThatWasEvaluatedAheadIsStillFresh(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, Config{})
+	program := compileJS(t, s, "acme", heavyModule)
+	for _, version := range []string{"a", "a", "a", "b", "b", "a"} {
+		host, inv := new(testHost), invocation(program, "/")
+		inv.Host, inv.Version, inv.Config = host, version, []byte(`{"V": "`+version+`"}`)
+		result, err := s.Invoke(t.Context(), inv)
+		require.NoError(t, err)
+		assert.Equal(t, version+" 1", string(result.Body))
+		assert.Equal(t, []string{"info loading " + version}, host.lines)
+		assert.Greater(t, result.Usage.CPU, 500*time.Microsecond, "the evaluation is the invocation's")
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+func TestOnlyATimelessModuleIsEvaluatedAhead(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, Config{})
+	inv := invocation(compileJS(t, s, "acme", `const at = Date.now(); for (let i = 0; i < 1e5; i++); export default () => at`), "/")
+	inv.Version = "1"
+	answer(t, s, inv)
+	time.Sleep(200 * time.Millisecond)
+	before := time.Now().UnixMilli()
+	evaluatedAt, err := strconv.ParseInt(answer(t, s, inv), 10, 64)
+	require.NoError(t, err)
+	assert.GreaterOrEqual(t, evaluatedAt, before)
+}
