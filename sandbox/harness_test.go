@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -183,6 +184,22 @@ func (m mapState) Swap(ctx context.Context, key string, expected, next *string) 
 		return false, nil
 	}
 	return true, m.Put(ctx, key, *next)
+}
+
+func (m mapState) WithTTL(ttl time.Duration) State { return stampedState{m, " " + ttl.String()} }
+
+// stampedState shows a write's time to live in its value.
+type stampedState struct {
+	mapState
+	stamp string
+}
+
+func (s stampedState) Put(ctx context.Context, key, value string) error {
+	return s.mapState.Put(ctx, key, value+s.stamp)
+}
+
+func (s stampedState) Swap(ctx context.Context, key string, expected, next *string) (bool, error) {
+	return s.mapState.Swap(ctx, key, expected, new(*next+s.stamp))
 }
 
 func (m mapState) List(context.Context, string, string, int) ([]string, string, error) {

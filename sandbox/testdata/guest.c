@@ -19,6 +19,8 @@ HOST(state_get)(SPAN);
 HOST(state_put)(SPAN, SPAN);
 HOST(state_delete)(SPAN);
 HOST(state_swap)(SPAN, SPAN, SPAN);
+HOST(state_put_expiring)(SPAN, SPAN, int, int);
+HOST(state_swap_expiring)(SPAN, SPAN, SPAN, int, int);
 HOST(state_list)(SPAN, SPAN, int);
 HOST(enqueue)(SPAN, SPAN);
 HOST(result)(int, char *, int);
@@ -89,6 +91,13 @@ int main(void) {
     host_state_get(TEXT("a"));
     printf("%s ", result(0));
     host_state_list("", 0, "", 0, 0);
+    printf("%s", result(0));
+  }
+  WHEN("expiring") {
+    head();
+    host_state_put_expiring(TEXT("t"), TEXT("1"), 1500, 0);
+    host_state_swap_expiring(TEXT("t"), TEXT("1 1.5s"), TEXT("2"), -1, 1);
+    host_state_get(TEXT("t"));
     printf("%s", result(0));
   }
   WHEN("enqueue") {

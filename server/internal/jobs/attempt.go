@@ -97,12 +97,11 @@ func (a *attempt) load(ctx context.Context, request *pb.InvokeRequest) error {
 
 func (a *attempt) storeOutcome(c *store.JobChange, job *store.Job, outcome dispatch.Outcome) error {
 	conclude(job, outcome, a.mount.Settings.Retry, time.Now(), rand.Float64())
+	parts := store.Parts{store.JobResult: storedResult(outcome, a.trace.ID)}
 	if job.Description.State == store.JobSucceeded {
-		if err := c.SaveWith(job, store.JobRequest, nil); err != nil {
-			return err
-		}
+		parts[store.JobRequest] = nil
 	}
-	if err := c.SaveWith(job, store.JobResult, storedResult(outcome, a.trace.ID)); err != nil {
+	if err := c.SaveWith(job, parts); err != nil {
 		return err
 	}
 	return makeRoom(c, a.tenant)

@@ -59,7 +59,8 @@ func BenchmarkRate(b *testing.B) {
 		running.Wait()
 	}
 	benchmarkEach(b, func(b *testing.B, n *nodetest.Node) {
-		n.Mount("put", `(_, ctx) => ctx.state.put("key", "value")`, "")
+		// Each key is new, as each job is. SQLite would not even write a value that is there already.
+		n.Mount("put", `(_, ctx) => ctx.state.put(ctx.traceId, "value")`, "")
 		n.Mount("job", `() => {}`, "")
 		jobs := rpc.NewJobServiceClient(n.HTTP, n.APIURL)
 		var forPuts, forJobs time.Duration

@@ -82,8 +82,7 @@ func (j *Jobs) Add(ctx context.Context, in *dispatch.Inbound, due time.Time, key
 	if due.Before(now) {
 		due = now // or it would pass those that wait already
 	}
-	job := newJob(mount, due)
-	job.Description.Key, job.Description.TraceId, job.Description.SpanId = key, in.Trace.ID, in.Trace.Parent
+	var job *store.Job
 	change := j.config.Store.ChangeJobsTogether
 	if len(in.Body) > maxSharedBytes {
 		change = j.config.Store.ChangeJobs
@@ -99,6 +98,8 @@ func (j *Jobs) Add(ctx context.Context, in *dispatch.Inbound, due time.Time, key
 				return err
 			}
 		}
+		job = newJob(mount, due)
+		job.Description.Key, job.Description.TraceId, job.Description.SpanId = key, in.Trace.ID, in.Trace.Parent
 		return insert(c, t, job, request)
 	})
 	if err != nil {
@@ -113,7 +114,7 @@ func insert(c *store.JobChange, t *catalog.Tenant, job *store.Job, request *pb.I
 	if err := checkCount(c, t); err != nil {
 		return err
 	}
-	if err := c.SaveWith(job, store.JobRequest, request); err != nil {
+	if err := c.SaveWith(job, store.Parts{store.JobRequest: request}); err != nil {
 		return err
 	}
 	return checkBytes(c, t)

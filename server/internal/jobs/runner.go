@@ -131,14 +131,14 @@ func (r *runner) claim(ctx context.Context, queue store.JobQueue) (claimed []*at
 	if mount == nil {
 		return nil, errors.New("this node does not know the mount yet")
 	}
-	room := r.room(t, mount)
-	if room <= 0 {
+	if r.room(t, mount) <= 0 {
 		return nil, nil // the end of an attempt or of a pause wakes the runner
 	}
 	err = r.config.Store.ClaimJobs(ctx, t.ID, func(c *store.JobChange) error {
 		now := time.Now()
 		leaseEnd := now.Add(time.Duration(mount.Limits.GetWallClockMs())*time.Millisecond + leaseMargin)
-		due, err := c.Due(queue.Mount, now, room)
+		// More attempts may have ended while this waited for its transaction.
+		due, err := c.Due(queue.Mount, now, max(r.room(t, mount), 0))
 		if err != nil {
 			return err
 		}

@@ -174,7 +174,7 @@ func (a *alarm) tick(c *store.JobChange, t *catalog.Tenant, due time.Time, lastI
 		return lastID, nil
 	}
 	job, request := newTick(a.mount, a.schedule, due)
-	return job.Description.Id, c.SaveWith(job, store.JobRequest, request)
+	return job.Description.Id, c.SaveWith(job, store.Parts{store.JobRequest: request})
 }
 
 func newTick(mount *catalog.Mount, schedule catalog.Schedule, due time.Time) (*store.Job, *pb.InvokeRequest) {

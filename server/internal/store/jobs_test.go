@@ -17,7 +17,7 @@ func TestAJobIsDueAgainWhenItsLeaseEnds(t *testing.T) {
 		require.NoError(t, s.ChangeJobs(t.Context(), tenant, func(c *JobChange) error {
 			for i, mount := range []string{"a", "a", "b"} {
 				job := &Job{Due: at(int64(10 * (i + 1))), Description: &pb.Job{Id: strconv.Itoa(i), Mount: mount, State: JobWaiting}}
-				require.NoError(t, c.SaveWith(job, JobRequest, &pb.InvokeRequest{Url: "/"}))
+				require.NoError(t, c.SaveWith(job, Parts{JobRequest: &pb.InvokeRequest{Url: "/"}}))
 			}
 			return nil
 		}))

@@ -26,7 +26,8 @@ type gathered struct {
 }
 
 // ChangeJobsTogether is [Store.ChangeJobs] for small writes that come in numbers. Those that have gathered
-// during a tenant's last commit share the next, and with it the lock and the sync to disk. Each still fails alone.
+// during a tenant's last commit share the next, and with it the lock and the sync to disk.
+// Each is still refused alone: if one is after it has written, all run again, one by one. So work must be safe to repeat.
 func (s *Store) ChangeJobsTogether(ctx context.Context, tenant int64, work func(*JobChange) error) error {
 	own := &jobWrite{work: work, done: make(chan struct{})}
 	s.gathered.add(tenant, own)
@@ -45,42 +46,29 @@ func (s *Store) ChangeJobsTogether(ctx context.Context, tenant int64, work func(
 }
 
 func (s *Store) commitTogether(ctx context.Context, tenant int64, writes []*jobWrite) {
+	isSpoiled := false
 	err := s.ClaimJobs(ctx, tenant, func(c *JobChange) error {
-		if len(writes) == 1 {
-			return writes[0].work(c)
-		}
 		for _, write := range writes {
-			if err := c.tryAlone(write); err != nil {
-				return err
+			before := c.writes
+			write.err = write.work(c)
+			// Most refusals come before anything is written, and leave the transaction as it was.
+			_, wasRefused := errors.AsType[*sandbox.Failure](write.err)
+			if write.err != nil && (!wasRefused || c.writes > before) {
+				isSpoiled = wasRefused
+				return write.err
 			}
 		}
 		return nil
 	})
 	for _, write := range writes {
-		if err != nil {
+		switch {
+		case isSpoiled && len(writes) > 1:
+			write.err = s.ClaimJobs(ctx, tenant, write.work)
+		case err != nil:
 			write.err = new(*sandbox.AsFailure(err)) // each caller gets a failure of its own
 		}
-		write.err = explain(ctx, write.err)
 		close(write.done)
 	}
-}
-
-// tryAlone undoes a write that fails, and keeps the transaction. Its own error is that of the transaction.
-func (c *JobChange) tryAlone(write *jobWrite) error {
-	before := c.Usage
-	if err := c.q.exec(`SAVEPOINT one_write`); err != nil {
-		return err
-	}
-	write.err = write.work(c)
-	if write.err == nil {
-		return nil
-	}
-	c.Usage = before
-	err := c.q.exec(`ROLLBACK TO one_write`)
-	if _, wasRefused := errors.AsType[*sandbox.Failure](write.err); err != nil && !wasRefused {
-		return write.err // the database's own error took the transaction with it
-	}
-	return err
 }
 
 func (g *gathered) add(tenant int64, write *jobWrite) {

@@ -14,6 +14,11 @@ import (
 )
 
 func TestWritesThatShareACommitFailAlone(t *testing.T) {
+	t.Run("before they write", func(t *testing.T) { refuseEveryOther(t, false) })
+	t.Run("after they write", func(t *testing.T) { refuseEveryOther(t, true) })
+}
+
+func refuseEveryOther(t *testing.T, afterWriting bool) {
 	withTenant(t, func(t *testing.T, s *Store, tenant int64) {
 		const writes = 2 * maxTogether
 		refusal, transactions := sandbox.Failf(sandbox.CodeConflict, "no"), map[*JobChange]bool{}
@@ -24,6 +29,9 @@ func TestWritesThatShareACommitFailAlone(t *testing.T) {
 				writers.Go(func() {
 					err := s.ChangeJobsTogether(t.Context(), tenant, func(c *JobChange) error {
 						transactions[c] = true
+						if i%2 == 1 && !afterWriting {
+							return refusal
+						}
 						err := c.Save(&Job{Description: &pb.Job{Id: strconv.Itoa(i), Mount: "a", State: JobWaiting}})
 						if err == nil && i%2 == 1 {
 							return refusal
@@ -42,7 +50,9 @@ func TestWritesThatShareACommitFailAlone(t *testing.T) {
 		}))
 		writers.Wait()
 
-		assert.Len(t, transactions, 2)
+		if !afterWriting {
+			assert.Len(t, transactions, 2)
+		}
 		jobs, _, err := s.Jobs(t.Context(), JobQuery{Tenant: tenant, Limit: writes, Bytes: 1 << 20})
 		require.NoError(t, err)
 		usage, err := s.JobUsage(t.Context(), tenant)

@@ -22,10 +22,12 @@ type JobChange struct {
 	store  *Store
 	q      session
 	tenant int64
-	// mounts has those whose queue may have changed.
-	mounts map[string]bool
+	// mounts has those whose queue may have changed, and checked those that are known to exist.
+	mounts, checked map[string]bool
 	// woken and stopped say what other nodes must hear of.
 	woken, stopped bool
+	// writes counts the jobs that were saved or deleted.
+	writes int
 }
 
 // ChangeJobs runs work, and commits unless it fails.
@@ -41,7 +43,7 @@ func (s *Store) ClaimJobs(ctx context.Context, tenant int64, work func(*JobChang
 }
 
 func (s *Store) changeJobs(q session, tenant int64, work func(*JobChange) error) error {
-	c := &JobChange{store: s, q: q, tenant: tenant, mounts: map[string]bool{}}
+	c := &JobChange{store: s, q: q, tenant: tenant, mounts: map[string]bool{}, checked: map[string]bool{}}
 	err := q.row(`INSERT INTO job_usage SELECT id, 0, 0 FROM tenants WHERE id = $1
 		ON CONFLICT (tenant) DO UPDATE SET bytes = job_usage.bytes RETURNING unfinished, bytes`, tenant).
 		Scan(&c.Usage.Unfinished, &c.Usage.Bytes)
@@ -51,6 +53,7 @@ func (s *Store) changeJobs(q session, tenant int64, work func(*JobChange) error)
 	if err != nil {
 		return err
 	}
+	before := c.Usage
 	if err := work(c); err != nil {
 		return err
 	}
@@ -59,18 +62,20 @@ func (s *Store) changeJobs(q session, tenant int64, work func(*JobChange) error)
 			return err
 		}
 	}
-	if err := c.announce(); err != nil {
+	if err := c.announce(); err != nil || c.Usage == before {
 		return err
 	}
 	return q.exec(`UPDATE job_usage SET unfinished = $1, bytes = $2 WHERE tenant = $3`, c.Usage.Unfinished, c.Usage.Bytes, tenant)
 }
 
 func (c *JobChange) updateQueue(mount string) error {
-	if err := c.q.exec(`DELETE FROM job_queues WHERE tenant = $1 AND mount = $2`, c.tenant, mount); err != nil {
+	queued, err := c.q.affect(`INSERT INTO job_queues SELECT tenant, mount, due FROM jobs `+c.store.by("jobs_unfinished")+`
+		WHERE tenant = $1 AND mount = $2 AND `+unfinishedJobs+` ORDER BY due LIMIT 1
+		ON CONFLICT (tenant, mount) DO UPDATE SET due = excluded.due`, c.tenant, mount)
+	if err != nil || queued > 0 {
 		return err
 	}
-	return c.q.exec(`INSERT INTO job_queues SELECT tenant, mount, due FROM jobs `+c.store.by("jobs_unfinished")+`
-		WHERE tenant = $1 AND mount = $2 AND `+unfinishedJobs+` ORDER BY due LIMIT 1`, c.tenant, mount)
+	return c.q.exec(`DELETE FROM job_queues WHERE tenant = $1 AND mount = $2`, c.tenant, mount)
 }
 
 func (c *JobChange) announce() error {
@@ -109,10 +114,14 @@ func (c *JobChange) Oldest(most int) ([]*Job, error) {
 
 // CheckMount fails as not found if the tenant no longer has a mount.
 func (c *JobChange) CheckMount(name string) error {
+	if c.checked[name] {
+		return nil
+	}
 	err := c.q.row(`SELECT 1 FROM mounts WHERE tenant = $1 AND name = $2`, c.tenant, name).Scan(new(int))
 	if errors.Is(err, sql.ErrNoRows) {
 		return sandbox.Failf(sandbox.CodeNotFound, "mount %q was deleted", name)
 	}
+	c.checked[name] = err == nil
 	return err
 }
 
@@ -123,43 +132,58 @@ func (c *JobChange) Save(job *Job) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errCorrupt, err)
 	}
-	var key []byte // a nil one is NULL
-	if d.Key != "" && job.counted.Bytes == 0 {
-		key = []byte(d.Key)
-	}
+	isNew := job.counted.Bytes == 0
 	c.count(job, job.usage(len(description)))
 	c.mounts[d.Mount] = true
 	c.woken, c.stopped = c.woken || d.State == JobWaiting, c.stopped || d.State == JobCancelled
-	return c.q.exec(`INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-		ON CONFLICT (tenant, id) DO UPDATE SET state = $5, due = $6, spent = $7, request_size = $8, result_size = $9, description = $10`,
+	if !isNew {
+		return c.q.exec(`UPDATE jobs SET state = $3, due = $4, spent = $5, request_size = $6, result_size = $7, description = $8
+			WHERE tenant = $1 AND id = $2`, c.tenant, d.Id, d.State, job.Due.UnixNano(), job.Spent, job.RequestBytes, job.ResultBytes, description)
+	}
+	var key []byte // a nil one is NULL
+	if d.Key != "" {
+		key = []byte(d.Key)
+	}
+	return c.q.exec(`INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
 		c.tenant, d.Id, d.Mount, key, d.State, job.Due.UnixNano(), job.Spent, job.RequestBytes, job.ResultBytes, description)
 }
 
-// SaveWith is Save, and also replaces a part of the job. A nil content removes the part.
-func (c *JobChange) SaveWith(job *Job, part JobPart, content proto.Message) error {
-	encoded, err := proto.Marshal(content)
-	if err != nil {
-		return fmt.Errorf("%w: %w", errCorrupt, err)
-	}
-	if part == JobResult {
-		job.ResultBytes = int64(len(encoded))
-	} else {
-		job.RequestBytes = int64(len(encoded))
+// Parts has new contents for a job's parts. A nil content removes the part.
+type Parts map[JobPart]proto.Message
+
+// SaveWith is Save, and also replaces parts of the job.
+func (c *JobChange) SaveWith(job *Job, parts Parts) error {
+	encoded, sizes := map[JobPart][]byte{}, map[JobPart]*int64{JobRequest: &job.RequestBytes, JobResult: &job.ResultBytes}
+	for part, content := range parts {
+		bytes, err := proto.Marshal(content)
+		if err != nil {
+			return fmt.Errorf("%w: %w", errCorrupt, err)
+		}
+		encoded[part], *sizes[part] = bytes, int64(len(bytes))
 	}
 	// A result is the end of work that was accepted, so only a request is refused for want of disk.
-	if part == JobRequest && content != nil {
+	if parts[JobRequest] != nil {
 		if err := c.store.checkRoomForData(job.RequestBytes); err != nil {
-			return err
+			return explain(c.q.ctx, err)
 		}
 	}
 	if err := c.Save(job); err != nil {
 		return err
 	}
+	for part, bytes := range encoded {
+		if err := c.savePart(job.Description.Id, part, bytes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *JobChange) savePart(id string, part JobPart, content []byte) error {
 	if content == nil {
-		return c.q.exec(`DELETE FROM job_parts WHERE tenant = $1 AND id = $2 AND part = $3`, c.tenant, job.Description.Id, string(part))
+		return c.q.exec(`DELETE FROM job_parts WHERE tenant = $1 AND id = $2 AND part = $3`, c.tenant, id, string(part))
 	}
 	return c.q.exec(`INSERT INTO job_parts VALUES ($1, $2, $3, $4) ON CONFLICT (tenant, id, part) DO UPDATE SET content = excluded.content`,
-		c.tenant, job.Description.Id, string(part), encoded)
+		c.tenant, id, string(part), content)
 }
 
 // Delete removes a finished job.
@@ -172,6 +196,7 @@ func (c *JobChange) count(job *Job, now JobUsage) {
 	c.Usage.Unfinished += now.Unfinished - job.counted.Unfinished
 	c.Usage.Bytes += now.Bytes - job.counted.Bytes
 	job.counted = now
+	c.writes++
 }
 
 // cancelMount cancels the jobs of a mount that is being deleted, and frees their keys for a new mount of that name.
