@@ -70,6 +70,11 @@ const cases = {
     const swaps = [await state.swap("a", null, "2"), await state.swap("a", "1", "3")].map(Number);
     return [...swaps, await state.get("a"), JSON.stringify((await state.list()).keys)].join(" ");
   },
+  expiring({ state }) {
+    state.put("t", "1", { ttlMs: 1500 });
+    state.swap("t", "1 1.5s", "2", { ttlMs: 2 ** 33 - 1 });
+    return state.get("t");
+  },
 };
 
 export default (msg, ctx) => cases[msg.url.slice(1)](ctx, msg);
