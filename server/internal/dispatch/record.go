@@ -105,16 +105,18 @@ func (r *run) recordCall(fetch *grants.Fetch, end callEnding, took time.Duration
 		DurationMs: limits.Milliseconds(took), Redirects: uint32(fetch.Redirects),
 	}
 	severity, ending := sandbox.SeverityWarn, ""
-	if f, refused := errors.AsType[*sandbox.Failure](err); refused {
+	f, refused := errors.AsType[*sandbox.Failure](err)
+	switch {
+	case refused:
 		call.Code, call.Error = string(f.Code), problem.Cut(f.Detail, 1024)
 		ending = call.Code + ": " + call.Error
-	} else if err != nil {
+	case err != nil:
 		call.Error = problem.Cut(err.Error(), 1024)
 		ending = "failed: " + call.Error
-	} else if end.job != "" {
+	case end.job != "":
 		call.Status = http.StatusAccepted
 		severity, ending = sandbox.SeverityInfo, "job "+end.job
-	} else {
+	default:
 		call.Status = uint32(reply.Status)
 		severity, ending = sandbox.SeverityInfo, strconv.Itoa(reply.Status)
 	}

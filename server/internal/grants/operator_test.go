@@ -1,6 +1,7 @@
 package grants_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -51,6 +52,10 @@ func TestTheOperatorsGrantLendsTheTenantNothingElse(t *testing.T) {
 	assert.Equal(t, "[first-operator-value] [acme] [h] []", answer.GetText())
 	assert.Equal(t, "[***] [acme] [h] []", admin.Trace(answer.TraceId)[1].Body)
 	assert.Contains(t, admin.Failure("/h", "own").Detail, "special address", "the open connection is not the tenant's to use")
+
+	script, err := json.Marshal(map[string]string{"source": "export default " + poser(host), "text": "platform"})
+	require.NoError(t, err)
+	assert.Contains(t, acme.WithRole("run").REST("POST", "T/run", string(script)).OK(), "[acme] [run]")
 
 	admin.PutSecret("key", "the-tenants-own")
 	n.REST("PUT", "/v1/secrets/key", `{"value": "second-operator-value"}`).OK()

@@ -273,6 +273,22 @@ func TestAStopLetsAttemptsFinishOrGivesThemBack(t *testing.T) {
 	})
 }
 
+func TestJobsOutliveAnOutageOfTheDatabase(t *testing.T) {
+	t.Parallel()
+	link := pgtest.NewLink(t, pgtest.Database(t))
+	n := nodetest.Start(t, "--database="+link.URL, "--egress-allow=127.0.0.1", "--job-concurrency=1")
+	g := mountWaiter(t, n.Client, "h")
+	running, waiting := add(n.Client, `{"url": "/h"}`), add(n.Client, `{"url": "/h"}`)
+	<-g.arrived
+	link.Cut()
+	g.open()
+	n.REST("POST", "T/jobs", `{"url": "/h"}`).Problem(503, "unavailable")
+	link.Mend()
+	<-g.arrived
+	assert.Len(t, reaches(t, n.Client, running, "succeeded").Attempts, 1)
+	reaches(t, n.Client, waiting, "succeeded")
+}
+
 func TestNodesShareJobsAndKeys(t *testing.T) {
 	t.Parallel()
 	database := "--database=" + pgtest.Database(t)

@@ -82,6 +82,8 @@ func TestABackupOfALiveNodeRestores(t *testing.T) {
 	traceID := live.Answer("/h", "kept ").TraceId
 	require.NotEmpty(t, live.Trace(traceID))
 
+	live.REST("POST", "T/jobs", `{"url": "/h", "delayMs": 3600000, "key": "a-waiting-job"}`).OK()
+
 	backup := filepath.Join(t.TempDir(), "backups", "monday")
 	require.NoError(t, store.Backup(t.Context(), live.Data, backup))
 	live.Answer("/h", "too late")
@@ -96,6 +98,7 @@ func TestABackupOfALiveNodeRestores(t *testing.T) {
 	restored := nodetest.Start(t, "--data="+backup, key)
 	assert.Equal(t, "kept value", restored.As(token).Answer("/h", "").GetText())
 	assert.NotEmpty(t, restored.Trace(traceID))
+	assert.Contains(t, restored.REST("GET", "T/jobs", "").OK(), "a-waiting-job")
 	require.NoError(t, restored.Stop())
 
 	keyless := nodetest.Start(t, "--data="+backup, "--reset-secret-key")
