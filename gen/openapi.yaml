@@ -634,6 +634,43 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/DeleteCodeResponse'
+    /v1/tenants/{tenant}/failures:
+        get:
+            tags:
+                - DiagnosisService
+            description: 'ListFailures groups failures by their cause, on all nodes. Role: read.'
+            operationId: DiagnosisService_ListFailures
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: since
+                  in: query
+                  description: Only groups that were seen since then. They are counted by the minute. The default is all that the log keeps.
+                  schema:
+                    type: string
+                    format: date-time
+                - name: service
+                  in: query
+                  description: Only this mount, or code that ran without one.
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListFailuresResponse'
     /v1/tenants/{tenant}/invoke:
         post:
             tags:
@@ -1345,6 +1382,38 @@ paths:
                                 allOf:
                                     - $ref: '#/components/schemas/Mount'
                                 description: The mount.
+    /v1/tenants/{tenant}/recordings/{spanId}:
+        get:
+            tags:
+                - DiagnosisService
+            description: 'GetRecording gives all that an invocation was given, for `paddock replay`. Role: admin.'
+            operationId: DiagnosisService_GetRecording
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+                - name: spanId
+                  in: path
+                  description: The `spanId` of its answer, its problem or its closing record.
+                  required: true
+                  schema:
+                    type: string
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/GetRecordingResponse'
     /v1/tenants/{tenant}/run:
         post:
             tags:
@@ -2082,6 +2151,49 @@ components:
                     description: The bundle's size.
                     format: uint32
             description: DeployResponse names the stored version.
+        FailureGroup:
+            type: object
+            properties:
+                service:
+                    type: string
+                    description: The mount's name, or the code's.
+                code:
+                    type: string
+                    description: The problem's `code`, or `handler_5xx` for a handler's own answer of 500 and up.
+                limit:
+                    type: string
+                    description: The problem's `limit`.
+                detail:
+                    type: string
+                    description: The latest one's detail, cut at 512 bytes.
+                frame:
+                    allOf:
+                        - $ref: '#/components/schemas/StackFrame'
+                    description: The latest one's innermost frame in the tenant's own files.
+                count:
+                    type: number
+                    description: How many there were since `since`.
+                    format: double
+                firstTime:
+                    type: string
+                    description: When the first one was that is still known, even if that is before `since`.
+                    format: date-time
+                lastTime:
+                    type: string
+                    description: When the latest one was.
+                    format: date-time
+                firstRef:
+                    type: string
+                    description: The code that ran at `first_time`.
+                lastRef:
+                    type: string
+                    description: The code that ran at `last_time`.
+                traceIds:
+                    type: array
+                    items:
+                        type: string
+                    description: The traces of up to five of the latest, newest first.
+            description: FailureGroup is one cause at one place in a mount's code, across its versions.
         FieldError:
             type: object
             properties:
@@ -2190,6 +2302,14 @@ components:
                         - $ref: '#/components/schemas/Secret'
                     description: The secret, without its value.
             description: GetOperatorSecretResponse describes the secret.
+        GetRecordingResponse:
+            type: object
+            properties:
+                recording:
+                    allOf:
+                        - $ref: '#/components/schemas/Recording'
+                    description: The recording.
+            description: GetRecordingResponse has the recording.
         GetStatsResponse:
             type: object
             properties:
@@ -2495,6 +2615,15 @@ components:
                     type: string
                     description: Set if there are more.
             description: ListCodeResponse is a page of versions.
+        ListFailuresResponse:
+            type: object
+            properties:
+                groups:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/FailureGroup'
+                    description: The most frequent first. Refusals by a breaker come last, since they only follow from another group.
+            description: ListFailuresResponse has the groups.
         ListJobsResponse:
             type: object
             properties:
@@ -2645,6 +2774,9 @@ components:
                 jobId:
                     type: string
                     description: In the closing record of a job's attempt, the job.
+                recorded:
+                    type: boolean
+                    description: In a closing record, says that the invocation has a recording, unless the quota has pushed that out since.
             description: LogRecord is one line of a tenant's log.
         Module:
             type: object
@@ -2746,6 +2878,11 @@ components:
                     allOf:
                         - $ref: '#/components/schemas/Canary'
                     description: Another version that gets a share of its requests.
+                record:
+                    type: string
+                    description: |-
+                        Which invocations are recorded for replay: `off` (the default, since recordings hold bodies), `failures`, which
+                         includes the handler's own 5xx, or `all`.
             description: |-
                 Mount puts a ref on a URL path, with config, grants and limits. Output-only fields are ignored
                  in a write, so a mount that was read can be changed and put back. It is at most 256 KiB.
@@ -3001,6 +3138,10 @@ components:
                     type: number
                     description: Jobs with their requests and results. The oldest finished ones are deleted to stay within it.
                     format: double
+                storedRecordingBytes:
+                    type: number
+                    description: Recordings. Past it the oldest are deleted, and nothing fails.
+                    format: double
                 monthlyInvocations:
                     type: number
                     description: Invocations in a UTC month. Past it requests are refused as `rate_limited`. 0 is off.
@@ -3012,6 +3153,113 @@ components:
             description: |-
                 Quotas bound what a tenant stores, and what it uses in a month. An absent field inherits from the server's
                  flags. A write past a quota fails as `limit_exceeded`, with the field's name as `limit`.
+        RecordedHeader:
+            type: object
+            properties:
+                name:
+                    type: string
+                    description: The name.
+                value:
+                    type: string
+                    description: The value, which need not be UTF-8.
+                    format: bytes
+            description: RecordedHeader is one line of a header.
+        RecordedRequest:
+            type: object
+            properties:
+                method:
+                    type: string
+                    description: The HTTP method.
+                origin:
+                    type: string
+                    description: The scheme and the host.
+                url:
+                    type: string
+                    description: The path and the query, which need not be UTF-8.
+                    format: bytes
+                headers:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/RecordedHeader'
+                    description: Each line of the header.
+                body:
+                    type: string
+                    description: The body, unless it did not fit.
+                    format: bytes
+                bodyLeftOut:
+                    type: boolean
+                    description: Says that the body did not fit, so that there is nothing to replay.
+                remoteAddress:
+                    type: string
+                    description: The client's address.
+            description: RecordedRequest is what a handler was called with.
+        Recording:
+            type: object
+            properties:
+                formatVersion:
+                    type: integer
+                    description: 'The version of the format of `tape`: 1.'
+                    format: uint32
+                traceId:
+                    type: string
+                    description: The invocation's trace.
+                spanId:
+                    type: string
+                    description: The invocation.
+                service:
+                    type: string
+                    description: The mount's name.
+                ref:
+                    type: string
+                    description: The code that ran.
+                startTime:
+                    type: string
+                    description: When it began.
+                    format: date-time
+                limits:
+                    allOf:
+                        - $ref: '#/components/schemas/Limits'
+                    description: The limits that were in force.
+                config:
+                    type: object
+                    description: The mount's config.
+                secretKeys:
+                    type: array
+                    items:
+                        type: string
+                    description: The keys under which the handler was given secrets.
+                realTime:
+                    type: boolean
+                    description: The mount's setting.
+                instanceConcurrency:
+                    type: integer
+                    description: The mount's setting.
+                    format: uint32
+                noWebAssembly:
+                    type: boolean
+                    description: Says that the server offered no WebAssembly.
+                request:
+                    allOf:
+                        - $ref: '#/components/schemas/RecordedRequest'
+                    description: The request as the handler saw it.
+                tape:
+                    type: object
+                    description: The handler's calls with their answers, and the order of those, of readings of the clock and of randomness.
+                reused:
+                    type: boolean
+                    description: Says that the instance had served other invocations, so that a replay may differ.
+                stopsAt:
+                    type: string
+                    description: Where the recording stops, if that is before the invocation did.
+                status:
+                    type: integer
+                    description: The status of the answer or of the problem.
+                    format: uint32
+                problem:
+                    allOf:
+                        - $ref: '#/components/schemas/Problem'
+                    description: The failure, if there was one.
+            description: Recording is all that reached one invocation from outside, with asterisks for secrets and tokens.
         ResetBreakerRequest:
             type: object
             properties:
@@ -3293,7 +3541,7 @@ components:
                     additionalProperties:
                         type: number
                         format: double
-                    description: Failures by `code`.
+                    description: Failures by `code`. A handler's own answers of 500 and up count as `handler_5xx`.
                 peak:
                     allOf:
                         - $ref: '#/components/schemas/Usage'
@@ -3501,6 +3749,8 @@ tags:
       description: AuditService tells who changed what. An event is stored with its change or not at all, and outlives its tenant.
     - name: CodeService
       description: CodeService keeps what SandboxService.Deploy stored.
+    - name: DiagnosisService
+      description: DiagnosisService tells what has been failing, and hands out failures to run again.
     - name: JobService
       description: JobService keeps requests that run later, and again if they fail.
     - name: MountService

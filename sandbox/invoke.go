@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -164,6 +165,7 @@ func orderFor(inv *Invocation, request *engine.Incoming) (*wire.Run, *Failure) {
 	for name, value := range inv.Secrets {
 		order.Secrets = append(order.Secrets, engine.Field{Name: name, Value: value})
 	}
+	slices.SortFunc(order.Secrets, byName)
 	if size := len(order.Config) + engine.HeaderBytes(order.Secrets); size > wire.MaxMessageBytes/2 {
 		return nil, tooLarge("config_bytes", "the config with the secrets", int64(size), wire.MaxMessageBytes/2)
 	}
@@ -188,5 +190,9 @@ func fieldsOf(header http.Header) []engine.Field {
 			fields = append(fields, engine.Field{Name: strings.ToLower(name), Value: value})
 		}
 	}
+	slices.SortStableFunc(fields, byName)
 	return fields
 }
+
+// byName gives what comes from a map the same order each time, as a replay needs.
+func byName(a, b engine.Field) int { return strings.Compare(a.Name, b.Name) }

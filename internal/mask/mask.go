@@ -23,6 +23,7 @@ type Masker struct {
 	once sync.Once
 	// spellings is sorted.
 	spellings []string
+	longest   int
 	replacer  *strings.Replacer
 }
 
@@ -58,13 +59,20 @@ func (m *Masker) With(more ...string) *Masker {
 
 func (m *Masker) build() {
 	m.spellings = spellingsOf(m.secrets)
+	for _, spelling := range m.spellings {
+		m.longest = max(m.longest, len(spelling))
+	}
+	m.replacer = m.replacerOf(func(string) string { return hidden })
+}
+
+func (m *Masker) replacerOf(standIn func(spelling string) string) *strings.Replacer {
 	// A replacer prefers its earlier pairs. In reverse order, a spelling comes before any shorter one
 	// that it starts with, which would leave its end showing.
 	pairs := make([]string, 0, 2*len(m.spellings))
 	for _, spelling := range slices.Backward(m.spellings) {
-		pairs = append(pairs, spelling, hidden)
+		pairs = append(pairs, spelling, standIn(spelling))
 	}
-	m.replacer = strings.NewReplacer(pairs...)
+	return strings.NewReplacer(pairs...)
 }
 
 // Hide replaces each secret in text with asterisks, and also the start of one that an ellipsis cuts short.
@@ -86,14 +94,22 @@ func (m *Masker) Hide(text string) string {
 
 // hideCutEnd hides the longest end of text with which a secret starts.
 func (m *Masker) hideCutEnd(text string) string {
-	for start := 0; start <= len(text)-tellingBytes; start++ {
+	if start := m.cutSecretAt(text, tellingBytes); start < len(text) {
+		return text[:start] + hidden
+	}
+	return text
+}
+
+// cutSecretAt gives where that end begins, if it has at least least bytes, and else the length of text.
+func (m *Masker) cutSecretAt(text string, least int) int {
+	for start := max(len(text)-m.longest, 0); start <= len(text)-least; start++ {
 		end := text[start:]
 		next, _ := slices.BinarySearch(m.spellings, end)
 		if next < len(m.spellings) && strings.HasPrefix(m.spellings[next], end) {
-			return text[:start] + hidden
+			return start
 		}
 	}
-	return text
+	return len(text)
 }
 
 // Finds says whether text holds a secret.

@@ -1,9 +1,9 @@
 package mask
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -18,37 +18,17 @@ func (m *Masker) HideWithTokens(text string) string {
 // Blot overwrites the secrets and tokens in a stream with asterisks, also where they span its chunks or are cut
 // short by its end. Each chunk keeps its length, so that a length which the stream states stays true.
 func (m *Masker) Blot(chunks [][]byte) {
-	original := slices.Concat(chunks...)
-	whole := bytes.Clone(original)
-	blot := func(start, end int) { copy(whole[start:], bytes.Repeat([]byte{hidden[0]}, end-start)) }
-	for _, match := range token().FindAllIndex(original, -1) {
-		blot(match[0], match[1])
+	whole := string(slices.Concat(chunks...))
+	if m != nil {
+		m.once.Do(m.build)
+		whole = m.replacerOf(blotOf).Replace(whole)
+		cut := m.cutSecretAt(whole, leastDerivedBytes)
+		whole = whole[:cut] + blotOf(whole[cut:])
 	}
-	for _, spelling := range m.allSpellings() {
-		wanted := []byte(spelling)
-		for from := 0; ; {
-			found := bytes.Index(original[from:], wanted)
-			if found < 0 {
-				break
-			}
-			from += found + len(wanted)
-			blot(from-len(wanted), from)
-		}
-		for size := min(len(wanted)-1, len(original)); size >= leastDerivedBytes; size-- {
-			if bytes.HasSuffix(original, wanted[:size]) {
-				blot(len(original)-size, len(original))
-			}
-		}
-	}
+	whole = token().ReplaceAllStringFunc(whole, blotOf)
 	for _, chunk := range chunks {
 		whole = whole[copy(chunk, whole):]
 	}
 }
 
-func (m *Masker) allSpellings() []string {
-	if m == nil {
-		return nil
-	}
-	m.once.Do(m.build)
-	return m.spellings
-}
+func blotOf(secret string) string { return strings.Repeat("*", len(secret)) }

@@ -43,6 +43,8 @@ type Client struct {
 	State   paddockv1connect.StateServiceClient
 	Usage   paddockv1connect.UsageServiceClient
 	Audit   paddockv1connect.AuditServiceClient
+
+	Diagnosis paddockv1connect.DiagnosisServiceClient
 }
 
 // New returns a client. It makes no call.
@@ -69,6 +71,8 @@ func New(config Config) *Client {
 		State:   paddockv1connect.NewStateServiceClient(transport, url, options...),
 		Usage:   paddockv1connect.NewUsageServiceClient(transport, url, options...),
 		Audit:   paddockv1connect.NewAuditServiceClient(transport, url, options...),
+
+		Diagnosis: paddockv1connect.NewDiagnosisServiceClient(transport, url, options...),
 	}
 }
 

@@ -7,12 +7,13 @@
 package paddockv1
 
 import (
-	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -266,6 +267,8 @@ type Quotas struct {
 	Jobs *uint32 `protobuf:"varint,8,opt,name=jobs,proto3,oneof" json:"jobs,omitempty"`
 	// Jobs with their requests and results. The oldest finished ones are deleted to stay within it.
 	StoredJobBytes *float64 `protobuf:"fixed64,9,opt,name=stored_job_bytes,json=storedJobBytes,proto3,oneof" json:"stored_job_bytes,omitempty"`
+	// Recordings. Past it the oldest are deleted, and nothing fails.
+	StoredRecordingBytes *float64 `protobuf:"fixed64,40,opt,name=stored_recording_bytes,json=storedRecordingBytes,proto3,oneof" json:"stored_recording_bytes,omitempty"`
 	// Invocations in a UTC month. Past it requests are refused as `rate_limited`. 0 is off.
 	MonthlyInvocations *float64 `protobuf:"fixed64,10,opt,name=monthly_invocations,json=monthlyInvocations,proto3,oneof" json:"monthly_invocations,omitempty"`
 	// Processor time in a UTC month. Past it requests are refused as `rate_limited`. 0 is off.
@@ -367,6 +370,13 @@ func (x *Quotas) GetStoredJobBytes() float64 {
 	return 0
 }
 
+func (x *Quotas) GetStoredRecordingBytes() float64 {
+	if x != nil && x.StoredRecordingBytes != nil {
+		return *x.StoredRecordingBytes
+	}
+	return 0
+}
+
 func (x *Quotas) GetMonthlyInvocations() float64 {
 	if x != nil && x.MonthlyInvocations != nil {
 		return *x.MonthlyInvocations
@@ -418,7 +428,7 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\fmemory_bytes\x18\x03 \x01(\x01R\vmemoryBytes\x12%\n" +
 	"\x0eoutbound_calls\x18\x04 \x01(\rR\routboundCalls\x126\n" +
 	"\x17materialized_body_bytes\x18\x05 \x01(\x01R\x15materializedBodyBytes\x12\x1b\n" +
-	"\tlog_bytes\x18\x06 \x01(\x01R\blogBytes\"\x9c\x06\n" +
+	"\tlog_bytes\x18\x06 \x01(\x01R\blogBytes\"\x8b\a\n" +
 	"\x06Quotas\x12H\n" +
 	"\x11stored_code_bytes\x18\x01 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\x00R\x0fstoredCodeBytes\x88\x01\x01\x12J\n" +
 	"\x12stored_state_bytes\x18\x02 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\x01R\x10storedStateBytes\x88\x01\x01\x12F\n" +
@@ -428,11 +438,12 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\asecrets\x18\x06 \x01(\rH\x05R\asecrets\x88\x01\x01\x12\x1b\n" +
 	"\x06tokens\x18\a \x01(\rH\x06R\x06tokens\x88\x01\x01\x12\x17\n" +
 	"\x04jobs\x18\b \x01(\rH\aR\x04jobs\x88\x01\x01\x12F\n" +
-	"\x10stored_job_bytes\x18\t \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\bR\x0estoredJobBytes\x88\x01\x01\x12M\n" +
+	"\x10stored_job_bytes\x18\t \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\bR\x0estoredJobBytes\x88\x01\x01\x12R\n" +
+	"\x16stored_recording_bytes\x18( \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\tR\x14storedRecordingBytes\x88\x01\x01\x12M\n" +
 	"\x13monthly_invocations\x18\n" +
-	" \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\tR\x12monthlyInvocations\x88\x01\x01\x12B\n" +
-	"\x0emonthly_cpu_ms\x18\v \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\n" +
-	"R\fmonthlyCpuMs\x88\x01\x01B\x14\n" +
+	" \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\n" +
+	"R\x12monthlyInvocations\x88\x01\x01\x12B\n" +
+	"\x0emonthly_cpu_ms\x18\v \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x004&\xf5k\fC)\x00\x00\x00\x00\x00\x00\x00\x00H\vR\fmonthlyCpuMs\x88\x01\x01B\x14\n" +
 	"\x12_stored_code_bytesB\x15\n" +
 	"\x13_stored_state_bytesB\x13\n" +
 	"\x11_stored_log_bytesB\x10\n" +
@@ -442,7 +453,8 @@ const file_paddock_v1_limits_proto_rawDesc = "" +
 	"\b_secretsB\t\n" +
 	"\a_tokensB\a\n" +
 	"\x05_jobsB\x13\n" +
-	"\x11_stored_job_bytesB\x16\n" +
+	"\x11_stored_job_bytesB\x19\n" +
+	"\x17_stored_recording_bytesB\x16\n" +
 	"\x14_monthly_invocationsB\x11\n" +
 	"\x0f_monthly_cpu_msB\xa3\x01\n" +
 	"\x0ecom.paddock.v1B\vLimitsProtoP\x01Z;github.com/paddock-sandbox/paddock/gen/paddock/v1;paddockv1\xa2\x02\x03PXX\xaa\x02\n" +

@@ -7,12 +7,13 @@
 package paddockv1
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
-	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 )
 
 const (
@@ -56,7 +57,9 @@ type LogRecord struct {
 	// In an `outbound` record, the call.
 	Outbound *OutboundCall `protobuf:"bytes,14,opt,name=outbound,proto3" json:"outbound,omitempty"`
 	// In the closing record of a job's attempt, the job.
-	JobId         string `protobuf:"bytes,15,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
+	JobId string `protobuf:"bytes,15,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
+	// In a closing record, says that the invocation has a recording, unless the quota has pushed that out since.
+	Recorded      bool `protobuf:"varint,40,opt,name=recorded,proto3" json:"recorded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -196,6 +199,13 @@ func (x *LogRecord) GetJobId() string {
 	return ""
 }
 
+func (x *LogRecord) GetRecorded() bool {
+	if x != nil {
+		return x.Recorded
+	}
+	return false
+}
+
 // OutboundCall is one call through a grant.
 type OutboundCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -312,7 +322,7 @@ type StatsBucket struct {
 	StartTime *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
 	// Invocations, failed and refused ones included.
 	Requests float64 `protobuf:"fixed64,2,opt,name=requests,proto3" json:"requests,omitempty"`
-	// Failures by `code`.
+	// Failures by `code`. A handler's own answers of 500 and up count as `handler_5xx`.
 	Failures map[string]float64 `protobuf:"bytes,3,rep,name=failures,proto3" json:"failures,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	// The highest use of wall clock, CPU, memory and outbound calls by one invocation.
 	Peak *Usage `protobuf:"bytes,4,opt,name=peak,proto3" json:"peak,omitempty"`
@@ -392,7 +402,7 @@ var File_paddock_v1_log_proto protoreflect.FileDescriptor
 const file_paddock_v1_log_proto_rawDesc = "" +
 	"\n" +
 	"\x14paddock/v1/log.proto\x12\n" +
-	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x18paddock/v1/problem.proto\"\xf2\x03\n" +
+	"paddock.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x18paddock/v1/problem.proto\"\x8e\x04\n" +
 	"\tLogRecord\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1a\n" +
 	"\bseverity\x18\x02 \x01(\tR\bseverity\x12\x12\n" +
@@ -409,7 +419,8 @@ const file_paddock_v1_log_proto_rawDesc = "" +
 	"\aproblem\x18\f \x01(\v2\x13.paddock.v1.ProblemR\aproblem\x12$\n" +
 	"\x0eparent_span_id\x18\r \x01(\tR\fparentSpanId\x124\n" +
 	"\boutbound\x18\x0e \x01(\v2\x18.paddock.v1.OutboundCallR\boutbound\x12\x15\n" +
-	"\x06job_id\x18\x0f \x01(\tR\x05jobId\"\xcf\x01\n" +
+	"\x06job_id\x18\x0f \x01(\tR\x05jobId\x12\x1a\n" +
+	"\brecorded\x18( \x01(\bR\brecorded\"\xcf\x01\n" +
 	"\fOutboundCall\x12\x14\n" +
 	"\x05grant\x18\x01 \x01(\tR\x05grant\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x10\n" +

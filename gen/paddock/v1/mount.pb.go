@@ -7,15 +7,16 @@
 package paddockv1
 
 import (
+	reflect "reflect"
+	sync "sync"
+	unsafe "unsafe"
+
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
-	reflect "reflect"
-	sync "sync"
-	unsafe "unsafe"
 )
 
 const (
@@ -72,7 +73,10 @@ type Mount struct {
 	// `reuse` and `real_time`.
 	InstanceConcurrency *uint32 `protobuf:"varint,20,opt,name=instance_concurrency,json=instanceConcurrency,proto3,oneof" json:"instance_concurrency,omitempty"`
 	// Another version that gets a share of its requests.
-	Canary        *Canary `protobuf:"bytes,21,opt,name=canary,proto3" json:"canary,omitempty"`
+	Canary *Canary `protobuf:"bytes,21,opt,name=canary,proto3" json:"canary,omitempty"`
+	// Which invocations are recorded for replay: `off` (the default, since recordings hold bodies), `failures`, which
+	// includes the handler's own 5xx, or `all`.
+	Record        string `protobuf:"bytes,40,opt,name=record,proto3" json:"record,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -252,6 +256,13 @@ func (x *Mount) GetCanary() *Canary {
 		return x.Canary
 	}
 	return nil
+}
+
+func (x *Mount) GetRecord() string {
+	if x != nil {
+		return x.Record
+	}
+	return ""
 }
 
 // Canary is a version on trial. It is withdrawn after five failures or 5xx answers in a row, unless the mount's own
@@ -761,7 +772,7 @@ var File_paddock_v1_mount_proto protoreflect.FileDescriptor
 const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\n" +
 	"\x16paddock/v1/mount.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\x85\t\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xbb\t\n" +
 	"\x05Mount\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04name\x12\x1f\n" +
 	"\x04path\x18\x02 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x04path\x12\x1d\n" +
@@ -787,7 +798,8 @@ const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\treal_time\x18\x13 \x01(\bR\brealTime\x12B\n" +
 	"\x14instance_concurrency\x18\x14 \x01(\rB\n" +
 	"\xbaH\a*\x05\x18\xe8\a(\x01H\x00R\x13instanceConcurrency\x88\x01\x01\x12*\n" +
-	"\x06canary\x18\x15 \x01(\v2\x12.paddock.v1.CanaryR\x06canary\x1a:\n" +
+	"\x06canary\x18\x15 \x01(\v2\x12.paddock.v1.CanaryR\x06canary\x124\n" +
+	"\x06record\x18( \x01(\tB\x1c\xbaH\x19\xd8\x01\x01r\x14R\x03offR\bfailuresR\x03allR\x06record\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aL\n" +

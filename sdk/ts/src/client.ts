@@ -4,6 +4,7 @@ import { createConnectTransport } from "@connectrpc/connect-web";
 import { AuditService } from "../../../gen/ts/paddock/v1/audit_service_pb.js";
 import { CodeService } from "../../../gen/ts/paddock/v1/code_service_pb.js";
 import type { Job } from "../../../gen/ts/paddock/v1/job_pb.js";
+import { DiagnosisService } from "../../../gen/ts/paddock/v1/diagnosis_service_pb.js";
 import { JobService } from "../../../gen/ts/paddock/v1/job_service_pb.js";
 import type { LogRecord } from "../../../gen/ts/paddock/v1/log_pb.js";
 import { MountService } from "../../../gen/ts/paddock/v1/mount_service_pb.js";
@@ -58,6 +59,7 @@ export class Paddock {
   readonly state: Client<typeof StateService>;
   readonly usage: Client<typeof UsageService>;
   readonly audit: Client<typeof AuditService>;
+  readonly diagnosis: Client<typeof DiagnosisService>;
 
   constructor({ url, token, tenant, attempts = 3, transport }: PaddockOptions) {
     const inner = transport ?? createConnectTransport({ baseUrl: url, useBinaryFormat: true });
@@ -76,6 +78,7 @@ export class Paddock {
     this.state = createClient(StateService, ours);
     this.usage = createClient(UsageService, ours);
     this.audit = createClient(AuditService, ours);
+    this.diagnosis = createClient(DiagnosisService, ours);
   }
 
   /** Stores a version of the named code. */

@@ -1,4 +1,6 @@
 export * from "../../../gen/ts/paddock/v1/audit_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/diagnosis_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/recording_pb.js";
 export * from "../../../gen/ts/paddock/v1/code_pb.js";
 export * from "../../../gen/ts/paddock/v1/code_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/job_pb.js";

@@ -24,12 +24,12 @@ import (
 var allowed = func() map[string][]string {
 	read := []string{
 		"GetLogs", "TailLogs", "GetStats", "ListCode", "GetCode", "GetMount", "ListMounts", "GetTenant", "ListSecrets", "WhoAmI",
-		"GetJob", "ListJobs", "ListModules", "GetUsage",
+		"GetJob", "ListJobs", "ListModules", "GetUsage", "ListFailures",
 	}
 	release := []string{"Deploy", "PutMount", "RollbackMount", "PromoteMount"}
 	write := []string{
 		"DeleteCode", "DeleteMount", "FireSchedule", "ListState", "PutState", "DeleteState", "ListAuditEvents",
-		"CreateToken", "ListTokens", "DeleteToken", "PutSecret", "DeleteSecret", "RetryJob", "CancelJob",
+		"CreateToken", "ListTokens", "DeleteToken", "PutSecret", "DeleteSecret", "RetryJob", "CancelJob", "GetRecording",
 	}
 	return map[string][]string{
 		"invoke": {"Invoke", "AddJob", "GetJob", "WhoAmI"}, "read": read,

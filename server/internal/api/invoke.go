@@ -38,7 +38,7 @@ func (s service) Invoke(ctx context.Context, in *pb.InvokeRequest) (*pb.InvokeRe
 	}
 	response := outcome.Response()
 	if !in.Raw {
-		typeBody(response)
+		TypeBody(response)
 	}
 	response.TraceId = e.trace.ID
 	if e.caller.May(auth.Read, e.named) {
@@ -121,8 +121,8 @@ func requestOf(in *pb.InvokeRequest) (*dispatch.Inbound, error) {
 	return request, nil
 }
 
-// typeBody gives a body of bytes as JSON or as text, if it is that.
-func typeBody(response *pb.InvokeResponse) {
+// TypeBody gives a body of bytes as JSON or as text, if it is that.
+func TypeBody(response *pb.InvokeResponse) {
 	body := response.GetData()
 	if len(body) == 0 || !utf8.Valid(body) {
 		return

@@ -77,7 +77,7 @@ func (s service) GetJob(ctx context.Context, in *pb.GetJobRequest) (*pb.GetJobRe
 		if !mayRead {
 			result.Usage = nil
 		}
-		typeBody(job.Result)
+		TypeBody(job.Result)
 	}
 	return &pb.GetJobResponse{Job: e.describeJob(job)}, e.hold.Grow(int64(proto.Size(job)))
 }

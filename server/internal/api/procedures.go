@@ -33,6 +33,9 @@ func (a *API) addProcedures() {
 	streaming(a, rpc.SandboxServiceTailLogsProcedure, auth.Read, s.TailLogs)
 	unary(a, rpc.SandboxServiceGetStatsProcedure, auth.Read, s.GetStats)
 
+	unary(a, rpc.DiagnosisServiceListFailuresProcedure, auth.Read, s.ListFailures)
+	unary(a, rpc.DiagnosisServiceGetRecordingProcedure, auth.Manage, s.GetRecording)
+
 	unary(a, rpc.JobServiceAddJobProcedure, auth.Invoke, s.AddJob)
 	unary(a, rpc.JobServiceGetJobProcedure, auth.Follow, s.GetJob)
 	unary(a, rpc.JobServiceListJobsProcedure, auth.Read, s.ListJobs)

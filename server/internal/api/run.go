@@ -81,7 +81,7 @@ func asInvoke(in *pb.RunRequest) *pb.InvokeRequest {
 func runResponse(outcome *dispatch.Outcome, raw bool) *pb.RunResponse {
 	answer := outcome.Response()
 	if !raw {
-		typeBody(answer)
+		TypeBody(answer)
 	}
 	response := &pb.RunResponse{
 		Status: cmp.Or(answer.Status, outcome.Problem.GetStatus()), Headers: answer.Headers, SetCookies: answer.SetCookies,

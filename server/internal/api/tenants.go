@@ -68,6 +68,10 @@ func (s service) describeTenant(ctx context.Context, t *catalog.Tenant) (*pb.Ten
 	if err != nil {
 		return nil, err
 	}
+	recordingBytes, err := s.config.Store.RecordingBytes(ctx, t.ID)
+	if err != nil {
+		return nil, err
+	}
 	jobs, err := s.config.Store.JobUsage(ctx, t.ID)
 	if err != nil {
 		return nil, err
@@ -83,7 +87,7 @@ func (s service) describeTenant(ctx context.Context, t *catalog.Tenant) (*pb.Ten
 		CodeVersions: new(uint32(len(t.Code))), Mounts: new(uint32(len(t.Mounts))),
 		Secrets: new(uint32(len(t.Secrets))), Tokens: new(uint32(len(t.Tokens))),
 		Jobs: new(uint32(jobs.Unfinished)), StoredJobBytes: new(float64(jobs.Bytes)),
-		MonthlyInvocations: &invocations, MonthlyCpuMs: &cpuMs,
+		MonthlyInvocations: &invocations, MonthlyCpuMs: &cpuMs, StoredRecordingBytes: new(float64(recordingBytes)),
 	}
 	state, open := s.config.Dispatcher.Breaker(t)
 	tenant.Breaker = &pb.Breaker{Open: &open, OpenMounts: s.config.Dispatcher.OpenMounts(t)}

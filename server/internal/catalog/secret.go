@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,18 @@ func maskerOf(secrets []*Secret) *mask.Masker {
 	}
 	slices.Sort(values)
 	return mask.New(slices.Compact(values)...)
+}
+
+// SecretValues is for keeping the tenant's secrets out of a recording. Hiding costs the server for each byte, so it
+// gives the shortest ones, up to as much as a mount may have.
+func (t *Tenant) SecretValues() []string {
+	secrets := slices.SortedFunc(maps.Values(t.Secrets), func(a, b *Secret) int { return len(a.value) - len(b.value) })
+	size := 0
+	fitting := slices.DeleteFunc(secrets, func(s *Secret) bool {
+		size += len(s.value)
+		return size > maxMountSecretBytes
+	})
+	return maskerOf(fitting).Secrets()
 }
 
 // open decrypts a secret of a tenant's or of the operator's. If it cannot, it tells the operator and returns nil.

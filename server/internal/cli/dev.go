@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	paddock "github.com/paddock-sandbox/paddock/sdk/go"
 	"github.com/paddock-sandbox/paddock/server/internal/bundle"
 	"github.com/paddock-sandbox/paddock/server/internal/node"
+	"github.com/paddock-sandbox/paddock/server/internal/recording"
 	"github.com/paddock-sandbox/paddock/server/internal/report"
 )
 
@@ -32,13 +32,14 @@ func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
 	deploy := &deployCommand{
 		File: d.File, Mount: "/",
 		mountFlags: mountFlags{
-			Access: "public", Allow: d.Allow, Config: d.Config, Secret: map[string]string{}, Cron: d.Cron, instanceFlags: d.instanceFlags,
+			Access: "public", Record: recording.All, Allow: d.Allow, Config: d.Config, Secret: map[string]string{}, Cron: d.Cron, instanceFlags: d.instanceFlags,
 		},
 	}
 	for i, key := range d.Secret {
-		value, name := os.Getenv(key), fmt.Sprint("secret-", i)
-		if value == "" {
-			return fmt.Errorf("--secret takes the name of an environment variable, and %.40q is not set", strings.SplitN(key, "=", 2)[0])
+		name := fmt.Sprint("secret-", i)
+		value, err := secretFromEnvironment(key)
+		if err != nil {
+			return err
 		}
 		if _, err := c.Secrets.PutSecret(ctx, &paddockv1.PutSecretRequest{Name: name, Value: value}); err != nil {
 			return err

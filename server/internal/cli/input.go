@@ -119,3 +119,13 @@ func parseTimeIn(zone *time.Location, value string, direction time.Duration) (ti
 	}
 	return time.Time{}, fmt.Errorf("%q is neither a span such as 15m or 30d nor a time such as 2030-01-31T09:00:00Z", value)
 }
+
+// secretFromEnvironment never quotes a value, which a mistaken KEY=VALUE would hold.
+func secretFromEnvironment(key string) (string, error) {
+	value := os.Getenv(key)
+	if value == "" {
+		name, _, _ := strings.Cut(key, "=")
+		return "", fmt.Errorf("--secret takes the name of an environment variable, and %.40q is not set", name)
+	}
+	return value, nil
+}

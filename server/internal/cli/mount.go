@@ -22,6 +22,7 @@ type mountFlags struct {
 	Allow  []string          `help:"Let fetch reach this host: NAME, *.NAME or NAME:PORT." placeholder:"HOST" group:"Mount"`
 	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
 	Secret map[string]string `help:"Hand the handler a secret under this key." placeholder:"KEY=SECRET" group:"Mount"`
+	Record string            `help:"Which invocations to record for replay: off, failures or all." group:"Mount"`
 	Cron   []string          `env:"-" sep:"none" help:"Add a schedule, such as '0 3 * * *' in UTC." placeholder:"CRON" group:"Mount"`
 	instanceFlags
 }
@@ -45,7 +46,7 @@ func (f instanceFlags) apply(mount *paddockv1.Mount) error {
 }
 
 func (f *mountFlags) given() bool {
-	return f.Access != "" || len(f.Allow)+len(f.Config)+len(f.Secret)+len(f.Cron) > 0 || f.instanceFlags != instanceFlags{}
+	return f.Access+f.Record != "" || len(f.Allow)+len(f.Config)+len(f.Secret)+len(f.Cron) > 0 || f.instanceFlags != instanceFlags{}
 }
 
 func (f *mountFlags) apply(mount *paddockv1.Mount) error {
@@ -53,6 +54,7 @@ func (f *mountFlags) apply(mount *paddockv1.Mount) error {
 		return err
 	}
 	mount.Access = cmp.Or(f.Access, mount.GetAccess())
+	mount.Record = cmp.Or(f.Record, mount.GetRecord())
 	mount.Secrets = merged(mount.GetSecrets(), f.Secret)
 	for key, value := range f.Config {
 		setting := map[string]*structpb.Value{key: structpb.NewStringValue(value)}

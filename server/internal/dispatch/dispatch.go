@@ -17,6 +17,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 	"github.com/paddock-sandbox/paddock/server/internal/telemetry"
 	"github.com/paddock-sandbox/paddock/server/internal/usage"
+	"github.com/paddock-sandbox/paddock/server/internal/vault"
 )
 
 // Config is what a dispatcher is made from.
@@ -29,8 +30,11 @@ type Config struct {
 	Exporter *telemetry.Exporter
 	Logger   *slog.Logger
 	AddJob   AddJob
-	Rates    *rates.Buckets
-	Usage    *usage.Meter
+	// Vault seals recordings, out of which OperatorToken is kept.
+	Vault         *vault.Vault
+	OperatorToken string
+	Rates         *rates.Buckets
+	Usage         *usage.Meter
 
 	Features Features
 	Modules  *modules.Folder

@@ -28,7 +28,7 @@ func (r *run) record(result sandbox.Result, err error) Outcome {
 			r.judgeCanary(&outcome)
 			r.meter(result, err)
 		}
-		r.d.config.Log.Count(r.tenant.ID, closing)
+		r.d.config.Log.Count(r.tenant.ID, closing, outcome.site())
 		r.d.config.Metrics.Invocation(r.tenant.Name, closing)
 	}
 	for _, held := range r.held {
@@ -43,7 +43,7 @@ func (r *run) record(result sandbox.Result, err error) Outcome {
 		r.warnNearLimits(outcome.Usage, outcome.Problem.GetLimit())
 	}
 	if result.Started || r.trial || r.state.refusals.Allow() {
-		r.write(closing)
+		r.writeRecorded(closing, r.sealRecording(result.Tape, closing))
 	}
 	return outcome
 }
@@ -54,7 +54,7 @@ func (r *run) outcome(result sandbox.Result, err error) Outcome {
 		outcome.Usage = limits.Usage(result.Usage)
 	}
 	if err == nil {
-		outcome.Status, outcome.Header, outcome.Body = result.Status, answerHeader(result.Header), result.Body
+		outcome.Status, outcome.Header, outcome.Body = result.Status, AnswerHeader(result.Header), result.Body
 		return outcome
 	}
 	f := sandbox.AsFailure(err)
@@ -67,6 +67,13 @@ func (r *run) outcome(result sandbox.Result, err error) Outcome {
 	outcome.Failure, outcome.Problem = f, problem.New(f, r.tenant.Name, r.in.Trace.ID)
 	outcome.Problem.SpanId, outcome.Problem.Usage = r.spanID, outcome.Usage
 	return outcome
+}
+
+func (o *Outcome) site() string {
+	if o.Failure == nil {
+		return ""
+	}
+	return o.Failure.Site
 }
 
 func (r *run) closingRecord(outcome *Outcome) *pb.LogRecord {
@@ -167,10 +174,12 @@ func (r *run) stamp(record *pb.LogRecord) *pb.LogRecord {
 	return record
 }
 
-func (r *run) write(record *pb.LogRecord) {
+func (r *run) write(record *pb.LogRecord) { r.writeRecorded(record, nil) }
+
+func (r *run) writeRecorded(record *pb.LogRecord, recording []byte) {
 	if r.in.Witness != nil {
 		r.in.Witness(record)
 	}
-	r.d.config.Log.Append(r.tenant.ID, record)
+	r.d.config.Log.AppendRecorded(r.tenant.ID, record, recording)
 	r.d.config.Exporter.Export(r.tenant.Name, r.in.Trace, record)
 }

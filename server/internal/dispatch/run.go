@@ -78,6 +78,8 @@ type run struct {
 	// calleeBreached says that a runaway below this run has been counted.
 	calleeBreached atomic.Bool
 	traffic        traffic
+	// recorded is nil unless the mount records.
+	recorded *sandbox.Invocation
 
 	// A trial run holds its records back, since only a failed one is logged.
 	trial bool
@@ -175,10 +177,11 @@ func (r *run) execute(ctx context.Context, answerEarly func(Outcome)) (sandbox.R
 	invocation.MayNest = r.mount.Grants.HasPrefix()
 	if in.Stream != nil {
 		invocation.Stream = func(status int, header http.Header, deadline time.Time) (io.Writer, error) {
-			stream, err := in.Stream(status, answerHeader(header), deadline)
+			stream, err := in.Stream(status, AnswerHeader(header), deadline)
 			return countingWriter{stream, &r.traffic.streamedBytes}, err
 		}
 	}
+	r.beginRecording(invocation)
 	return r.d.config.Sandbox.Invoke(ctx, invocation)
 }
 
@@ -201,7 +204,8 @@ func dropReserved(header http.Header) {
 	}
 }
 
-func answerHeader(header http.Header) http.Header {
+// AnswerHeader leaves of a handler's header what its caller may get.
+func AnswerHeader(header http.Header) http.Header {
 	dropReserved(header)
 	delete(header, trace.Header)
 	return header

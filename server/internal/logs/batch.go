@@ -29,7 +29,10 @@ type batch struct {
 }
 
 // part describes what one tenant has in a batch.
-type part struct{ bytes, oldest int64 }
+type part struct {
+	bytes, oldest int64
+	hasRecordings bool
+}
 
 // next gives the batch to write, or nil if nothing waits. It gives the same one until that is
 // settled. Every tenant has a turn in every batch, and what one leaves of its equal part goes to
@@ -44,7 +47,8 @@ func (q *queue) next() *batch {
 	for _, tenant := range tenants {
 		q.tellOfLosses(tenant)
 	}
-	q.writing = &batch{content: store.LogBatch{Stats: map[store.StatsKey]*store.Stats{}}, parts: map[int64]part{}}
+	content := store.LogBatch{Stats: map[store.StatsKey]*store.Stats{}, Failures: map[store.FailuresKey]*store.Failures{}}
+	q.writing = &batch{content: content, parts: map[int64]part{}}
 	left := int64(batchBytes)
 	for i, tenant := range tenants {
 		left -= q.takeTurn(tenant, left/int64(len(tenants)-i))
@@ -57,7 +61,8 @@ func (q *queue) takeTurn(tenant, most int64) int64 {
 	b, into := q.backlogs[tenant], q.writing
 	taken, count := part{oldest: b.oldest(q.tick())}, 0
 	for count < len(b.records) && (count == 0 || taken.bytes < most) {
-		taken.bytes += sizeOf(b.records[count].Record)
+		taken.bytes += sizeOfLog(b.records[count])
+		taken.hasRecordings = taken.hasRecordings || b.records[count].Recording != nil
 		count++
 	}
 	into.content.Logs = append(into.content.Logs, b.records[:count]...)
@@ -66,7 +71,9 @@ func (q *queue) takeTurn(tenant, most int64) int64 {
 
 	taken.bytes += sumBytes * int64(len(b.stats))
 	maps.Copy(into.content.Stats, b.stats)
-	b.stats = nil
+	taken.bytes += failuresBytes * int64(len(b.failures))
+	maps.Copy(into.content.Failures, b.failures)
+	b.stats, b.failures = nil, nil
 
 	into.parts[tenant] = taken
 	into.partial = into.partial || len(b.records) > 0

@@ -12,6 +12,7 @@ import (
 	"github.com/paddock-sandbox/paddock/internal/share"
 	"github.com/paddock-sandbox/paddock/sandbox"
 	"github.com/paddock-sandbox/paddock/server/internal/catalog"
+	"github.com/paddock-sandbox/paddock/server/internal/failures"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
 )
 
@@ -70,13 +71,29 @@ func (l *Log) Close(ctx context.Context) error { return l.writer.close(ctx) }
 
 // Append stamps a record with the time, and queues it. It never blocks: past the tenant's share of
 // the queue, the record is dropped and counted. The record must not be changed afterwards.
-func (l *Log) Append(tenant int64, record *pb.LogRecord) { l.queue.add(tenant, record) }
+func (l *Log) Append(tenant int64, record *pb.LogRecord) { l.queue.add(tenant, record, nil) }
 
-// Count adds an invocation to the stats by its closing record, whether or not that is kept.
-func (l *Log) Count(tenant int64, closing *pb.LogRecord) {
+// AppendRecorded is Append for a closing record and its sealed recording, which is left out if the queue is full.
+func (l *Log) AppendRecorded(tenant int64, closing *pb.LogRecord, recording []byte) {
+	l.queue.add(tenant, closing, recording)
+}
+
+// Recording gives an invocation's sealed recording, or nil.
+func (l *Log) Recording(ctx context.Context, tenant int64, spanID string) ([]byte, error) {
+	l.catchUp(ctx, tenant)
+	return l.config.Store.Recording(ctx, tenant, spanID, l.config.horizon())
+}
+
+// Count adds an invocation to the stats and to its group of failures by its closing record, whether or not that
+// is kept. site is that of its failure.
+func (l *Log) Count(tenant int64, closing *pb.LogRecord, site string) {
+	code := failures.CodeOf(closing)
+	if code != "" {
+		l.queue.countFailure(tenant, closing, site)
+	}
 	now, used := time.Now().Unix(), closing.Usage
 	key := store.StatsKey{
-		Tenant: tenant, Time: now - now%store.StatsSeconds, Service: closing.Service, Code: closing.Problem.GetCode(), Ref: closing.Ref,
+		Tenant: tenant, Time: now - now%store.StatsSeconds, Service: closing.Service, Code: code, Ref: closing.Ref,
 	}
 	l.queue.count(key, store.Stats{
 		Requests: 1, TotalWallMs: used.GetWallClockMs(),

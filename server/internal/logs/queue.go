@@ -30,6 +30,7 @@ type queue struct {
 	room     *share.Ledger[int64]
 	backlogs map[int64]*backlog
 	writing  *batch
+	causes   causes
 	// clock is the last time that was handed out, so that no two records have the same.
 	clock int64
 	// refused and evicted count the records that found no room, and those that lost theirs.
@@ -42,7 +43,9 @@ type backlog struct {
 	records []store.Log
 	stats   map[store.StatsKey]*store.Stats
 	// statsSince is when the oldest of stats was counted.
-	statsSince int64
+	statsSince    int64
+	failures      map[store.FailuresKey]*store.Failures
+	failuresSince int64
 	// dropped counts the lost records that the tenant has not been told of, and told is when it last was.
 	dropped int
 	told    time.Time
@@ -63,15 +66,23 @@ func sizeOf(r *pb.LogRecord) int64 {
 // isLine says whether a record is one of the many that a handler can make, which are the first to be dropped.
 func isLine(r *pb.LogRecord) bool { return r.Source == SourceConsole || r.Source == SourceOutbound }
 
-func (q *queue) add(tenant int64, record *pb.LogRecord) {
+// add takes a record, and its recording or nil. A recording gets only room that is free.
+func (q *queue) add(tenant int64, record *pb.LogRecord, recording []byte) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	b := q.backlogOf(tenant)
 	if !q.push(tenant, record) {
-		q.backlogOf(tenant).dropped++
+		b.dropped++
 		q.refused++
 		q.lost.Add(1)
+		return
+	}
+	if recording != nil && q.room.Take(tenant, int64(len(recording))) {
+		record.Recorded, b.records[len(b.records)-1].Recording = true, recording
 	}
 }
+
+func sizeOfLog(l store.Log) int64 { return sizeOf(l.Record) + int64(len(l.Recording)) }
 
 func (q *queue) push(tenant int64, record *pb.LogRecord) bool {
 	if !q.makeRoom(tenant, sizeOf(record), !isLine(record)) {
@@ -120,12 +131,12 @@ func (q *queue) dropNewest(tenant int64, kind func(*pb.LogRecord) bool) bool {
 	const farthest = 256
 	b := q.backlogOf(tenant)
 	for i := len(b.records) - 1; i >= max(0, len(b.records)-farthest); i-- {
-		if record := b.records[i].Record; kind(record) {
+		if l := b.records[i]; kind(l.Record) {
 			b.records = slices.Delete(b.records, i, i+1)
 			b.dropped++
 			q.evicted++
 			q.lost.Add(1)
-			q.room.Give(tenant, sizeOf(record))
+			q.room.Give(tenant, sizeOfLog(l))
 			return true
 		}
 	}
@@ -177,6 +188,9 @@ func (b *backlog) oldest(now int64) int64 {
 	}
 	if b.stats != nil {
 		now = min(now, b.statsSince)
+	}
+	if b.failures != nil {
+		now = min(now, b.failuresSince)
 	}
 	return now
 }

@@ -22,7 +22,7 @@ func line(bytes int) *pb.LogRecord {
 
 func flood(q *queue, tenant int64) {
 	for before := q.lost.Load(); q.lost.Load() < before+50; {
-		q.add(tenant, line(4000))
+		q.add(tenant, line(4000), nil)
 	}
 }
 
@@ -45,7 +45,7 @@ func TestACalmTenantIsInTheNextBatchHoweverManyFlood(t *testing.T) {
 			flood(q, 1+tenant)
 		}
 		for range 10 {
-			q.add(calm, line(100))
+			q.add(calm, line(100), nil)
 		}
 		mark := q.now()
 		assert.Less(t, q.storedUntil(calm), mark)
@@ -61,7 +61,7 @@ func TestACalmTenantIsInTheNextBatchHoweverManyFlood(t *testing.T) {
 func TestAFlooderLosesLinesBeforeItsClosingRecord(t *testing.T) {
 	q := newQueue(1 << 20)
 	flood(q, 1)
-	q.add(1, &pb.LogRecord{Source: SourceInvocation, Body: strings.Repeat("x", 9000)})
+	q.add(1, &pb.LogRecord{Source: SourceInvocation, Body: strings.Repeat("x", 9000)}, nil)
 	stored := drain(q)[1]
 	closing, notice := stored[len(stored)-2].Record, stored[len(stored)-1].Record
 	assert.Equal(t, []string{SourceInvocation, SourceLimit}, []string{closing.Source, notice.Source})
@@ -89,7 +89,7 @@ func TestEveryRecordIsStoredInOrderOrOwnedUpTo(t *testing.T) {
 				tenant, record := rapid.Int64Range(1, 5).Draw(t, "tenant"), line(rapid.IntRange(0, 16<<10).Draw(t, "bytes"))
 				record.Source = rapid.SampledFrom([]string{SourceConsole, SourceInvocation}).Draw(t, "source")
 				for range rapid.IntRange(1, 200).Draw(t, "count") {
-					q.add(tenant, record)
+					q.add(tenant, record, nil)
 					added[tenant]++
 				}
 				q.count(store.StatsKey{Tenant: tenant}, store.Stats{Requests: 1})

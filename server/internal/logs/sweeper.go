@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/internal/share"
 )
 
@@ -32,10 +33,11 @@ func newSweeper(config Config) *sweeper {
 	return &sweeper{config: config, wake: make(chan struct{}, 1), diskShares: map[int64]int64{}}
 }
 
-// check is told that a tenant has just written, and now has so many bytes of logs. Only a tenant that
+// check is told that a tenant has just written, and now has so many bytes of logs and recordings. Only a tenant that
 // writes is held to its share of the disk, so that filling the disk with other things deletes nothing.
-func (s *sweeper) check(tenant, bytes int64) {
-	if t := s.config.Catalog.ByID(tenant); t == nil || bytes > int64(t.Quotas.GetStoredLogBytes()) {
+func (s *sweeper) check(tenant, logs, recordings int64) {
+	t, bytes := s.config.Catalog.ByID(tenant), logs+recordings
+	if t == nil || logs > int64(t.Quotas.GetStoredLogBytes()) || recordings > int64(t.Quotas.GetStoredRecordingBytes()) {
 		signal(s.wake)
 	}
 	room, known := s.config.Store.LogRoom()
@@ -91,22 +93,46 @@ func (s *sweeper) sweep(ctx context.Context, byAge bool) error {
 		return err
 	}
 	for id, bytes := range usage {
-		before, most := int64(math.MaxInt64), int64(0)
-		if t := s.config.Catalog.ByID(id); t != nil {
-			before, most = s.config.horizon(), int64(t.Quotas.GetStoredLogBytes())
+		diskShare, short := diskShares[id]
+		if !short {
+			diskShare = math.MaxInt64
 		}
-		if diskShare, short := diskShares[id]; short {
-			most = min(most, diskShare)
-		}
-		keep := int64(math.MaxInt64)
-		if bytes > most || most == 0 {
-			keep = int64(keptShare * float64(most))
-		} else if !byAge {
-			continue
-		}
-		if err := s.config.Store.TrimLogs(ctx, id, before, keep); err != nil {
+		if err := s.sweepTenant(ctx, id, bytes, diskShare, byAge); err != nil {
 			return err
 		}
 	}
 	return s.config.Store.ShrinkLogs(ctx)
+}
+
+// sweepTenant deletes the logs last, since a tenant is found by those. On a short disk, recordings give way to them.
+func (s *sweeper) sweepTenant(ctx context.Context, id, logs, diskShare int64, byAge bool) error {
+	stored, t := s.config.Store, s.config.Catalog.ByID(id)
+	before, quotas := int64(math.MaxInt64), &pb.Quotas{}
+	if t != nil {
+		before, quotas = s.config.horizon(), t.Quotas
+	}
+	recordings, err := stored.RecordingBytes(ctx, id)
+	if err != nil {
+		return err
+	}
+	keep, isOver := allowance(recordings, min(int64(quotas.GetStoredRecordingBytes()), max(diskShare-logs, 0)))
+	if recordings > 0 && (isOver || byAge) {
+		err = stored.TrimRecordings(ctx, id, before, keep)
+	}
+	if err == nil && (t == nil || byAge) {
+		err = stored.TrimFailures(ctx, id, before)
+	}
+	keep, isOver = allowance(logs, min(int64(quotas.GetStoredLogBytes()), diskShare))
+	if err == nil && (isOver || byAge) {
+		err = stored.TrimLogs(ctx, id, before, keep)
+	}
+	return err
+}
+
+// allowance gives the size to trim to.
+func allowance(bytes, most int64) (keep int64, isOver bool) {
+	if bytes > most || most == 0 {
+		return int64(keptShare * float64(most)), true
+	}
+	return math.MaxInt64, false
 }

@@ -100,7 +100,11 @@ func (w *writer) write(ctx context.Context) (more bool, err error) {
 	}
 	for tenant, bytes := range usage {
 		w.tails.wake(tenant)
-		w.sweeper.check(tenant, bytes)
+		var recordings int64
+		if b.parts[tenant].hasRecordings {
+			recordings, _ = w.config.Store.RecordingBytes(ctx, tenant) // If this fails, the next sweep by age looks.
+		}
+		w.sweeper.check(tenant, bytes, recordings)
 	}
 	return b.partial, nil
 }

@@ -81,6 +81,7 @@ type Quotas struct {
 	JobRetention  time.Duration `default:"168h" help:"How long a finished job is kept."`
 	LogRetention  time.Duration `default:"168h" help:"Age at which log records are deleted."`
 
+	QuotaRecordings         Size          `default:"256MiB" help:"Recordings. Past it the oldest are deleted."`
 	QuotaMonthlyInvocations uint64        `default:"0" help:"Invocations in a UTC month. 0 is off."`
 	QuotaMonthlyCPU         time.Duration `default:"0" help:"Processor time in a UTC month. 0 is off."`
 }
@@ -154,7 +155,7 @@ func (q Quotas) defaults() (*pb.Quotas, error) {
 	return &pb.Quotas{
 		StoredCodeBytes: new(float64(q.QuotaCode)), StoredStateBytes: new(float64(q.QuotaState)), StoredLogBytes: new(float64(q.QuotaLogs)),
 		CodeVersions: &q.QuotaVersions, Mounts: &q.QuotaMounts, Secrets: &q.QuotaSecrets, Tokens: &q.QuotaTokens,
-		Jobs: &q.QuotaJobs, StoredJobBytes: new(float64(q.QuotaJobBytes)),
+		Jobs: &q.QuotaJobs, StoredJobBytes: new(float64(q.QuotaJobBytes)), StoredRecordingBytes: new(float64(q.QuotaRecordings)),
 		MonthlyInvocations: new(float64(q.QuotaMonthlyInvocations)), MonthlyCpuMs: new(math.Ceil(float64(q.QuotaMonthlyCPU) / 1e6)),
 	}, nil
 }

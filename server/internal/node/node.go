@@ -178,6 +178,7 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, s
 	if settings.catalog.Vault, err = flags.openVault(ctx, s); err != nil {
 		return nil, err
 	}
+	c.Vault, c.OperatorToken = settings.catalog.Vault, n.OperatorToken
 	if c.Catalog, err = catalog.Load(ctx, settings.catalog); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/internal/severity"
+	"github.com/paddock-sandbox/paddock/server/internal/failures"
 )
 
 // shownRecords keeps a trace to one screen. `paddock logs` has all of them.
@@ -55,14 +56,32 @@ func (p *Printer) Trace(records []*paddockv1.LogRecord, sources Sources) {
 		p.line(p.paint(yellow, "running"), "  no invocation of this trace has ended yet")
 	case outcome.GetProblem() != nil:
 		p.Problem(outcome.GetProblem(), sources)
+	case outcome.GetStatus() >= 500:
+		p.line(p.paint(red, failures.Handler5xx), "  ", p.paint(bold, fmt.Sprintf("the handler itself answered %d", outcome.GetStatus())))
 	default:
 		p.line(p.paint(green, "ok"), "  ", p.paint(bold, fmt.Sprintf("the handler answered %d", outcome.GetStatus())))
 	}
+	p.Hints(records)
 	p.line()
 	p.line(p.paint(dim, "trace"), "   ", p.paint(plain, records[0].GetTraceId()), "  ", p.paint(dim, outcome.GetRef()))
+	if outcome.GetRecorded() {
+		p.line(p.paint(dim, "again"), "   ", p.paint(plain, "paddock replay "+outcome.GetTraceId()))
+	}
 	p.usage(outcome.GetUsage(), outcome.GetLimits())
 	p.line()
 	p.timeline(records)
+}
+
+// Hints prints the warnings of mistakes whole, since the timeline cuts them.
+func (p *Printer) Hints(records []*paddockv1.LogRecord) {
+	var shown []string
+	for _, record := range records {
+		if record.GetSource() == "hint" && len(shown) < shownRecords/4 && !slices.Contains(shown, record.GetBody()) {
+			shown = append(shown, record.GetBody())
+			p.line()
+			p.line(p.paint(yellow, "hint"), "    ", p.paint(plain, record.GetBody()))
+		}
+	}
 }
 
 func (p *Printer) usage(used *paddockv1.Usage, caps *paddockv1.Limits) {

@@ -30,12 +30,16 @@ func (s *Store) LogBytes(ctx context.Context, tenant int64) (bytes int64, err er
 // its oldest records until they take at most keep bytes. It works in short transactions, so that
 // new records need not wait.
 func (s *Store) TrimLogs(ctx context.Context, tenant, before, keep int64) error {
+	return s.trimInSteps(ctx, func(q session) (bool, error) { return trimOnce(q, tenant, before, keep) })
+}
+
+func (s *Store) trimInSteps(ctx context.Context, step func(session) (more bool, err error)) error {
 	for more := true; more; {
 		if err := s.spareDisk(ctx); err != nil {
 			return explain(ctx, err)
 		}
 		err := s.logs.write(ctx, func(q session) (err error) {
-			more, err = trimOnce(q, tenant, before, keep)
+			more, err = step(q)
 			return err
 		})
 		if err != nil {

@@ -23,6 +23,8 @@ type Log struct {
 	// Time is in Unix nanoseconds, and stands for the record's own.
 	Time   int64
 	Record *pb.LogRecord
+	// Recording is sealed, and is nil but for some closing records.
+	Recording []byte
 }
 
 // rowOverhead is what a row and its index entries take beside their text, roughly.
@@ -39,7 +41,7 @@ func newLogRow(l Log) (logRow, error) {
 	r := l.Record
 	rest, err := proto.MarshalOptions{}.MarshalAppend([]byte{}, &pb.LogRecord{
 		Ref: r.Ref, Status: r.Status, Usage: r.Usage, Limits: r.Limits, Problem: r.Problem,
-		ParentSpanId: r.ParentSpanId, Outbound: r.Outbound, JobId: r.JobId,
+		ParentSpanId: r.ParentSpanId, Outbound: r.Outbound, Recorded: r.Recorded, JobId: r.JobId,
 	})
 	if err != nil {
 		return logRow{}, fmt.Errorf("%w: %w", errCorrupt, err)
@@ -70,8 +72,9 @@ func traceKey(id string) []byte {
 
 // LogBatch is records and stats that are stored together, or not at all.
 type LogBatch struct {
-	Logs  []Log
-	Stats map[StatsKey]*Stats
+	Logs     []Log
+	Stats    map[StatsKey]*Stats
+	Failures map[FailuresKey]*Failures
 	// transaction is PostgreSQL's id for the last attempt that got as far as its commit.
 	transaction int64
 }
@@ -103,6 +106,9 @@ func (s *Store) AppendLogs(ctx context.Context, batch *LogBatch) (map[int64]int6
 	for key := range batch.Stats {
 		usage[key.Tenant] += 0
 	}
+	for key := range batch.Failures {
+		usage[key.Tenant] += 0
+	}
 	// Each tenant's row of log_usage is its lock. Nodes take them in one order, and so cannot deadlock.
 	tenants := slices.Sorted(maps.Keys(usage))
 	return usage, s.logs.write(ctx, func(q session) error {
@@ -117,6 +123,12 @@ func (s *Store) AppendLogs(ctx context.Context, batch *LogBatch) (map[int64]int6
 			usage[tenant] = total
 		}
 		if err := addStats(q, batch.Stats); err != nil {
+			return err
+		}
+		if err := addFailures(q, batch.Failures); err != nil {
+			return err
+		}
+		if err := addRecordings(q, batch.Logs); err != nil {
 			return err
 		}
 		if !s.Shared() {
