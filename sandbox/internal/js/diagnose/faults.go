@@ -62,13 +62,32 @@ func (w *Witness) Uncaught(thrown goja.Value, stack []goja.StackFrame, scene Sce
 		fault.Stack = append(fault.Stack, place)
 	}
 	if fault.Hint == "" && fault.Kind != engine.FaultRefused {
-		fault.Hint = w.hintFor(e, engine.At(fault.Stack), scene)
+		fault.Hint = w.withClues(w.hintFor(e, engine.At(fault.Stack), scene), e)
 	}
 	if fault.Stack == nil {
 		fault.Stack = w.placeOf(scene.Handler)
 	}
 	return fault
 }
+
+// withClues puts what was seen before an exception in front of its hint, or in its place.
+func (w *Witness) withClues(hint string, e exception) string {
+	if e.name == "ReferenceError" {
+		return hint
+	}
+	missed, isSure := w.MissedName(func(kind HolderKind) bool { return kind == Secrets || kind == Settings || e.name == "TypeError" })
+	reply := w.replyHint(e)
+	switch {
+	case isSure && reply == "":
+		return missed
+	case reply != "":
+		return strings.TrimSpace(reply + " " + missed)
+	}
+	return strings.TrimSpace(missed + " " + hint)
+}
+
+// PlaceOf words where a function is, as " at pager.ts:14", if that can be told.
+func (w *Witness) PlaceOf(function goja.Value) string { return engine.At(w.placeOf(function)) }
 
 // siteOf gives the line of the script that has the innermost of the tenant's own frames.
 func (w *Witness) siteOf(stack []goja.StackFrame, scene Scene) string {

@@ -15,7 +15,7 @@ import (
 // The hints of failures whose cause is known where they are made.
 const (
 	ExportHint = "Write `export default (msg, ctx) => …`, or `export default { fetch(request, env, ctx) { … } }`, " +
-		"or `export default { handle(msg, ctx) { … } }`."
+		"or `export default { handle(msg, ctx) { … } }`. Other platforms' exports, such as `handler`, `onRequest` and `GET`, are not called."
 	TopLevelHint = "Move the call into the handler. A module's top level is also evaluated at deploy, so it has no grants."
 	stuckHint    = "Look for a `new Promise` with a path that calls neither resolve nor reject, for a stream that is never closed, " +
 		"or for a write that is awaited before anything reads."

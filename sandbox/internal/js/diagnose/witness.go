@@ -21,6 +21,8 @@ type Witness struct {
 	// serial is 1 for an instance's first invocation.
 	serial int
 	thrown thrownValue
+	reads  reads
+	reply  Reply
 }
 
 // NewWitness takes the number of the invocation within its instance, from 1.

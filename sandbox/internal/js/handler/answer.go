@@ -28,7 +28,7 @@ func (inv *invocation) answer(value goja.Value) {
 // send returns a promise if the body is still on its way.
 func (inv *invocation) send(value goja.Value) goja.Value {
 	if plain := fetch.AsPlainResponse(value); plain != nil {
-		inv.check(inv.world.Respond(plain.Status, plain.Header, vm.AsBytes(plain.Body)))
+		inv.respondWhole(plain.Status, plain.Header, vm.AsBytes(plain.Body))
 		return nil
 	}
 	status, body := 200, value
@@ -47,6 +47,8 @@ func (inv *invocation) send(value goja.Value) goja.Value {
 			if vm.Absent(body) {
 				body = goja.Undefined()
 			}
+		} else {
+			inv.checkEnvelope(object)
 		}
 	} else if goja.IsUndefined(value) {
 		status = 204
@@ -56,8 +58,13 @@ func (inv *invocation) send(value goja.Value) goja.Value {
 		return inv.realm.Call("fetch/response", "sendBody", inv.vm.ToValue(status), inv.vm.Value(fetch.HeaderList(header)), body)
 	}
 	data, implied := inv.encodeBody(body)
-	inv.check(inv.world.Respond(status, inv.instance.withContentType(header, mediaType, implied), data))
+	inv.respondWhole(status, inv.instance.withContentType(header, mediaType, implied), data)
 	return nil
+}
+
+func (inv *invocation) respondWhole(status int, header []engine.Field, body []byte) {
+	inv.noteAnswer(status, body)
+	inv.check(inv.world.Respond(status, header, body))
 }
 
 func (inv *invocation) isEnvelope(object *goja.Object) bool {
@@ -111,19 +118,22 @@ func (inv *invocation) encodeBody(value goja.Value) ([]byte, string) {
 	if goja.IsNull(value) {
 		return []byte("null"), "application/json"
 	}
-	return vm.Must(value.ToObject(inv.vm.Runtime).MarshalJSON()), "application/json"
+	json := vm.Must(value.ToObject(inv.vm.Runtime).MarshalJSON())
+	inv.checkJSON(value, json)
+	return json, "application/json"
 }
 
 // respond takes (status, headers, body).
 func (inv *invocation) respond(a vm.Args) any {
 	inv.requireCurrent("this answer")
-	inv.check(inv.world.Respond(a.Int(0), inv.instance.listFields(a.Argument(1)), a.Bytes(2)))
+	inv.respondWhole(a.Int(0), inv.instance.listFields(a.Argument(1)), a.Bytes(2))
 	return nil
 }
 
 // beginStream takes (status, headers).
 func (inv *invocation) beginStream(a vm.Args) any {
 	inv.requireCurrent("this answer")
+	inv.noteAnswer(a.Int(0), nil)
 	inv.check(inv.world.Stream(a.Int(0), inv.instance.listFields(a.Argument(1))))
 	return nil
 }

@@ -21,6 +21,8 @@ type call struct {
 	id    uint32
 	// stack is where the guest last asked for something of it. Its failures are placed there.
 	stack []goja.StackFrame
+	// head is that of the reply, until its body is first read.
+	head *engine.ReplyHead
 }
 
 // startCall takes (owner, grant, method, url, headers, body, followRedirects, resolve, reject).
@@ -32,16 +34,26 @@ func (inv *invocation) startCall(a vm.Args) any {
 	}
 	inv.requireHandler("fetch")
 	c := &call{owner: inv, stack: inv.vm.Trace()}
-	c.id = inv.world.Start(&engine.Outgoing{
+	c.id = inv.startOutgoing(&engine.Outgoing{
 		Grant: a.String(1), Method: a.String(2), URL: a.String(3),
 		Header: inv.instance.listFields(a.Argument(4)), Body: a.Bytes(5), FollowRedirects: a.Bool(6),
 	})
+	if inv.conduct.unanswered == nil {
+		inv.conduct.unanswered = map[uint32]*call{}
+	}
+	inv.conduct.unanswered[c.id] = c
 	inv.settleWith(c, a.Argument(7), a.Argument(8), func(event *engine.Event) any {
 		reply := event.Reply
+		c.head = reply
 		statusText := cmp.Or(reply.StatusText, http.StatusText(reply.Status))
 		return []any{reply.Status, statusText, fetch.HeaderList(reply.Header), reply.URL, reply.Redirected}
 	})
 	return inv.vm.NewHandle(c)
+}
+
+func (inv *invocation) startOutgoing(call *engine.Outgoing) (id uint32) {
+	inv.noteCall(call)
+	return inv.world.Start(call)
 }
 
 // readCall takes (call, whole, resolve, reject), and resolves with [bytes, ended].
@@ -56,12 +68,19 @@ func (inv *invocation) readCall(a vm.Args) any {
 	} else {
 		c.owner.world.Read(c.id)
 	}
-	c.owner.settleWith(c, a.Argument(2), a.Argument(3), func(event *engine.Event) any { return []any{event.Data, event.End} })
+	c.owner.settleWith(c, a.Argument(2), a.Argument(3), func(event *engine.Event) any {
+		if c.head != nil {
+			c.owner.noteReply(c.head, event.Data)
+			c.head = nil
+		}
+		return []any{event.Data, event.End}
+	})
 	return nil
 }
 
 func (inv *invocation) settleWith(c *call, resolve, reject goja.Value, result func(*engine.Event) any) {
 	inv.strand.Expect(c.id, c.stack, func(event *engine.Event) {
+		delete(inv.conduct.unanswered, c.id)
 		if event.Err != nil {
 			inv.vm.Call(reject, nil, inv.callError(event.Err, c.stack))
 		} else {
@@ -72,12 +91,14 @@ func (inv *invocation) settleWith(c *call, resolve, reject goja.Value, result fu
 
 func (inv *invocation) cancelCall(a vm.Args) any {
 	c := vm.Handle[*call](a.VM, a.Argument(0))
+	delete(c.owner.conduct.unanswered, c.id)
 	c.owner.strand.Cancel(c.id)
 	return nil
 }
 
 // callError is what the guest sees of a refusal or a network failure.
 func (inv *invocation) callError(err error, stack []goja.StackFrame) *goja.Object {
+	inv.conduct.mayHaveGivenUp = true
 	if refusal, ok := errors.AsType[*engine.Refusal](err); ok {
 		inv.world.Refused(refusal, inv.placeOf(stack))
 		fault := &engine.Fault{Kind: engine.FaultRefused, Text: refusal.Detail, Refusal: refusal.ID}
@@ -115,12 +136,16 @@ func (inv *invocation) request(a vm.Args) any {
 	if !goja.IsString(a.Argument(0)) || !ok || vm.Absent(options.Get("url")) {
 		inv.vm.Throw("TypeError", `ctx.request takes a grant's name and an object with a url: ctx.request("api", { url })`)
 	}
+	inv.checkOptions("ctx.request", options, "method", "url", "headers", "body", "mediaType")
 	call := inv.newCall(a.String(0), options)
 	return inv.exchange(func(e *exchange) {
-		id := inv.world.Start(call)
+		id := inv.startOutgoing(call)
 		e.expect(id, func(head *engine.Event) {
 			inv.world.ReadAll(id)
-			e.expect(id, func(body *engine.Event) { e.resolve(inv.instance.newReply(head.Reply, body.Data)) })
+			e.expect(id, func(body *engine.Event) {
+				inv.noteReply(head.Reply, body.Data)
+				e.resolve(inv.instance.newReply(head.Reply, body.Data))
+			})
 		})
 	})
 }

@@ -1,10 +1,13 @@
 package handler
 
 import (
+	"slices"
+
 	"github.com/dop251/goja"
 
 	"github.com/paddock-sandbox/paddock/internal/severity"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/diagnose"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
@@ -16,12 +19,12 @@ var (
 // newContext makes ctx. All that it can do is bound to this run, so a kept one is powerless.
 func (inv *invocation) newContext() goja.Value {
 	config, secrets, traceID := inv.input.Config, inv.input.Secrets, inv.input.TraceID
-	return inv.vm.NewLazy(contextKeys, func(key string) any {
+	return inv.instance.withMembers("ctx", contextKeys, diagnose.InsteadOfContext, func(key string) any {
 		switch key {
 		case "config":
-			return inv.instance.parseConfig(config)
+			return inv.instance.watchedConfig(config, secrets)
 		case "secrets":
-			return inv.instance.withSecrets(inv.vm.NewObject(), secrets)
+			return inv.instance.watchedSecrets(config, secrets)
 		case "traceId":
 			return traceID
 		case "log":
@@ -45,7 +48,27 @@ func (inv *invocation) newContext() goja.Value {
 
 // newEnv makes the env of a fetch handler: the mount's config and secrets.
 func (inv *invocation) newEnv() goja.Value {
-	return inv.instance.withSecrets(inv.instance.parseConfig(inv.input.Config), inv.input.Secrets)
+	in := inv.instance
+	return in.watched(in.withSecrets(in.parseConfig(inv.input.Config), inv.input.Secrets), diagnose.Holder{Label: "env"})
+}
+
+// newProcessEnv makes process.env, which has only strings.
+func (inv *invocation) newProcessEnv() goja.Value {
+	in := inv.instance
+	inv.readEnv = true
+	config, env := in.parseConfig(inv.input.Config), in.vm.NewObject()
+	for _, name := range config.Keys() {
+		if value := config.Get(name); goja.IsString(value) {
+			vm.Define(env, name, value)
+		}
+	}
+	elsewhere := func(name string) string {
+		if slices.Contains(config.Keys(), name) {
+			return "It is in the config, but is no string: write its value in quotes there."
+		}
+		return ""
+	}
+	return in.watched(in.withSecrets(env, inv.input.Secrets), diagnose.Holder{Label: "process.env", Elsewhere: elsewhere})
 }
 
 func hasConfig(config string) bool { return config != "" && config != "{}" }
@@ -58,7 +81,7 @@ func (in *instance) parseConfig(config string) *goja.Object {
 	return in.vm.Call(json.Get("parse"), json, in.vm.ToValue(config)).ToObject(in.vm.Runtime)
 }
 
-func (in *instance) withSecrets(object *goja.Object, secrets []engine.Field) goja.Value {
+func (in *instance) withSecrets(object *goja.Object, secrets []engine.Field) *goja.Object {
 	for _, secret := range secrets {
 		vm.Define(object, secret.Name, in.vm.ToValue(secret.Value))
 	}

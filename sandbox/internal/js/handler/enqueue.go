@@ -18,6 +18,7 @@ func (inv *invocation) enqueue(a vm.Args) any {
 	if !ok {
 		inv.vm.Throw("TypeError", `ctx.enqueue takes an object: ctx.enqueue({ url: "/work", body })`)
 	}
+	inv.checkOptions("ctx.enqueue", options, "url", "method", "headers", "body", "mediaType", "delayMs", "key", "grant")
 	call := inv.newCall(vm.TextOf(options, "grant"), options)
 	arguments := engine.EnqueueArguments{
 		Grant: call.Grant, Method: call.Method, URL: call.URL, Headers: map[string]string{}, Key: inv.jobKey(options.Get("key")),

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/diagnose"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/base"
 )
@@ -52,7 +53,7 @@ func (in *instance) headerObject(header []engine.Field) goja.Value {
 		}
 		vm.Define(object, field.Name, in.vm.Value(value))
 	}
-	return object
+	return in.watched(object, diagnose.Holder{Label: "the headers", Kind: diagnose.Headers, Elsewhere: diagnose.InsteadOfHeadersMethod})
 }
 
 // plainFields reads the headers of an envelope or of ctx.request: an object whose values may be

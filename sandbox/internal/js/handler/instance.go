@@ -77,6 +77,7 @@ func (m *module) NewInstance() engine.Instance {
 	in.loop.AfterMicrotasks = in.announceRejections
 	in.realm.Owner = in.loop.Owner
 	in.realm.Chance = in.chance
+	in.realm.WroteJSON = in.checkWritten
 	v.SetRandSource(func() float64 { return float64(in.chance().Uint64()>>11) / (1 << 53) })
 	in.realm.Apply(m.patches)
 	v.SetPromiseRejectionTracker(in.trackRejection)

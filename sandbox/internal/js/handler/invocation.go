@@ -34,6 +34,7 @@ type invocation struct {
 
 	caller     caller
 	background background
+	conduct    conduct
 	rejections rejections
 	readEnv    bool
 }
@@ -121,6 +122,7 @@ func (inv *invocation) callHandler() {
 func (inv *invocation) finish() {
 	inv.waitUntilReady(always, func() {
 		inv.logUnhandledRejections()
+		inv.warnAtTheEnd()
 		inv.end(nil)
 	})
 }

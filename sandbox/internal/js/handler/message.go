@@ -24,7 +24,7 @@ func (inv *invocation) newMessage() goja.Value {
 	if job.id != "" {
 		keys = append(slices.Clip(keys), "job")
 	}
-	return in.vm.NewLazy(keys, func(key string) any {
+	return in.withMembers("msg", keys, diagnose.InsteadOfMessage, func(key string) any {
 		switch key {
 		case "job":
 			return in.vm.NewLazy([]string{"id", "attempt"}, job.field)

@@ -18,6 +18,7 @@ func Part() realm.Part {
 		Globals: map[string]string{
 			realm.HostModule: "setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate queueMicrotask",
 		},
+		Patches:    mistakePatches(),
 		Operations: map[string]vm.Native{},
 	}
 	for name, operation := range operations() {
@@ -48,7 +49,7 @@ func operations() map[string]func(*invocation, vm.Args) any {
 		"log":         func(inv *invocation, a vm.Args) any { inv.world.Log(a.String(0), a.String(1)); return nil },
 		"logUncaught": func(inv *invocation, a vm.Args) any { inv.logThrown("Uncaught ", a.Argument(0)); return nil },
 		"logsFull":    func(inv *invocation, _ vm.Args) any { return inv.world.LogsFull() },
-		"environment": func(inv *invocation, _ vm.Args) any { inv.readEnv = true; return inv.newEnv() },
+		"environment": func(inv *invocation, _ vm.Args) any { return inv.newProcessEnv() },
 		"callStack":   func(inv *invocation, _ vm.Args) any { return diagnose.FormatStack(inv.vm.Trace()) },
 		"stackOf":     func(inv *invocation, a vm.Args) any { return diagnose.FormatStack(inv.witness.StackOf(a.Argument(0))) },
 

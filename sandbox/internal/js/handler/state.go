@@ -47,6 +47,7 @@ func (inv *invocation) stateOp(verb string, a vm.Args) *engine.StateOp {
 
 // ttlOf reads the options of a write. Earlier releases ignored that argument, so what has no ttlMs still is.
 func (inv *invocation) ttlOf(verb string, options goja.Value) int64 {
+	inv.checkOptions("ctx.state."+verb, options, "ttlMs")
 	object, isObject := options.(*goja.Object)
 	if !isObject {
 		return 0
@@ -71,6 +72,7 @@ func (inv *invocation) listOp(options goja.Value) *engine.StateOp {
 	if !ok {
 		inv.vm.Throw("TypeError", "ctx.state.list takes an object: { prefix, limit, cursor }")
 	}
+	inv.checkOptions("ctx.state.list", options, "prefix", "limit", "cursor")
 	op.Key, op.Cursor = vm.TextOf(object, "prefix"), vm.TextOf(object, "cursor")
 	if limit := object.Get("limit"); !vm.Absent(limit) {
 		op.Limit = int(min(limit.ToInteger(), 1<<30))

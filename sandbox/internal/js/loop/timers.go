@@ -1,7 +1,10 @@
 package loop
 
 import (
+	"cmp"
 	"container/heap"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/dop251/goja"
@@ -168,4 +171,18 @@ func (l *Loop) fire(t *timer) {
 	}
 	l.Enter(t.owner)
 	t.callback()
+}
+
+// Timeouts gives where each of the strand's timers was set that is to fire once, in the order in which they were.
+func (s *Strand) Timeouts() (stacks [][]goja.StackFrame) {
+	const most = 100
+	if len(s.timers) == 0 {
+		return nil
+	}
+	for _, t := range slices.SortedFunc(maps.Keys(s.timers), func(a, b *timer) int { return cmp.Compare(a.id, b.id) }) {
+		if !t.repeats && len(stacks) < most {
+			stacks = append(stacks, t.stack)
+		}
+	}
+	return stacks
 }

@@ -19,6 +19,8 @@ type Realm struct {
 	Owner func() any
 	// Chance is the only randomness that an operation may use, or it could not be replayed.
 	Chance func() engine.Chance
+	// WroteJSON is told of a value that an operation has turned into JSON.
+	WroteJSON func(value goja.Value, json string)
 
 	require goja.Value
 	exports map[string]*goja.Object

@@ -124,7 +124,13 @@ func (v *VM) NewLazy(keys []string, build func(key string) any) *goja.Object {
 	return v.NewDynamicObject(&lazy{vm: v, keys: slices.Clip(keys), build: build})
 }
 
+// NewWatchedLazy is NewLazy for an object that tells of each read of a name that it lacks.
+func (v *VM) NewWatchedLazy(keys []string, build func(key string) any, missed func(key string)) *goja.Object {
+	return v.NewDynamicObject(&lazy{vm: v, keys: slices.Clip(keys), build: build, missed: missed})
+}
+
 type lazy struct {
+	missed func(key string)
 	vm     *VM
 	keys   []string
 	build  func(key string) any
@@ -136,6 +142,9 @@ func (l *lazy) Get(key string) goja.Value {
 	if !built && slices.Contains(l.keys, key) {
 		value = l.vm.Value(l.build(key))
 		l.Set(key, value)
+	}
+	if value == nil && l.missed != nil {
+		l.missed(key)
 	}
 	return value
 }

@@ -118,6 +118,7 @@ func respondJSON(a vm.Args) any {
 	if value, ok := a.Argument(0).(*goja.Object); ok && !vm.IsFunction(value) && r.MayStandIn("fetch/response") {
 		if response := plainResponse(r, a.Argument(1), "application/json"); response != nil {
 			response.Body = vm.AsString(vm.Must(value.MarshalJSON()))
+			r.WroteJSON(value, response.Body)
 			return r.NewInstance("fetch/response", response).Proxy
 		}
 	}
