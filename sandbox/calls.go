@@ -30,6 +30,8 @@ type calls struct {
 	pending  int
 	refusals refusals
 	history  history
+	// sockets is nil until the first is opened, unless the instance is shared.
+	sockets *socketTable
 	// largestBody is the largest that was held whole.
 	largestBody int64
 }
@@ -49,7 +51,7 @@ type call struct {
 
 func (s *session) openCalls() *calls {
 	if s.calls == nil {
-		s.calls = &calls{session: s, worker: s.lease.worker, inv: s.inv, open: map[uint32]*call{}}
+		s.calls = &calls{session: s, worker: s.lease.worker, inv: s.inv, open: map[uint32]*call{}, sockets: s.sharedSockets}
 		if s.player != nil {
 			// A replay's questions are checked and counted as ever, and then reach nobody.
 			s.calls.inv = new(*s.inv)
@@ -71,6 +73,9 @@ func (c *calls) close() {
 	for id := range c.open {
 		c.abandon(id)
 	}
+	if !c.session.lease.shared {
+		c.sockets.Close()
+	}
 }
 
 // checkCaller refuses new calls and state once the caller has gone, unless the invocation has real time.
@@ -88,13 +93,15 @@ type work func(*Hold) (*wire.Answer, [][]byte, error)
 
 // safely keeps a Host's panic, which no caller's recover would see, from ending the server.
 func (w work) safely(hold *Hold) (a answered) {
-	defer func() {
-		if r := recover(); r != nil {
-			a.err = AsFailure(fmt.Errorf("the host panicked: %v\n%s", r, debug.Stack()))
-		}
-	}()
+	defer recoverHost(&a.err)
 	a.answer, a.body, a.err = w(hold)
 	return a
+}
+
+func recoverHost(err *error) {
+	if r := recover(); r != nil {
+		*err = AsFailure(fmt.Errorf("the host panicked: %v\n%s", r, debug.Stack()))
+	}
 }
 
 // trackOf gives nil for a run that is on no tape.

@@ -15,7 +15,7 @@ import (
 // An error that is a [*Failure] is a refusal: it is thrown in the handler, and is the
 // invocation's failure if the handler does not catch it.
 //
-// Further powers are optional interfaces, such as [Enqueuer].
+// Further powers are optional interfaces, such as [Enqueuer] and [Dialer].
 type Host interface {
 	// Log takes one line, within the log budget and with secrets masked. It must not block.
 	Log(severity Severity, line string)
@@ -48,6 +48,9 @@ type Call struct {
 	Body   []byte
 	// FollowRedirects is false when the handler wants to see a 3xx reply itself.
 	FollowRedirects bool
+	// WebSocket asks to switch to that protocol. The Body of a reply with the status 101 must then be an [io.Writer]
+	// too, and outlasts ctx.
+	WebSocket bool
 	// Budget pays for redirect hops, and is the [Invocation.Caller] of a nested invocation.
 	Budget *Budget
 }

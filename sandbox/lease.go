@@ -53,6 +53,7 @@ func (l *lease) begin(s *session) {
 		s.end(l.collapsed.forBystander())
 		return
 	}
+	l.keepSockets(s)
 	l.worker.LastRun = l.worker.LastRun%(wire.AheadRun-1) + 1
 	s.id = l.worker.LastRun
 	first := len(l.open) == 0

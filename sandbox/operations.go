@@ -17,11 +17,14 @@ type operation struct {
 	target string
 	// do runs aside, and may run beside others. Its errors are as those of [Host.Request].
 	do func(*calls, *operationRequest) (result string, data []byte, err error)
+	// taped, if set, gives the arguments as a tape may have them.
+	taped func(arguments string) string
 }
 
 // operations has every operation, by the name that a worker asks for.
 var operations = map[string]operation{
 	engine.OperationEnqueue: {target: "ctx.enqueue", do: (*calls).enqueue},
+	engine.OperationSocket:  {target: socketTarget, do: (*calls).takeSocketStep, taped: socketQuestion},
 }
 
 // operationRequest is one use of an operation. Its arguments and its body come from the handler.
@@ -66,7 +69,12 @@ func (c *calls) perform(m *wire.Perform, size int64) error {
 		}
 		return c.admitBody("the body given to "+op.target, size, m.OversizeBody, hold)
 	}
-	ask := func() question { return question{Kind: m.Name, Target: m.Arguments} }
+	ask := func() question {
+		if op.taped != nil {
+			return question{Kind: m.Name, Target: op.taped(m.Arguments)}
+		}
+		return question{Kind: m.Name, Target: m.Arguments}
+	}
 	return c.accept(m.ID, op.target, ask, admit, func(call *call, body []byte, hold *Hold) (*wire.Answer, [][]byte, error) {
 		result, data, err := op.do(c, &operationRequest{ctx: call.ctx, target: op.target, arguments: m.Arguments, body: body, hold: hold})
 		return &wire.Answer{Result: result, End: true}, [][]byte{data}, err

@@ -64,6 +64,7 @@ type Sandbox struct {
 	pool      *pool.Pool
 	buffers   *buffers
 	instances instanceSets
+	sockets   socketCounts
 }
 
 // New starts a sandbox, and logs a warning for each layer of the jail that this system lacks.

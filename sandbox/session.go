@@ -39,6 +39,8 @@ type session struct {
 	step         *pool.Step
 	gaugeAtStart pool.Gauge
 	isDropped    bool
+	// sharedSockets is nil unless the instance is shared.
+	sharedSockets *socketTable
 	// wouldNotStop says that the run kept a shared instance's thread past its deadline, and had it killed.
 	wouldNotStop atomic.Bool
 

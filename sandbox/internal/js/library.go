@@ -8,6 +8,10 @@ import (
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/handler"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/nodejs"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/nodejs/core"
+	nodecrypto "github.com/paddock-sandbox/paddock/sandbox/internal/js/nodejs/crypto"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/nodejs/http"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/nodejs/zlib"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/base"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/compression"
@@ -20,6 +24,7 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/intl"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/logging"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/messaging"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/sockets"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/streams"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/url"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/web/webassembly"
@@ -53,7 +58,12 @@ func parts() map[string]realm.Part {
 		"web/file/host.d.ts":        file.Part(),
 		"web/messaging/host.d.ts":   messaging.Part(),
 		"web/fetch/host.d.ts":       fetch.Part(),
+		"web/sockets/host.d.ts":     sockets.Part(),
 		"web/webassembly/host.d.ts": webassembly.Part(),
 		"nodejs/host.d.ts":          nodejs.Part(),
+		"nodejs/core/host.d.ts":     core.Part(),
+		"nodejs/crypto/host.d.ts":   nodecrypto.Part(),
+		"nodejs/http/host.d.ts":     http.Part(),
+		"nodejs/zlib/host.d.ts":     zlib.Part(),
 	}
 }

@@ -36,7 +36,7 @@ func TestGoHasTheOperationsThatTypeScriptDeclares(t *testing.T) {
 		}
 		assert.ElementsMatch(t, declared, slices.Collect(maps.Keys(part.Operations)), file)
 	}
-	files, err := filepath.Glob("web/*/*.d.ts")
+	files, err := filepath.Glob("*/*/*.d.ts")
 	require.NoError(t, err)
 	assert.Subset(t, slices.Collect(maps.Keys(parts())), files, "each file of declarations belongs to a part")
 }
@@ -59,13 +59,13 @@ func TestTypeScriptHasTheExportsThatGoNames(t *testing.T) {
 		return err
 	}))
 	require.Contains(t, exports, [2]string{"fetch/response", "sendResponse"}, "the pattern still finds Go's uses")
-	for _, name := range nodemodules.Offered() {
-		exports = append(exports, [2]string{"nodejs/" + name, "exported"})
-	}
 
 	r := realm.New(vm.New(), library())
 	for _, export := range exports {
 		assert.NotNil(t, r.Export(export[0], export[1]), "%s of %s", export[1], export[0])
+	}
+	for _, name := range append(nodemodules.Offered(), nodemodules.Sockets, nodemodules.Globals) {
+		assert.NotNil(t, r.Import(name), name)
 	}
 	for _, part := range parts() {
 		for _, patch := range part.Patches {

@@ -20,10 +20,10 @@ import (
 var oracle = flag.Bool("oracle", false, "run the web API's tests on Node too, to check the tests themselves")
 
 func TestWebAPI(t *testing.T) {
-	files, err := filepath.Glob("web/*/*.test.js")
+	files, err := filepath.Glob("*/*/*.test.js")
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
-	for _, file := range append(files, "nodejs/node.test.js") {
+	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			built := api.Build(api.BuildOptions{
 				EntryPoints: []string{file}, Bundle: true, Format: api.FormatESModule,

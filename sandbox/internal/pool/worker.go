@@ -26,6 +26,8 @@ type Worker struct {
 	Base process.Footprint
 	// LastRun is the id of the latest run that was sent to it, and is the borrower's too.
 	LastRun uint32
+	// Kept is what its borrowers keep for the instance in it. It is closed when the worker ends.
+	Kept interface{ Close() }
 
 	pool *Pool
 
@@ -140,6 +142,9 @@ func (p *Pool) end(w *Worker) {
 }
 
 func (w *Worker) destroy() {
+	if w.Kept != nil {
+		w.Kept.Close()
+	}
 	if w.Process == nil {
 		return
 	}

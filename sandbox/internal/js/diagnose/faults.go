@@ -62,7 +62,7 @@ func (w *Witness) Uncaught(thrown goja.Value, stack []goja.StackFrame, scene Sce
 		fault.Stack = append(fault.Stack, place)
 	}
 	if fault.Hint == "" && fault.Kind != engine.FaultRefused {
-		fault.Hint = w.withClues(w.hintFor(e, engine.At(fault.Stack), scene), e)
+		fault.Hint = w.withClues(w.hintFor(e, fault.Stack, scene), e)
 	}
 	if fault.Stack == nil {
 		fault.Stack = w.placeOf(scene.Handler)

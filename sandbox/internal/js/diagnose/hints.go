@@ -8,6 +8,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/script"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
@@ -15,7 +16,8 @@ import (
 // The hints of failures whose cause is known where they are made.
 const (
 	ExportHint = "Write `export default (msg, ctx) => …`, or `export default { fetch(request, env, ctx) { … } }`, " +
-		"or `export default { handle(msg, ctx) { … } }`. Other platforms' exports, such as `handler`, `onRequest` and `GET`, are not called."
+		"or `export default { handle(msg, ctx) { … } }`, or call `listen` on a server of node:http. " +
+		"Other platforms' exports, such as `handler`, `onRequest` and `GET`, are not called."
 	TopLevelHint = "Move the call into the handler. A module's top level is also evaluated at deploy, so it has no grants."
 	stuckHint    = "Look for a `new Promise` with a path that calls neither resolve nor reject, for a stream that is never closed, " +
 		"or for a write that is awaited before anything reads."
@@ -25,6 +27,8 @@ const (
 	MalformedHint = "The caller sent a JSON content type with a body that is not JSON. " +
 		"To accept such a body, read msg.bytes, or catch the error from msg.body."
 	BodyHint    = "Stream the body instead of holding it whole, or ask the operator for a higher materialized_body_bytes."
+	RequireHint = "A bundle has only the modules that were installed when it was made, and that a require or an import names in a plain string. " +
+		"Install the package, import it by its name, and deploy again."
 	NetworkHint = "The call was allowed, but the connection failed. " +
 		"Check the host and port, and catch the error to retry or to answer without it."
 )
@@ -48,15 +52,18 @@ func readException(thrown goja.Value) exception {
 }
 
 // hintFor words the fix for an exception of the guest's own.
-func (w *Witness) hintFor(e exception, at string, scene Scene) string {
+func (w *Witness) hintFor(e exception, stack []engine.Place, scene Scene) string {
+	at := engine.At(stack)
 	if name, ok := strings.CutSuffix(e.message, " is not defined"); ok && e.name == "ReferenceError" {
-		return missingGlobalHint(name, w.realm.Library.Globals())
+		return missingGlobalHint(name, packageAt(stack), w.realm.Library.Globals())
 	}
 	switch {
 	case e.code == "MODULE_NOT_FOUND" && e.specifier != "":
 		return script.ImportHint(e.specifier)
 	case e.code == "ERR_FETCH_LISTENER":
 		return ExportHint
+	case e.name == "TypeError" && len(stack) > 0 && isBrowserBuild(stack[0]):
+		return "The package " + packageAt(stack) + " failed" + at + ", in its build for browsers. Deploy with --node to take its build for Node."
 	case scene.TopLevel && scene.Once:
 		return cmp.Or(mistakeHint(e, at, scene), "Nothing caught what was thrown"+at+". Correct its cause, or catch it.")
 	case scene.TopLevel && e.name == "ReferenceError": // no setting can mend a name
@@ -70,6 +77,11 @@ func (w *Witness) hintFor(e exception, at string, scene Scene) string {
 		return hint
 	}
 	return "Nothing caught the error thrown" + at + ". Correct its cause, or catch it and return a status of your own."
+}
+
+func isBrowserBuild(place engine.Place) bool {
+	_, within, isPackaged := strings.Cut(place.File, "node_modules/")
+	return isPackaged && strings.Contains(within, "browser")
 }
 
 func evaluationHint(at string, scene Scene) string {
@@ -144,7 +156,7 @@ func missingMethodHint(name string, takesRequest bool) string {
 	case "status", "send", "end", "setHeader", "writeHead":
 		return "A handler gets no `res` to write to: it returns { status, headers, body } or a Response."
 	case "unref", "ref":
-		return "A timer's id is a number. Drop the call: timers left when the answer is complete do not run."
+		return "A timer's id is a number. Drop the call, or deploy with --node, which makes timers objects."
 	case "createHash", "createHmac", "randomBytes":
 		return "The global `crypto` is the web's. For Node's, write `import crypto from \"node:crypto\"`."
 	case "get", "has":

@@ -16,7 +16,12 @@ var layers = [][]string{
 	{"web/streams"},
 	{"web/encoding", "web/compression", "web/file"},
 	{"web/fetch", "web/messaging"},
-	{"nodejs"},
+	{"web/sockets"},
+	{"nodejs/core"},
+	{"nodejs/text", "nodejs/timing", "nodejs/util", "nodejs/stream"},
+	{"nodejs/crypto", "nodejs/zlib"},
+	{"nodejs/net"},
+	{"nodejs/http", "nodejs/machine"},
 }
 
 var importStatement = regexp.MustCompile(`(?m)^(?:import|export) (type )?(?:[^;"]*\bfrom )?"([^"]+)";`)

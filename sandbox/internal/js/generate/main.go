@@ -55,7 +55,7 @@ func generate() error {
 // readSources gives the text of each TypeScript file by its path.
 func readSources() (map[string]string, error) {
 	sources := map[string]string{}
-	for _, pattern := range []string{"web/*/*.ts", "nodejs/*.ts"} {
+	for _, pattern := range []string{"web/*/*.ts", "nodejs/*/*.ts"} {
 		files, _ := filepath.Glob(pattern) // the patterns are well formed
 		for _, file := range files {
 			text, err := os.ReadFile(file)

@@ -9,6 +9,11 @@ func (inv *invocation) mayBeListening() bool { return inv.realm.Loaded("dom/glob
 
 // announceError fires the error event, and reports whether a listener prevented the failure.
 func (inv *invocation) announceError(thrown goja.Value) (prevented bool) {
+	// A pool throws when it hears that an idle connection has closed, which is no fault of this invocation's.
+	if inv.isCatchingUp {
+		inv.logThrown("A socket was closed between invocations: ", thrown)
+		return true
+	}
 	if inv.mayBeListening() {
 		inv.guard(func() { prevented = inv.realm.Call("dom/global-events", "announceError", thrown).ToBoolean() })
 	}

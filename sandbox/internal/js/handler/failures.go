@@ -45,6 +45,7 @@ func (inv *invocation) failWith(fault *engine.Fault) {
 
 // giveUp is for an invocation that waits, and has nothing left that could end the wait.
 func (inv *invocation) giveUp() {
+	inv.failOnTopLevelSocket()
 	switch {
 	case inv.background.hasBegun:
 		inv.world.Log(severity.Warn, "a promise given to waitUntil can never settle, and was dropped")

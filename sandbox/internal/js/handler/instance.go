@@ -59,6 +59,9 @@ type instance struct {
 	worthEvaluatingAhead bool
 	// exported is the module's default export, and packages that of its library once that is evaluated.
 	exported, packages goja.Value
+	// server answers the requests of the server that the module has started, if it has.
+	server  goja.Value
+	sockets sockets
 	// unfilled has the function that fills each deferred namespace.
 	unfilled map[*goja.Object]goja.Value
 }
@@ -68,6 +71,8 @@ type entry struct {
 	function, this goja.Value
 	// takesRequest is true for fetch(request, env, ctx), and false for (msg, ctx).
 	takesRequest bool
+	// isServer says that it stands for one of Node's HTTP servers.
+	isServer bool
 }
 
 func (m *module) NewInstance() engine.Instance {

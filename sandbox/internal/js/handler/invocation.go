@@ -25,23 +25,26 @@ type invocation struct {
 	world   engine.World
 	strand  *loop.Strand
 	witness diagnose.Witness
-	isOver  bool
+	// serial counts the instance's invocations.
+	serial int
+	isOver bool
 
 	// next is the step that follows once isReady says so. awaited is the promise that this waits for, if one.
 	isReady func() bool
 	next    func()
 	awaited *goja.Promise
 
-	caller     caller
-	background background
-	conduct    conduct
-	rejections rejections
-	readEnv    bool
+	caller       caller
+	background   background
+	conduct      conduct
+	rejections   rejections
+	readEnv      bool
+	isCatchingUp bool
 }
 
 func (in *instance) newInvocation(world engine.World) *invocation {
-	inv := &invocation{instance: in, vm: in.vm, realm: in.realm, input: world.Input(), world: world}
-	inv.witness = diagnose.NewWitness(in.realm, in.module.script, in.invocations+1)
+	inv := &invocation{instance: in, vm: in.vm, realm: in.realm, input: world.Input(), world: world, serial: in.invocations + 1}
+	inv.witness = diagnose.NewWitness(in.realm, in.module.script, inv.serial)
 	// An evaluation ahead is the first part of the invocation that follows it.
 	if !inv.input.Ahead {
 		in.invocations++
@@ -64,8 +67,7 @@ func (inv *invocation) evaluate() {
 	in, began := inv.instance, time.Now()
 	in.loop.TopLevel = true
 	module := vm.Must(inv.vm.RunProgram(in.module.script.Program))
-	inv.await(inv.vm.Call(module, nil, in.newLink()), func(goja.Value) {
-		in.loop.RunMicrotasks()
+	findHandler := func() {
 		inv.failOnTopLevelIO()
 		if !in.hasEntry() && inv.input.Once {
 			inv.finishScript()
@@ -80,7 +82,8 @@ func (inv *invocation) evaluate() {
 			inv.requireTimeless()
 		}
 		inv.callHandler()
-	})
+	}
+	inv.await(inv.vm.Call(module, nil, in.newLink()), func(goja.Value) { inv.findServer(findHandler) })
 }
 
 // isTimeless says whether the top level would have done the same at another time. A rejection that it
@@ -106,7 +109,14 @@ func (inv *invocation) callHandler() {
 		in.isAdmitting = true
 		in.desk.Admit()
 	}
+	if waits := inv.catchUp(inv.callHandler); waits {
+		return
+	}
 	if in.scheduled.function != nil && inv.callScheduled() {
+		return
+	}
+	if in.entry.isServer {
+		inv.callServer()
 		return
 	}
 	var args []goja.Value
@@ -150,6 +160,7 @@ func (inv *invocation) end(fault error) {
 		inv.forget()
 	})
 	inv.isOver, inv.world = true, ended{}
+	inv.handOverSockets()
 	_ = inv.vm.Try(func() { in.loop.End(inv.strand) }) // Nothing is left for an exception to fail.
 }
 

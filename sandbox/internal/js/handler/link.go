@@ -90,11 +90,14 @@ func rename(a vm.Args) any {
 
 func (in *instance) builtin(a vm.Args) any {
 	path := a.String(0)
-	name := strings.TrimPrefix(path, "node:")
 	if !nodemodules.Has(path) {
 		err := in.vm.NewError("Error", "Cannot find module '"+path+"'")
 		vm.Define(err, "code", in.vm.ToValue("MODULE_NOT_FOUND"))
-		panic(in.current().witness.Explain(err, &diagnose.Origin{Hint: a.String(1)}))
+		hint := diagnose.RequireHint
+		if given := a.Argument(1); !vm.Absent(given) {
+			hint = given.String()
+		}
+		panic(in.current().witness.Explain(err, &diagnose.Origin{Hint: hint}))
 	}
-	return in.realm.Export("nodejs/"+name, "exported")
+	return in.realm.Import(strings.TrimPrefix(path, "node:"))
 }

@@ -1,9 +1,12 @@
 package handler
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
+
+	"github.com/dop251/goja"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/diagnose"
@@ -21,7 +24,10 @@ func Part() realm.Part {
 		Patches:    mistakePatches(),
 		Operations: map[string]vm.Native{},
 	}
-	for name, operation := range operations() {
+	all := operations()
+	maps.Copy(all, nodeOperations())
+	maps.Copy(all, socketOperations())
+	for name, operation := range all {
 		part.Operations[name] = func(a vm.Args) any { return operation(vm.State[instance](a.VM).current(), a) }
 	}
 	return part
@@ -90,14 +96,22 @@ func (inv *invocation) callback(a vm.Args, from int) func() {
 		inv.vm.Throw("TypeError", "the callback must be a function")
 	}
 	args := slices.Clone(a.Arguments[min(from, len(a.Arguments)):])
-	return func() {
-		if !inv.strand.MayRun() {
-			return
-		}
-		exception := inv.vm.Try(func() { inv.vm.Call(function, nil, args...) })
-		if exception != nil && !inv.announceError(exception.Value()) {
-			inv.fail(exception.Value(), exception.Stack())
-		}
+	context := inv.instance.loop.Context
+	return func() { inv.call(function, context, args) }
+}
+
+// call runs a callback as a task of its own.
+func (inv *invocation) call(function, context goja.Value, args []goja.Value) {
+	if !inv.strand.MayRun() {
+		return
+	}
+	events := inv.instance.loop
+	outer := events.Context
+	events.Context = context
+	exception := inv.vm.Try(func() { inv.vm.Call(function, nil, args...) })
+	events.Context = outer
+	if exception != nil && !inv.announceError(exception.Value()) {
+		inv.fail(exception.Value(), exception.Stack())
 	}
 }
 

@@ -24,6 +24,8 @@ type Loop struct {
 	TimeBound bool
 	// AfterMicrotasks is called whenever none is left, and reports whether it may have added some.
 	AfterMicrotasks func() bool
+	// Context is that of the running task, or nil. A promise reaction gets the one with which it was added.
+	Context goja.Value
 
 	vm *vm.VM
 	// places turns a stack into the tenant's lines.
@@ -78,12 +80,13 @@ func (l *Loop) Close() {
 	for _, s := range l.strands {
 		l.Forget(s)
 	}
-	l.desk, l.clock.source, l.current, l.stirred, l.ticks = nil, nil, nil, nil, nil
+	l.desk, l.clock.source, l.current, l.stirred, l.ticks, l.Context = nil, nil, nil, nil, nil, nil
 }
 
 // RunTask delivers one event or fires one timer. It returns the event if that is no answer, and so is for
 // its caller to handle. It returns false if there is nothing to wait for.
 func (l *Loop) RunTask() (news *engine.Event, ran bool) {
+	l.Context = nil
 	next := l.timers.next()
 	mayGetAnswers := len(l.current.pending) > 0 || l.shared && !l.TopLevel
 	var until time.Time

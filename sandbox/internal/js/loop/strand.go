@@ -2,6 +2,7 @@ package loop
 
 import (
 	"errors"
+	"iter"
 	"maps"
 	"slices"
 
@@ -28,16 +29,17 @@ type Strand struct {
 	pending map[uint32]pendingCall
 	timers  map[*timer]struct{}
 	// lastWait is where the guest last set a timer or began a call.
-	lastWait    []goja.StackFrame
-	timersFired int
+	lastWait                   []goja.StackFrame
+	timersFired, awaitedTimers int
 
 	ended, isStirred bool
 	reactionsLeft    int
 }
 
 type pendingCall struct {
-	stack []goja.StackFrame
-	then  func(*engine.Event)
+	stack  []goja.StackFrame
+	then   func(*engine.Event)
+	isWeak bool
 }
 
 // Begin makes the strand of an invocation, and gives it the turn.
@@ -50,6 +52,9 @@ func (l *Loop) Begin(world engine.World, owner any) *Strand {
 	l.Enter(s)
 	return s
 }
+
+// Strands gives the strands that have not been forgotten, in no order.
+func (l *Loop) Strands() iter.Seq[*Strand] { return maps.Values(l.strands) }
 
 // End drops a strand's timers and rejects its calls, for an instance that goes on without it.
 func (l *Loop) End(s *Strand) {
@@ -81,7 +86,7 @@ func (s *Strand) Expect(id uint32, stack []goja.StackFrame, then func(*engine.Ev
 	if s.pending == nil {
 		s.pending = map[uint32]pendingCall{}
 	}
-	s.pending[id] = pendingCall{stack, then}
+	s.pending[id] = pendingCall{stack: stack, then: then}
 	s.lastWait = stack
 }
 
@@ -103,8 +108,23 @@ func (s *Strand) deliver(event *engine.Event) {
 // IsCalling says whether a call is in flight.
 func (s *Strand) IsCalling() bool { return len(s.pending) > 0 }
 
-// IsIdle says that the strand has neither a call in flight nor a timer.
-func (s *Strand) IsIdle() bool { return len(s.pending) == 0 && len(s.timers) == 0 }
+// RefCall says whether a pending call keeps the strand from being idle, as it does at first.
+func (s *Strand) RefCall(id uint32, isAwaited bool) {
+	if call, ok := s.pending[id]; ok {
+		call.isWeak = !isAwaited
+		s.pending[id] = call
+	}
+}
+
+// IsIdle says that the strand has neither a call in flight nor a timer, but for those that it does not await.
+func (s *Strand) IsIdle() bool {
+	for _, call := range s.pending {
+		if !call.isWeak {
+			return false
+		}
+	}
+	return s.awaitedTimers == 0
+}
 
 // WaitingAt gives the place of the oldest pending call, or else of the latest timer or call.
 func (s *Strand) WaitingAt() []goja.StackFrame {

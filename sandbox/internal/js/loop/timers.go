@@ -37,8 +37,15 @@ type timer struct {
 	sequence  int64
 	delay     time.Duration
 	repeats   bool
+	isWeak    bool
 	callback  func()
 	index     int
+}
+
+func (t *timer) count(change int) {
+	if !t.isWeak {
+		t.owner.awaitedTimers += change
+	}
 }
 
 // timers is a heap, next to fire first.
@@ -76,6 +83,7 @@ func (t *timers) Push(item any) {
 		added.owner.timers = map[*timer]struct{}{}
 	}
 	added.owner.timers[added] = struct{}{}
+	added.count(1)
 }
 
 func (t *timers) Pop() any {
@@ -84,6 +92,7 @@ func (t *timers) Pop() any {
 	t.queue[last], t.queue = nil, t.queue[:last]
 	delete(t.byID, removed.id)
 	delete(removed.owner.timers, removed)
+	removed.count(-1)
 	return removed
 }
 
@@ -141,6 +150,15 @@ func (l *Loop) SetTimer(callback func(), delay time.Duration, repeats bool) int6
 func (l *Loop) ClearTimer(id int64) {
 	if t := l.timers.byID[id]; t != nil {
 		heap.Remove(&l.timers, t.index)
+	}
+}
+
+// RefTimer says whether a timer keeps its strand from being idle, as it does at first.
+func (l *Loop) RefTimer(id int64, isAwaited bool) {
+	if t := l.timers.byID[id]; t != nil {
+		t.count(-1)
+		t.isWeak = !isAwaited
+		t.count(1)
 	}
 }
 

@@ -52,13 +52,14 @@ func (l *Loop) Grab() any {
 	}
 	if w := l.current.Awaits.begin(owner); w != nil {
 		l.vm.Suspended++
-		return w
+		return l.carry(w)
 	}
-	return owner
+	return l.carry(owner)
 }
 
 // Resumed is called by goja before a reaction runs, with what Grab returned for it.
 func (l *Loop) Resumed(grabbed any) {
+	grabbed = l.unpack(grabbed)
 	owner, _ := grabbed.(*Strand)
 	w, _ := grabbed.(*wait)
 	if w != nil {
@@ -75,4 +76,4 @@ func (l *Loop) Resumed(grabbed any) {
 }
 
 // Exited is called by goja after a reaction has run.
-func (l *Loop) Exited() {}
+func (l *Loop) Exited() { l.Context = nil }

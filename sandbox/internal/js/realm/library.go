@@ -26,7 +26,12 @@ type Part struct {
 	// Classes are those of the globals that start as stand-ins.
 	Classes []Class
 	Patches []Patch
+	// Imports has what a tenant's module gets for a name that it imports.
+	Imports map[string]Export
 }
+
+// Export names one export of a module.
+type Export struct{ Module, Name string }
 
 // Patch mends or extends goja's builtins. A builtin cannot be changed on first use, so a patch is
 // applied beforehand, and only for code that has one of its words.
@@ -42,6 +47,7 @@ type Library struct {
 	scripts        string
 	moduleOfGlobal map[string]string
 	operations     map[string]vm.Native
+	imports        map[string]Export
 	classes        []Class
 	patches        []Patch
 	// programs has each module that some realm has needed.
@@ -50,7 +56,7 @@ type Library struct {
 
 // NewLibrary indexes the parts, and compiles none of the generated scripts.
 func NewLibrary(scripts string, parts ...Part) *Library {
-	l := &Library{scripts: scripts, moduleOfGlobal: map[string]string{}, operations: map[string]vm.Native{}}
+	l := &Library{scripts: scripts, moduleOfGlobal: map[string]string{}, operations: map[string]vm.Native{}, imports: map[string]Export{}}
 	for _, part := range parts {
 		for module, names := range part.Globals {
 			for name := range strings.FieldsSeq(names) {
@@ -58,6 +64,7 @@ func NewLibrary(scripts string, parts ...Part) *Library {
 			}
 		}
 		maps.Copy(l.operations, part.Operations)
+		maps.Copy(l.imports, part.Imports)
 		l.classes = append(l.classes, part.Classes...)
 		l.patches = append(l.patches, part.Patches...)
 	}

@@ -62,6 +62,12 @@ func (r *Realm) Loaded(module string) bool { return r.exports[module] != nil }
 // Export gives one export of a module.
 func (r *Realm) Export(module, name string) goja.Value { return r.load(module).Get(name) }
 
+// Import gives one of the parts' imports, which must exist.
+func (r *Realm) Import(name string) goja.Value {
+	export := r.Library.imports[name]
+	return r.Export(export.Module, export.Name)
+}
+
 // Call calls a function that a module exports.
 func (r *Realm) Call(module, name string, args ...goja.Value) goja.Value {
 	return r.VM.Call(r.Export(module, name), nil, args...)

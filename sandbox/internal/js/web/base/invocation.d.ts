@@ -47,3 +47,25 @@ export function whenDrained(callback: () => void): void;
 /** Calls back when the caller of a request has gone, or at once if it has. The default is the present request. */
 export function whenHungUp(callback: () => void, request?: Handle): void;
 export function relay(call: Handle, resolve: () => void, reject: Reject): void;
+
+/** The value that a task passes on to those that it causes. */
+export function getContext(): unknown;
+export function setContext(context: unknown): void;
+/** A script ends without waiting for a timer or a socket that is not awaited. */
+export function refTimer(id: number, isAwaited: boolean): void;
+/** Gives an error the hint for when nothing catches it. */
+export function explain<E extends Error>(error: E, hint: string): E;
+export function builtinModules(): string[];
+export function requireBuiltin(name: string): unknown;
+export type Incoming = [method: string, url: string, headers: Pair[], body: Bytes, address: string, isSecure: boolean];
+/** Says whether the function will get the requests. It must send each answer itself. */
+export function listen(answer: (request: Incoming) => Promise<void>): boolean;
+
+export type Verb = "connect" | "upgrade" | "read" | "write" | "secure" | "shutdown";
+export type Outcome = (error: Error | undefined, result: string, data: Bytes) => void;
+export function newSocket(): Handle;
+/** Package engine describes the verbs and the options, which are JSON. A socket takes one read and one other step at a time. */
+export function askSocket(socket: Handle, verb: Verb, options: string, data: Data | null, callback: Outcome): void;
+export function refSocket(socket: Handle, isAwaited: boolean): void;
+/** No callback follows. */
+export function closeSocket(socket: Handle): void;

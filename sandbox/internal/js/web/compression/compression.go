@@ -16,7 +16,7 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
-// pieceSize is the most that one step compresses or inflates.
+// pieceSize is the most that one step compresses.
 const pieceSize = 64 << 10
 
 func checkFormat(format string) error {
@@ -26,24 +26,41 @@ func checkFormat(format string) error {
 	return nil
 }
 
+// Writer is what Go's compressors have in common.
+type Writer interface {
+	io.WriteCloser
+	Flush() error
+}
+
 type compressor struct {
-	writer io.WriteCloser
+	writer Writer
 	output bytes.Buffer
 }
 
-func newCompressor(a vm.Args) any {
+// NewCompressor gives the handle that the operation compress takes, or the error of open.
+func NewCompressor(v *vm.VM, open func(output io.Writer) (Writer, error)) any {
 	c := &compressor{}
-	switch format := a.String(0); format {
-	case "gzip":
-		c.writer = gzip.NewWriter(&c.output)
-	case "deflate":
-		c.writer = zlib.NewWriter(&c.output)
-	case "deflate-raw":
-		c.writer = vm.Must(flate.NewWriter(&c.output, flate.DefaultCompression))
-	default:
-		return checkFormat(format)
+	writer, err := open(&c.output)
+	if err != nil {
+		return err
 	}
-	return a.VM.NewHandle(c)
+	c.writer = writer
+	return v.NewHandle(c)
+}
+
+func newCompressor(a vm.Args) any {
+	return NewCompressor(a.VM, func(output io.Writer) (Writer, error) {
+		switch format := a.String(0); format {
+		case "gzip":
+			return gzip.NewWriter(output), nil
+		case "deflate":
+			return zlib.NewWriter(output), nil
+		case "deflate-raw":
+			return flate.NewWriter(output, flate.DefaultCompression)
+		default:
+			return nil, checkFormat(format)
+		}
+	})
 }
 
 func compress(a vm.Args) any {
@@ -54,10 +71,14 @@ func compress(a vm.Args) any {
 			return err
 		}
 	}
+	var err error
 	if vm.Absent(a.Argument(1)) {
-		if err := c.writer.Close(); err != nil {
-			return err
-		}
+		err = c.writer.Close()
+	} else if a.Bool(2) {
+		err = c.writer.Flush()
+	}
+	if err != nil {
+		return err
 	}
 	output := c.output.Bytes()
 	c.output = bytes.Buffer{}
@@ -78,18 +99,30 @@ type decompressor struct {
 
 var errAbandoned = errors.New("the stream was cancelled, or its invocation has ended")
 
+// NewDecompressor gives the handle that the operations feed, decompress and discard take.
+func NewDecompressor(v *vm.VM, inflate func(output io.Writer, input *bufio.Reader) error) any {
+	d := &decompressor{err: errAbandoned}
+	next, stop := iter.Pull(func(yield func([]byte) bool) {
+		d.yield = yield
+		d.err = inflate(d, bufio.NewReader(d))
+	})
+	d.next, d.stop = next, realm.Of(v).Track(stop)
+	return v.NewHandle(d)
+}
+
 func newDecompressor(a vm.Args) any {
 	format := a.String(0)
 	if err := checkFormat(format); err != nil {
 		return err
 	}
-	d := &decompressor{err: errAbandoned}
-	next, stop := iter.Pull(func(yield func([]byte) bool) {
-		d.yield = yield
-		d.err = d.inflate(format)
-	})
-	d.next, d.stop = next, realm.Of(a.VM).Track(stop)
-	return a.VM.NewHandle(d)
+	return NewDecompressor(a.VM, func(output io.Writer, input *bufio.Reader) error { return inflate(format, output, input) })
+}
+
+func (d *decompressor) Write(piece []byte) (int, error) {
+	if !d.yield(bytes.Clone(piece)) {
+		return 0, errAbandoned
+	}
+	return len(piece), nil
 }
 
 func (d *decompressor) Read(target []byte) (int, error) {
@@ -106,8 +139,7 @@ func (d *decompressor) Read(target []byte) (int, error) {
 	return n, nil
 }
 
-func (d *decompressor) inflate(format string) (err error) {
-	input := bufio.NewReader(d)
+func inflate(format string, output io.Writer, input *bufio.Reader) (err error) {
 	var reader io.Reader
 	switch format {
 	case "gzip":
@@ -125,14 +157,7 @@ func (d *decompressor) inflate(format string) (err error) {
 	if err != nil {
 		return err
 	}
-	for piece := make([]byte, pieceSize); err == nil; {
-		var n int
-		n, err = reader.Read(piece)
-		if n > 0 && !d.yield(bytes.Clone(piece[:n])) {
-			return errAbandoned
-		}
-	}
-	if !errors.Is(err, io.EOF) {
+	if _, err := io.Copy(output, reader); err != nil {
 		return err
 	}
 	if _, err := input.ReadByte(); err == nil {

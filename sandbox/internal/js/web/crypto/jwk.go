@@ -64,7 +64,7 @@ func parseJWK(kind string, data []byte) (any, error) {
 		return k.withPrivate(k.X, func() (privateKey, error) { return ecdh.X25519().NewPrivateKey(k.D) })
 	case strings.HasPrefix(kind, "P-") && k.Type == "EC" && k.Curve == kind:
 		return k.withPrivate(slices.Concat([]byte{uncompressedPoint}, k.X, k.Y), func() (privateKey, error) {
-			return ecdsa.ParseRawPrivateKey(curveNamed(kind), k.D)
+			return ecdsa.ParseRawPrivateKey(CurveNamed(kind), k.D)
 		})
 	}
 	return nil, fmt.Errorf("its kty and crv are not those of %s", kind)

@@ -25,7 +25,8 @@ const maxRSABits = 16384
 
 var errRSASize = fmt.Errorf("an RSA key has from 1024 to %d bits", maxRSABits)
 
-func curveNamed(kind string) elliptic.Curve {
+// CurveNamed takes the name that Web Crypto has for a curve.
+func CurveNamed(kind string) elliptic.Curve {
 	switch kind {
 	case "P-384":
 		return elliptic.P384()
@@ -74,7 +75,7 @@ func newKey(kind string, bits int) (any, error) {
 	case "X25519":
 		return ecdh.X25519().GenerateKey(rand.Reader)
 	}
-	return ecdsa.GenerateKey(curveNamed(kind), rand.Reader)
+	return ecdsa.GenerateKey(CurveNamed(kind), rand.Reader)
 }
 
 func publicKeyOf(a vm.Args) any { return a.VM.NewHandle(publicOf(vm.Handle[any](a.VM, a.Argument(0)))) }
@@ -112,10 +113,15 @@ func importKey(a vm.Args) any {
 	if err != nil {
 		return fmt.Errorf("the key is invalid: %w", err)
 	}
+	return KeyHandle(a.VM, key)
+}
+
+// KeyHandle gives the handle of a key that was read, or the error for one of a size that is not offered.
+func KeyHandle(v *vm.VM, key any) any {
 	if public, ok := publicOf(key).(*rsa.PublicKey); ok && (public.N.BitLen() < 1024 || public.N.BitLen() > maxRSABits) {
 		return errRSASize
 	}
-	return a.VM.NewHandle(key)
+	return v.NewHandle(key)
 }
 
 func parseRawKey(kind string, data []byte) (any, error) {
@@ -123,7 +129,7 @@ func parseRawKey(kind string, data []byte) (any, error) {
 		return ecdh.X25519().NewPublicKey(data)
 	}
 	if kind != "Ed25519" {
-		return ecdsa.ParseUncompressedPublicKey(curveNamed(kind), data)
+		return ecdsa.ParseUncompressedPublicKey(CurveNamed(kind), data)
 	}
 	if len(data) != ed25519.PublicKeySize {
 		return nil, errors.New("an Ed25519 key has 32 bytes")

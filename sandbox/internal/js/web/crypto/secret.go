@@ -19,12 +19,14 @@ import (
 
 // hashNamed takes the names of Web Crypto and of Node.
 func hashNamed(a vm.Args, i int) crypto.Hash {
-	name := strings.ReplaceAll(a.String(i), "-", "")
+	bare := func(name string) string { return strings.ReplaceAll(strings.ReplaceAll(name, "-", ""), "/", "") }
+	name := bare(a.String(i))
 	for _, h := range []crypto.Hash{
 		crypto.SHA256, crypto.SHA1, crypto.SHA384, crypto.SHA512, crypto.SHA224, crypto.MD5,
-		crypto.SHA3_256, crypto.SHA3_384, crypto.SHA3_512,
+		crypto.SHA3_256, crypto.SHA3_384, crypto.SHA3_512, crypto.SHA3_224, crypto.SHA512_224, crypto.SHA512_256,
+		crypto.RIPEMD160, crypto.BLAKE2b_512, crypto.BLAKE2s_256,
 	} {
-		if strings.EqualFold(strings.ReplaceAll(h.String(), "-", ""), name) {
+		if strings.EqualFold(bare(h.String()), name) && h.Available() {
 			return h
 		}
 	}
@@ -72,7 +74,13 @@ func (h *interruptible) Sum(prefix []byte) []byte {
 
 func derivePBKDF2(a vm.Args) any {
 	h := hashNamed(a, 0)
-	newHash := func() hash.Hash { return &interruptible{h.New().(savableHash), a.VM} }
+	newHash := func() hash.Hash {
+		state := h.New()
+		if savable, ok := state.(savableHash); ok {
+			return &interruptible{savable, a.VM}
+		}
+		return state
+	}
 	return vm.Result(pbkdf2.Key(newHash, string(a.Bytes(1)), a.Bytes(2), a.Int(3), a.Int(4)))
 }
 

@@ -136,12 +136,15 @@ const optionsOf = (options?: boolean | ListenerOptions): ListenerOptions =>
 /** Is dispatchEvent, and also shows each error that a listener throws to a function. */
 export let dispatchTo: (target: EventTarget, event: Event, seeError: (error: unknown) => void) => boolean;
 
+export let listenersOf: (target: EventTarget, type: string) => unknown[];
+
 export class EventTarget {
   #listeners = new Set<Listener>();
   #byCallback = new Map<unknown, Listener[]>();
 
   static {
     dispatchTo = (target, event, seeError) => target.#dispatch(event, seeError);
+    listenersOf = (target, type) => [...target.#listeners].filter((it) => it.type === type).map((it) => it.callback);
   }
 
   #find(type: unknown, callback: unknown, capture: unknown): Listener | undefined {

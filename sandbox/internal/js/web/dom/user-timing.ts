@@ -69,6 +69,8 @@ function checkTime(given: unknown): number {
 class Timeline {
   #entries: PerformanceEntry[] = [];
   #origin = 0;
+  /** Each is shown every new entry. */
+  readonly observers = new Set<(entry: PerformanceEntry) => void>();
 
   /** Times count from the start of an invocation, so a module that is reused starts each with no entries. */
   #current(): PerformanceEntry[] {
@@ -78,6 +80,7 @@ class Timeline {
 
   #add(entry: PerformanceEntry): PerformanceEntry {
     this.#current().push(entry);
+    for (const see of this.observers) see(entry);
     return entry;
   }
 

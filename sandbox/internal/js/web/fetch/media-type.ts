@@ -5,7 +5,7 @@ export interface MediaType {
   parameters: Map<string, string>;
 }
 
-const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+export const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 /** A parameter's value is quoted, with anything after the closing quote left out, or runs to the next semicolon. */
 const PARAMETER = /;[\t\n\r ]*([^;=]*)(?:=(?:"((?:\\.|[^"\\])*\\?)(?:"[^;]*|$)|([^;]*)))?/gs;
 
@@ -15,7 +15,7 @@ function trimEnd(text: string): string {
   return text.slice(0, end);
 }
 
-function parse(given: string): MediaType | undefined {
+export function parse(given: string): MediaType | undefined {
   const text = trimEnd(given.replace(/^[\t\n\r ]+/, ""));
   const head = text.split(";", 1)[0];
   const essence = trimEnd(head).toLowerCase();

@@ -5,18 +5,18 @@ import { format } from "./format";
 import { type InspectOptions, inspect } from "./inspect";
 import { formatTable } from "./table";
 
-let indent = "";
-let counts: Map<string, number> | undefined;
-let timers: Map<string, number> | undefined;
+/** write is given a function for each line, so that one which nobody will see is never formatted. */
+export function newConsole(write: (severity: Severity, line: () => string) => void) {
+  let indent = "";
+  let counts: Map<string, number> | undefined;
+  let timers: Map<string, number> | undefined;
 
-function print(severity: Severity, args: unknown[]): void {
-  if (logsFull()) {
-    log(severity, "");
-    return;
+  function print(severity: Severity, args: unknown[]): void {
+    write(severity, () => {
+      const line = args.length === 1 && typeof args[0] === "string" ? args[0] : format(...args);
+      return indent ? indent + line.replaceAll("\n", `\n${indent}`) : line;
+    });
   }
-  const line = args.length === 1 && typeof args[0] === "string" ? args[0] : format(...args);
-  log(severity, indent ? indent + line.replaceAll("\n", `\n${indent}`) : line);
-}
 
 function group(...label: unknown[]): void {
   if (label.length > 0) print("info", label);
@@ -29,7 +29,7 @@ function timeLog(label = "default", ...rest: unknown[]): void {
   else print("info", ["%s: %sms", label, Number((elapsed() - start).toFixed(3)), ...rest]);
 }
 
-export const console = {
+return {
   log: (...args: unknown[]) => print("info", args),
   info: (...args: unknown[]) => print("info", args),
   debug: (...args: unknown[]) => print("debug", args),
@@ -66,3 +66,6 @@ export const console = {
     timers?.delete(label);
   },
 };
+}
+
+export const console = newConsole((severity, line) => log(severity, logsFull() ? "" : line()));

@@ -1,25 +1,27 @@
 // The arguments of console.log as one line, as Node's util.format gives them.
-import { inspect } from "./inspect";
+import { type InspectOptions, inspect } from "./inspect";
 
-export function format(...args: unknown[]): string {
+export const format = (...args: unknown[]): string => formatWith({}, args);
+
+export function formatWith(options: InspectOptions, args: unknown[]): string {
   let next = 0;
   const parts: string[] = [];
   if (typeof args[0] === "string" && args.length > 1 && args[0].includes("%")) {
     next = 1;
     const substitute = (specifier: string) => {
       if (specifier === "%%") return "%";
-      return next < args.length ? convert(specifier, args[next++]) : specifier;
+      return next < args.length ? convert(specifier, args[next++], options) : specifier;
     };
     parts.push(args[0].replace(/%[sdifjoOc%]/g, substitute));
   }
   for (; next < args.length; next++) {
     const value = args[next];
-    parts.push(typeof value === "string" ? value : inspect(value));
+    parts.push(typeof value === "string" ? value : inspect(value, options));
   }
   return parts.join(" ");
 }
 
-function convert(specifier: string, value: unknown): string {
+function convert(specifier: string, value: unknown, options: InspectOptions): string {
   switch (specifier) {
     case "%s":
       return typeof value === "string" || hasOwnToString(value) ? String(value) : inspect(value, { depth: 0 });
@@ -38,7 +40,7 @@ function convert(specifier: string, value: unknown): string {
     case "%c":
       return "";
     default:
-      return inspect(value, { depth: specifier === "%o" ? 4 : 2 });
+      return inspect(value, specifier === "%o" ? { ...options, depth: 4 } : options);
   }
 }
 

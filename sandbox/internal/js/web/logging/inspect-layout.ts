@@ -4,6 +4,13 @@
 export interface Context {
   depth: number;
   breakLength: number;
+  maxItems: number;
+  maxString: number;
+  /** An object with more levels in it does not share one line. */
+  levelsOnLine: number;
+  sorted?: boolean | ((a: string, b: string) => number);
+  showHidden: boolean;
+  customInspect: boolean;
   ancestors: object[];
   circular: object[];
   indent: number;
@@ -40,9 +47,8 @@ export function quote(text: string): string {
 
 export function layOut(context: Context, entries: string[], shape: Shape, level: number): string {
   const start = (shape.base ? `${shape.base} ` : "") + shape.open;
-  const lines = shape.list && entries.length > 6 ? inColumns(context, entries, shape.list) : entries;
-  // Only an object with at most three levels in it may share one line.
-  if (lines === entries && context.lastLevel - level < 3 && !shape.base.includes("\n")) {
+  const lines = shape.list && context.levelsOnLine > 0 && entries.length > 6 ? inColumns(context, entries, shape.list) : entries;
+  if (lines === entries && context.lastLevel - level < context.levelsOnLine && !shape.base.includes("\n")) {
     const width = entries.reduce((sum, entry) => sum + entry.length + 2, context.indent + 10);
     const fits = width + shape.open.length + shape.base.length <= context.breakLength;
     if (fits && !entries.some((entry) => entry.includes("\n"))) return `${start} ${entries.join(", ")} ${shape.close}`;

@@ -3,7 +3,6 @@ import { promiseState } from "../base/host";
 import { stackOf } from "../base/invocation";
 import type { Context, Shape } from "./inspect-layout";
 
-const MAX_ITEMS = 100;
 /** Listing a longer array's keys would cost far more than showing it. */
 const MAX_LENGTH_WITH_KEYS = 10_000;
 
@@ -33,11 +32,11 @@ export function shapeOf(value: object, kind: string, context: Context): Shape {
     (className === null ? `[${kind}${size}: null prototype]` : className + size) +
     (tag && tag !== className ? ` [${tag}]` : "");
   const isList = Array.isArray(value) || (ArrayBuffer.isView(value) && !(value instanceof DataView));
-  const shape: Shape = { name: title(), base: "", open: "{", close: "}", keys: keysOf(value, isList) };
+  const shape: Shape = { name: title(), base: "", open: "{", close: "}", keys: keysOf(value, isList, context) };
   if (className === null) shape.name = shape.name.replace(/[[\]]/g, "");
   const braced = (size: string, items?: () => string[]) => ({ ...shape, open: `${title(size)} {`, items });
   const pairs = (entries: Pairs, size: number, join: (key: unknown) => string) => () =>
-    firstItems(entries, size, ([key, item]) => `${join(key)} ${context.show(item)}`);
+    firstItems(context, entries, size, ([key, item]) => `${join(key)} ${context.show(item)}`);
   const arrow = (key: unknown) => `${context.show(key)} =>`;
 
   if (isList) {
@@ -50,7 +49,7 @@ export function shapeOf(value: object, kind: string, context: Context): Shape {
   if (value instanceof Set) {
     return braced(
       `(${value.size})`,
-      value.size ? () => firstItems(value, value.size, (v) => context.show(v)) : undefined,
+      value.size ? () => firstItems(context, value, value.size, (v) => context.show(v)) : undefined,
     );
   }
   if (value instanceof WeakMap || value instanceof WeakSet) return braced("", () => ["<items unknown>"]);
@@ -70,7 +69,7 @@ export function shapeOf(value: object, kind: string, context: Context): Shape {
         return [state === "pending" ? "<pending>" : (state === "rejected" ? "<rejected> " : "") + context.show(result)];
       });
     case "ArrayBuffer":
-      return braced("", () => bufferItems(value as ArrayBuffer));
+      return braced("", () => bufferItems(value as ArrayBuffer, context));
   }
   if (tag === "URLSearchParams" || tag === "Headers" || tag === "FormData") {
     const entries = [...(value as Pairs)];
@@ -92,9 +91,9 @@ function classNameOf(value: object): string | null {
   return null;
 }
 
-function keysOf(value: object, isList: boolean): (string | symbol)[] {
+function keysOf(value: object, isList: boolean, { showHidden }: Context): (string | symbol)[] {
   if (isList && (value as unknown[]).length > MAX_LENGTH_WITH_KEYS) return [];
-  const names = Object.keys(value);
+  const names = showHidden ? Object.getOwnPropertyNames(value) : Object.keys(value);
   const symbols = Object.getOwnPropertySymbols(value).filter((key) => ({}).propertyIsEnumerable.call(value, key));
   return [...(isList ? names.filter((key) => String(Number(key) >>> 0) !== key) : names), ...symbols];
 }
@@ -103,10 +102,10 @@ function plural(count: number, noun: string): string {
   return `${count} ${noun}${count > 1 ? "s" : ""}`;
 }
 
-function firstItems<T>(items: Iterable<T>, size: number, show: (item: T) => string): string[] {
+function firstItems<T>(context: Context, items: Iterable<T>, size: number, show: (item: T) => string): string[] {
   const shown: string[] = [];
   for (const item of items) {
-    if (shown.length === MAX_ITEMS) return [...shown, `... ${plural(size - MAX_ITEMS, "more item")}`];
+    if (shown.length === context.maxItems) return [...shown, `... ${plural(size - context.maxItems, "more item")}`];
     shown.push(show(item));
   }
   return shown;
@@ -116,7 +115,7 @@ function listItems(list: unknown[], context: Context): string[] {
   const shown: string[] = [];
   let present: number[] | undefined;
   let index = 0;
-  while (index < list.length && shown.length < MAX_ITEMS) {
+  while (index < list.length && shown.length < context.maxItems) {
     if (index in list) {
       shown.push(context.show(list[index++]));
       continue;
@@ -130,8 +129,8 @@ function listItems(list: unknown[], context: Context): string[] {
   return shown;
 }
 
-function bufferItems(buffer: ArrayBuffer): string[] {
-  const shown = Math.min(buffer.byteLength, MAX_ITEMS);
+function bufferItems(buffer: ArrayBuffer, context: Context): string[] {
+  const shown = Math.min(buffer.byteLength, context.maxItems);
   const bytes = shown > 0 ? Array.from(new Uint8Array(buffer, 0, shown), (b) => b.toString(16).padStart(2, "0")) : [];
   const more = buffer.byteLength > shown ? ` ... ${plural(buffer.byteLength - shown, "more byte")}` : "";
   return [`[Uint8Contents]: <${bytes.join(" ")}${more}>`, `byteLength: ${buffer.byteLength}`];

@@ -6,6 +6,12 @@ import { shapeOf } from "./inspect-shapes";
 export interface InspectOptions {
   depth?: number | null;
   breakLength?: number;
+  maxArrayLength?: number | null;
+  maxStringLength?: number | null;
+  compact?: boolean | number;
+  sorted?: boolean | ((a: string, b: string) => number);
+  showHidden?: boolean;
+  customInspect?: boolean;
 }
 
 const MAX_STRING = 10_000;
@@ -13,9 +19,18 @@ const MAX_STRING = 10_000;
 const MAX_OUTPUT = 256 * 1024;
 const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
 
+const boundOf = (given: number | null | undefined, usual: number): number =>
+  given === null ? Number.POSITIVE_INFINITY : (given ?? usual);
+
 export function inspect(value: unknown, options: InspectOptions = {}): string {
   const context: Context = {
-    depth: options.depth === null ? Number.POSITIVE_INFINITY : (options.depth ?? 2),
+    depth: boundOf(options.depth, 2),
+    maxItems: boundOf(options.maxArrayLength, 100),
+    maxString: boundOf(options.maxStringLength, MAX_STRING),
+    levelsOnLine: options.compact === true ? Number.POSITIVE_INFINITY : Number(options.compact ?? 3),
+    sorted: options.sorted,
+    showHidden: options.showHidden === true,
+    customInspect: options.customInspect !== false,
     breakLength: options.breakLength ?? 80,
     ancestors: [],
     circular: [],
@@ -41,7 +56,7 @@ function show(context: Context, value: unknown): string {
   }
   context.budget -= 4;
   const custom = (value as Record<symbol, unknown>)[CUSTOM];
-  if (typeof custom === "function" && value.constructor?.prototype !== value) {
+  if (context.customInspect && typeof custom === "function" && value.constructor?.prototype !== value) {
     const depth = context.depth - context.ancestors.length;
     const shown: unknown = custom.call(value, depth, { depth, stylize: (text: string) => text }, inspect);
     if (typeof shown === "string") return shown.replaceAll("\n", `\n${" ".repeat(context.indent)}`);
@@ -55,8 +70,8 @@ function show(context: Context, value: unknown): string {
 function showPrimitive(context: Context, value: unknown): string {
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value !== "string") return Object.is(value, -0) ? "-0" : String(value);
-  const over = value.length - MAX_STRING;
-  const text = over > 0 ? value.slice(0, MAX_STRING) : value;
+  const over = value.length - context.maxString;
+  const text = over > 0 ? value.slice(0, context.maxString) : value;
   const more = over > 0 ? `... ${over} more character${over > 1 ? "s" : ""}` : "";
   if (text.length <= 16 || text.length <= context.breakLength - context.indent - 4) return quote(text) + more;
   const lines = text.match(/[^\n]*\n|[^\n]+/g) ?? [];
@@ -80,6 +95,7 @@ function showObject(context: Context, value: object): string {
     entries.push(showProperty(context, value, key));
   }
   context.ancestors.pop();
+  if (context.sorted && !shape.list) entries.sort(context.sorted === true ? undefined : context.sorted);
 
   const reference = context.circular.indexOf(value) + 1;
   const base = [reference ? `<ref *${reference}>` : "", shape.base].filter(Boolean).join(" ");

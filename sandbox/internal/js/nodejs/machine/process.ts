@@ -1,5 +1,6 @@
-// What packages expect of Node's process.
-import { elapsed, environment, log, nextTick } from "../web/base/invocation";
+// What every handler has of Node's process. A bundle for Node gets the rest from node-globals.
+import { elapsed, environment, nextTick } from "../../web/base/invocation";
+import { emitWarning } from "../core/warnings";
 
 let env: Record<string, unknown> | undefined;
 
@@ -22,7 +23,7 @@ export const process = {
   versions: {},
   nextTick,
   hrtime: Object.assign(hrtime, { bigint: (): bigint => BigInt(Math.round(elapsed() * 1e6)) }),
-  emitWarning: (warning: unknown): void => log("warn", `${warning}`),
+  emitWarning: (warning: unknown, kind?: string): void => emitWarning(warning, kind),
 };
 
 export const exported = process;

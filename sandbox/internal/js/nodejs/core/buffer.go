@@ -1,7 +1,8 @@
-package nodejs
+package core
 
 import (
 	"bytes"
+	"unicode/utf8"
 
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
@@ -14,3 +15,5 @@ func indexOfBytes(a vm.Args) any {
 	}
 	return bytes.Index(a.Bytes(0), a.Bytes(1))
 }
+
+func isUTF8(a vm.Args) any { return utf8.Valid(a.Bytes(0)) }

@@ -1,10 +1,15 @@
 // https://nodejs.org/api/buffer.html
 
-import { type Bytes, type Codec, encodeInto, toBytes, toText, utf8Length } from "../web/base/host";
-import { atob, btoa } from "../web/encoding/base64";
-import { Blob, File } from "../web/file/blob";
+import { type Bytes, type Codec, encodeInto, toBytes, toText, utf8Length } from "../../web/base/host";
+import { viewOf } from "../../web/base/idl";
+import { atob, btoa } from "../../web/encoding/base64";
+import { Blob, File } from "../../web/file/blob";
 import { addNumberMethods } from "./buffer-numbers";
-import { compareBytes, indexOfBytes } from "./host";
+import { invalidType, requireInteger } from "./errors";
+import { compareBytes, indexOfBytes, isUTF8 } from "./host";
+
+const MAX_LENGTH = 2 ** 32;
+const MAX_STRING_LENGTH = 2 ** 29 - 24;
 
 const CODECS = new Map<string, Codec>([
   ["utf8", "utf8"],
@@ -20,7 +25,7 @@ const CODECS = new Map<string, Codec>([
 
 const findCodec = (name: string): Codec | undefined => CODECS.get(name.toLowerCase().replace("-", ""));
 
-function codecOf(encoding: unknown): Codec {
+export function codecOf(encoding: unknown): Codec {
   const codec = encoding ? findCodec(`${encoding}`) : "utf8";
   if (!codec) throw Object.assign(new TypeError(`Unknown encoding: ${encoding}`), { code: "ERR_UNKNOWN_ENCODING" });
   return codec;
@@ -116,7 +121,34 @@ class NodeBuffer extends Uint8Array {
   }
 }
 
+export type Buffer = NodeBuffer;
+
 addNumberMethods(NodeBuffer.prototype);
+
+// Node does not document utf8Slice, latin1Write and their like, but parsers use them for speed.
+for (const [name, codec] of CODECS) {
+  Object.assign(NodeBuffer.prototype, {
+    [`${name}Slice`](this: NodeBuffer, start?: number, end?: number) {
+      return toText(this.subarray(start, end), codec);
+    },
+    [`${name}Write`](this: NodeBuffer, text: string, offset?: number, length?: number) {
+      return NodeBuffer.prototype.write.call(this, text, offset, length, codec);
+    },
+  });
+}
+
+/** Views bytes as a buffer. It is no copy. */
+export function bufferOf(view: ArrayBufferView): NodeBuffer {
+  return view instanceof NodeBuffer ? view : new NodeBuffer(view.buffer as ArrayBuffer, view.byteOffset, view.byteLength);
+}
+
+/** Reads an argument that may be a string in some encoding, or any kind of bytes. */
+export function binaryOf(name: string, data: unknown, encoding?: string): NodeBuffer {
+  if (typeof data === "string") return from(data, encoding === "buffer" ? undefined : encoding);
+  if (data instanceof ArrayBuffer) return new NodeBuffer(data);
+  if (ArrayBuffer.isView(data)) return bufferOf(data);
+  throw invalidType(name, "a string, a Buffer, a typed array or an ArrayBuffer", data);
+}
 
 function compare(a: Uint8Array, b: Uint8Array): number {
   if (!(a instanceof Uint8Array && b instanceof Uint8Array)) throw new TypeError("Only buffers can be compared");
@@ -130,11 +162,14 @@ function from(value: unknown, encodingOrOffset?: unknown, length?: number): Node
   const list = value as ArrayLike<number> & { type?: string; data?: number[] };
   if (typeof list === "object" && list?.length !== undefined) return new NodeBuffer(list);
   if (list?.type === "Buffer" && Array.isArray(list.data)) return new NodeBuffer(list.data);
-  throw new TypeError("Buffer.from takes a string, a Buffer, an ArrayBuffer or an array");
+  const primitive = typeof value === "object" && value !== null && Reflect.get(value, Symbol.toPrimitive)?.call(value, "string");
+  if (typeof primitive === "string") return from(primitive, encodingOrOffset);
+  throw invalidType("value", "a string, a Buffer, an ArrayBuffer or an array", value);
 }
 
 function alloc(size: number, fill?: Needle, encoding?: string): NodeBuffer {
-  if (typeof size !== "number") throw new TypeError("A buffer's size must be a number");
+  if (typeof size !== "number") throw invalidType("size", "a number", size);
+  if (!(size >= 0)) requireInteger("size", size, 0);
   const buffer = new NodeBuffer(size);
   return fill === undefined ? buffer : buffer.fill(fill, 0, size, encoding);
 }
@@ -164,6 +199,9 @@ export const Buffer = Object.assign(construct, {
   alloc,
   allocUnsafe: (size: number): NodeBuffer => alloc(size),
   allocUnsafeSlow: (size: number): NodeBuffer => alloc(size),
+  poolSize: 8192,
+  copyBytesFrom: (view: Uint8Array, offset = 0, length = view.length): NodeBuffer =>
+    new NodeBuffer(viewOf(view.subarray(offset, offset + length))),
   concat,
   compare,
   byteLength,
@@ -176,6 +214,18 @@ Object.defineProperty(NodeBuffer.prototype, "constructor", { value: Buffer });
 
 export const exported = {
   Buffer,
+  SlowBuffer: Buffer,
+  kMaxLength: MAX_LENGTH,
+  kStringMaxLength: MAX_STRING_LENGTH,
+  INSPECT_MAX_BYTES: 50,
+  constants: { MAX_LENGTH, MAX_STRING_LENGTH },
+  isUtf8: (data: unknown): boolean => isUTF8(viewOf(data)),
+  isAscii: (data: unknown): boolean => viewOf(data).every((byte) => byte < 0x80),
+  transcode: (source: Uint8Array, fromEncoding: string, toEncoding: string): NodeBuffer => {
+    const text = toText(source, codecOf(fromEncoding));
+    const highest = { latin1: 0xff, ascii: 0x7f }[codecOf(toEncoding) as string] ?? 0x10ffff;
+    return from(Array.from(text, (it) => ((it.codePointAt(0) ?? 0) > highest ? "?" : it)).join(""), toEncoding);
+  },
   get Blob(): unknown {
     return Blob;
   },

@@ -1,7 +1,7 @@
 import { Buffer as Imported } from "node:buffer";
 import nodeCrypto, { createHash, createHmac, randomBytes, randomInt, timingSafeEqual } from "node:crypto";
 import importedProcess from "node:process";
-import { bytes, equal, fails, suite } from "../testdata/harness.js";
+import { bytes, equal, fails, suite } from "../../testdata/harness.js";
 
 export default suite({
   "the imports are the globals"() {

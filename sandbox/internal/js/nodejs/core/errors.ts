@@ -1,0 +1,61 @@
+// Errors with the codes that Node gives them, which is how packages tell one from another.
+import { explain } from "../../web/base/invocation";
+import { inspect } from "../../web/logging/inspect";
+
+export type CodedError = Error & { code?: string };
+
+export function coded<E extends Error>(error: E, code: string, fields?: object): E & { code: string } {
+  return Object.assign(error, { code }, fields);
+}
+
+const shown = (value: unknown): string => inspect(value, { depth: 0 }).slice(0, 100);
+
+export function invalidType(name: string, expected: string, value: unknown): CodedError {
+  return coded(new TypeError(`"${name}" must be ${expected}, not ${shown(value)}`), "ERR_INVALID_ARG_TYPE");
+}
+
+export function invalidValue(name: string, expected: string, value: unknown): CodedError {
+  return coded(new TypeError(`"${name}" must be ${expected}, not ${shown(value)}`), "ERR_INVALID_ARG_VALUE");
+}
+
+export function outOfRange(name: string, expected: string, value: unknown): CodedError {
+  return coded(new RangeError(`"${name}" must be ${expected}, not ${shown(value)}`), "ERR_OUT_OF_RANGE");
+}
+
+export function aborted(signal?: { reason: unknown }): CodedError {
+  const error = new Error("The operation was aborted", signal && { cause: signal.reason });
+  return coded(error, "ABORT_ERR", { name: "AbortError" });
+}
+
+/** The error of a call that cannot work here. If nothing catches it, the hint is the failure's. */
+export function unavailable(what: string, hint: string): CodedError {
+  return explain(coded(new Error(`${what} is not available on Paddock`), "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM"), hint);
+}
+
+/** Makes functions that only throw, or classes that do. names are separated by spaces. */
+export function refusing(module: string, names: string, hint: string): Record<string, () => never> {
+  const functions: Record<string, () => never> = {};
+  for (const name of names.split(" ")) {
+    // biome-ignore lint/complexity/useArrowFunction: a class may extend it
+    functions[name] = function () {
+      throw unavailable(`${module}.${name}`, hint);
+    };
+  }
+  return functions;
+}
+
+export function requireFunction(name: string, value: unknown): void {
+  if (typeof value !== "function") throw invalidType(name, "a function", value);
+}
+
+export function requireString(name: string, value: unknown): asserts value is string {
+  if (typeof value !== "string") throw invalidType(name, "a string", value);
+}
+
+export function requireInteger(name: string, value: unknown, least: number, most = Number.MAX_SAFE_INTEGER): number {
+  if (typeof value !== "number") throw invalidType(name, "a number", value);
+  if (!Number.isInteger(value) || value < least || value > most) {
+    throw outOfRange(name, `an integer from ${least} to ${most}`, value);
+  }
+  return value;
+}

@@ -1,0 +1,9 @@
+// The operations of this folder, which its Go files implement.
+import type { Data } from "../../web/base/host";
+
+export function compareBytes(a: Data, b: Data): number;
+export function indexOfBytes(haystack: Data, needle: Data, last: boolean): number;
+export function isUTF8(bytes: Data): boolean;
+export function isProxy(value: unknown): boolean;
+/** Converts each label of a domain name, and maps no letters. */
+export function punycode(encode: boolean, domain: string): string;

@@ -1,0 +1,20 @@
+// The operations of this folder, which its Go files implement. A key is a handle of Web Crypto's.
+import type { Bytes, Data, Handle } from "../../web/base/host";
+
+export function copyHash(state: Handle): Handle;
+export function scrypt(password: Data, salt: Data, cost: number, blockSize: number, lanes: number, size: number): Bytes;
+
+/** Reads a key or a certificate in any of the usual forms of DER. With a passphrase, it is encrypted PKCS #8. */
+export function readKey(der: Data, passphrase?: Data): Handle;
+/** The form is "pkcs1" or "sec1", or "pkcs8" with a passphrase. */
+export function writeKey(form: string, key: Handle, passphrase?: Data): Bytes;
+export function keyFromScalar(curve: string, scalar: Data): Handle;
+/** Encrypts with a public key, and decrypts with a private one. */
+export function rsaPKCS1(key: Handle, data: Data): Bytes;
+
+/** The algorithm is "aes", "des" or "chacha20". */
+export function newCipher(algorithm: string, mode: string, encrypt: boolean, key: Data, iv: Data): Handle;
+/** In the modes CBC and ECB it takes only whole blocks. */
+export function crypt(cipher: Handle, data: Data): Bytes;
+/** Gives the tag of all the plain text so far, in a mode that has one. */
+export function cipherTag(cipher: Handle, extra: Data): Bytes;

@@ -1,0 +1,15 @@
+// https://nodejs.org/api/console.html
+import { console, newConsole } from "../../web/logging/console";
+import type { Loose } from "../core/shapes";
+
+/** Takes (stdout, stderr), or an object with both. */
+function Console(this: object | undefined, first: Loose, second?: Loose): object {
+  const { stdout, stderr } = first?.write ? { stdout: first, stderr: second } : first;
+  const methods = newConsole((severity, line) => {
+    const isProblem = severity === "warn" || severity === "error";
+    ((isProblem && stderr) || stdout).write(`${line()}\n`);
+  });
+  return Object.assign(this instanceof Console ? this : Object.create(Console.prototype), methods);
+}
+
+export const exported = Object.assign(console, { Console });

@@ -1,0 +1,58 @@
+// Package sockets is WebSocket, cloudflare:sockets, and the connection beneath them and node:net. The server
+// dials and speaks TLS, so nothing here touches the network.
+package sockets
+
+import (
+	"crypto/x509"
+	"fmt"
+
+	"github.com/paddock-sandbox/paddock/internal/nodemodules"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/realm"
+	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
+)
+
+// Part is what this folder adds to a realm.
+func Part() realm.Part {
+	return realm.Part{
+		Globals:    map[string]string{"sockets/websocket": "WebSocket CloseEvent"},
+		Imports:    map[string]realm.Export{nodemodules.Sockets: {Module: "sockets/cloudflare", Name: "exported"}},
+		Operations: map[string]vm.Native{"maskFrame": maskFrame, "isCertificateOf": isCertificateOf, "describeCertificate": describeCertificate},
+	}
+}
+
+// maskFrame takes (payload, key).
+func maskFrame(a vm.Args) any {
+	payload, key := a.Bytes(0), a.Bytes(1)
+	if len(key) != 4 {
+		return fmt.Errorf("a frame's key has 4 bytes, not %d", len(key))
+	}
+	for i := range payload {
+		payload[i] ^= key[i%4]
+	}
+	return nil
+}
+
+// isCertificateOf takes (certificate, host).
+func isCertificateOf(a vm.Args) any {
+	certificate, err := x509.ParseCertificate(a.Bytes(0))
+	return err == nil && certificate.VerifyHostname(a.String(1)) == nil
+}
+
+func describeCertificate(a vm.Args) any {
+	c, err := x509.ParseCertificate(a.Bytes(0))
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, name := range c.DNSNames {
+		names = append(names, "DNS:"+name)
+	}
+	for _, address := range c.IPAddresses {
+		names = append(names, "IP Address:"+address.String())
+	}
+	const layout = "Jan _2 15:04:05 2006 GMT"
+	return []any{
+		c.Subject.CommonName, c.Issuer.CommonName, names, c.NotBefore.Format(layout), c.NotAfter.Format(layout),
+		fmt.Sprintf("%X", c.SerialNumber.Bytes()),
+	}
+}
