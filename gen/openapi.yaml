@@ -2356,6 +2356,10 @@ components:
                     allOf:
                         - $ref: '#/components/schemas/PrefixGrant'
                     description: The tenant's own mounts.
+                tcp:
+                    allOf:
+                        - $ref: '#/components/schemas/TcpGrant'
+                    description: Sockets to hosts on the network.
             description: Grant is one capability.
         HttpOutGrant:
             type: object
@@ -2894,7 +2898,7 @@ components:
                     description: The grant's name as the handler spelled it.
                 method:
                     type: string
-                    description: The HTTP method.
+                    description: The HTTP method, or `TCP` for a socket.
                 url:
                     type: string
                     description: The URL without its query or credentials.
@@ -2904,7 +2908,7 @@ components:
                     format: uint32
                 durationMs:
                     type: number
-                    description: The time until the reply's headers, or until the failure.
+                    description: The time until the reply's headers, or until the failure. For a socket, how long it was open.
                     format: double
                 redirects:
                     type: integer
@@ -2916,6 +2920,14 @@ components:
                 error:
                     type: string
                     description: Why there was no reply.
+                sentBytes:
+                    type: number
+                    description: For a socket, the bytes that were sent, with those of TLS.
+                    format: double
+                receivedBytes:
+                    type: number
+                    description: For a socket, the bytes that were received.
+                    format: double
             description: OutboundCall is one call through a grant.
         PrefixGrant:
             type: object
@@ -3551,6 +3563,15 @@ components:
                     description: The wall clock of all its invocations together.
                     format: double
             description: StatsBucket sums up the invocations that ended in one stretch of time.
+        TcpGrant:
+            type: object
+            properties:
+                hosts:
+                    type: array
+                    items:
+                        type: string
+                    description: '`db.example.com:5432`, or `*.example.com:5432` (which covers the apex). The port is required.'
+            description: TcpGrant allows sockets to listed hosts. A socket names no grant, and may use any that lists its host.
         Tenant:
             type: object
             properties:
@@ -3566,7 +3587,7 @@ components:
                     type: array
                     items:
                         type: string
-                    description: Private or special addresses that its grants may reach, as CIDR blocks or single addresses.
+                    description: Private or special addresses that its `httpOut` grants may reach, as CIDR blocks or single addresses.
                 quotas:
                     allOf:
                         - $ref: '#/components/schemas/Quotas'
@@ -3620,6 +3641,11 @@ components:
                     items:
                         type: string
                     description: If set, the only hosts that its mounts' own grants may list, written as those are.
+                tcpAllow:
+                    type: array
+                    items:
+                        type: string
+                    description: What `egress_allow` is for HTTP, for its `tcp` grants. On port 25 a public address must be listed too.
                 breakerScope:
                     type: string
                     description: |-

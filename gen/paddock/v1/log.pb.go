@@ -7,13 +7,12 @@
 package paddockv1
 
 import (
-	reflect "reflect"
-	sync "sync"
-	unsafe "unsafe"
-
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
+	reflect "reflect"
+	sync "sync"
+	unsafe "unsafe"
 )
 
 const (
@@ -211,20 +210,24 @@ type OutboundCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The grant's name as the handler spelled it.
 	Grant string `protobuf:"bytes,1,opt,name=grant,proto3" json:"grant,omitempty"`
-	// The HTTP method.
+	// The HTTP method, or `TCP` for a socket.
 	Method string `protobuf:"bytes,2,opt,name=method,proto3" json:"method,omitempty"`
 	// The URL without its query or credentials.
 	Url string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
 	// The reply's status, or 0 if there was none.
 	Status uint32 `protobuf:"varint,4,opt,name=status,proto3" json:"status,omitempty"`
-	// The time until the reply's headers, or until the failure.
+	// The time until the reply's headers, or until the failure. For a socket, how long it was open.
 	DurationMs float64 `protobuf:"fixed64,5,opt,name=duration_ms,json=durationMs,proto3" json:"duration_ms,omitempty"`
 	// The redirects that were followed.
 	Redirects uint32 `protobuf:"varint,6,opt,name=redirects,proto3" json:"redirects,omitempty"`
 	// The `code` of the refusal, if Paddock refused the call.
 	Code string `protobuf:"bytes,7,opt,name=code,proto3" json:"code,omitempty"`
 	// Why there was no reply.
-	Error         string `protobuf:"bytes,8,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,8,opt,name=error,proto3" json:"error,omitempty"`
+	// For a socket, the bytes that were sent, with those of TLS.
+	SentBytes float64 `protobuf:"fixed64,30,opt,name=sent_bytes,json=sentBytes,proto3" json:"sent_bytes,omitempty"`
+	// For a socket, the bytes that were received.
+	ReceivedBytes float64 `protobuf:"fixed64,31,opt,name=received_bytes,json=receivedBytes,proto3" json:"received_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -313,6 +316,20 @@ func (x *OutboundCall) GetError() string {
 		return x.Error
 	}
 	return ""
+}
+
+func (x *OutboundCall) GetSentBytes() float64 {
+	if x != nil {
+		return x.SentBytes
+	}
+	return 0
+}
+
+func (x *OutboundCall) GetReceivedBytes() float64 {
+	if x != nil {
+		return x.ReceivedBytes
+	}
+	return 0
 }
 
 // StatsBucket sums up the invocations that ended in one stretch of time.
@@ -420,7 +437,7 @@ const file_paddock_v1_log_proto_rawDesc = "" +
 	"\x0eparent_span_id\x18\r \x01(\tR\fparentSpanId\x124\n" +
 	"\boutbound\x18\x0e \x01(\v2\x18.paddock.v1.OutboundCallR\boutbound\x12\x15\n" +
 	"\x06job_id\x18\x0f \x01(\tR\x05jobId\x12\x1a\n" +
-	"\brecorded\x18( \x01(\bR\brecorded\"\xcf\x01\n" +
+	"\brecorded\x18( \x01(\bR\brecorded\"\x95\x02\n" +
 	"\fOutboundCall\x12\x14\n" +
 	"\x05grant\x18\x01 \x01(\tR\x05grant\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x10\n" +
@@ -430,7 +447,10 @@ const file_paddock_v1_log_proto_rawDesc = "" +
 	"durationMs\x12\x1c\n" +
 	"\tredirects\x18\x06 \x01(\rR\tredirects\x12\x12\n" +
 	"\x04code\x18\a \x01(\tR\x04code\x12\x14\n" +
-	"\x05error\x18\b \x01(\tR\x05error\"\xba\x02\n" +
+	"\x05error\x18\b \x01(\tR\x05error\x12\x1d\n" +
+	"\n" +
+	"sent_bytes\x18\x1e \x01(\x01R\tsentBytes\x12%\n" +
+	"\x0ereceived_bytes\x18\x1f \x01(\x01R\rreceivedBytes\"\xba\x02\n" +
 	"\vStatsBucket\x129\n" +
 	"\n" +
 	"start_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12\x1a\n" +

@@ -7,16 +7,15 @@
 package paddockv1
 
 import (
-	reflect "reflect"
-	sync "sync"
-	unsafe "unsafe"
-
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
+	reflect "reflect"
+	sync "sync"
+	unsafe "unsafe"
 )
 
 const (
@@ -523,6 +522,7 @@ type Grant struct {
 	//
 	//	*Grant_HttpOut
 	//	*Grant_Prefix
+	//	*Grant_Tcp
 	Kind          isGrant_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -583,6 +583,15 @@ func (x *Grant) GetPrefix() *PrefixGrant {
 	return nil
 }
 
+func (x *Grant) GetTcp() *TcpGrant {
+	if x != nil {
+		if x, ok := x.Kind.(*Grant_Tcp); ok {
+			return x.Tcp
+		}
+	}
+	return nil
+}
+
 type isGrant_Kind interface {
 	isGrant_Kind()
 }
@@ -597,9 +606,16 @@ type Grant_Prefix struct {
 	Prefix *PrefixGrant `protobuf:"bytes,2,opt,name=prefix,proto3,oneof"`
 }
 
+type Grant_Tcp struct {
+	// Sockets to hosts on the network.
+	Tcp *TcpGrant `protobuf:"bytes,30,opt,name=tcp,proto3,oneof"`
+}
+
 func (*Grant_HttpOut) isGrant_Kind() {}
 
 func (*Grant_Prefix) isGrant_Kind() {}
+
+func (*Grant_Tcp) isGrant_Kind() {}
 
 // HttpOutGrant allows HTTP and HTTPS calls to listed hosts. Each redirect hop is checked again.
 type HttpOutGrant struct {
@@ -657,6 +673,52 @@ func (x *HttpOutGrant) GetInject() *Inject {
 	return nil
 }
 
+// TcpGrant allows sockets to listed hosts. A socket names no grant, and may use any that lists its host.
+type TcpGrant struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `db.example.com:5432`, or `*.example.com:5432` (which covers the apex). The port is required.
+	Hosts         []string `protobuf:"bytes,1,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TcpGrant) Reset() {
+	*x = TcpGrant{}
+	mi := &file_paddock_v1_mount_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TcpGrant) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TcpGrant) ProtoMessage() {}
+
+func (x *TcpGrant) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_mount_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TcpGrant.ProtoReflect.Descriptor instead.
+func (*TcpGrant) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *TcpGrant) GetHosts() []string {
+	if x != nil {
+		return x.Hosts
+	}
+	return nil
+}
+
 // Inject sets a header to a secret, over HTTPS or to an address that the operator listed.
 type Inject struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -672,7 +734,7 @@ type Inject struct {
 
 func (x *Inject) Reset() {
 	*x = Inject{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[7]
+	mi := &file_paddock_v1_mount_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -684,7 +746,7 @@ func (x *Inject) String() string {
 func (*Inject) ProtoMessage() {}
 
 func (x *Inject) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[7]
+	mi := &file_paddock_v1_mount_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -697,7 +759,7 @@ func (x *Inject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Inject.ProtoReflect.Descriptor instead.
 func (*Inject) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{7}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Inject) GetHeader() string {
@@ -732,7 +794,7 @@ type PrefixGrant struct {
 
 func (x *PrefixGrant) Reset() {
 	*x = PrefixGrant{}
-	mi := &file_paddock_v1_mount_proto_msgTypes[8]
+	mi := &file_paddock_v1_mount_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -744,7 +806,7 @@ func (x *PrefixGrant) String() string {
 func (*PrefixGrant) ProtoMessage() {}
 
 func (x *PrefixGrant) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_proto_msgTypes[8]
+	mi := &file_paddock_v1_mount_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -757,7 +819,7 @@ func (x *PrefixGrant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PrefixGrant.ProtoReflect.Descriptor instead.
 func (*PrefixGrant) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{8}
+	return file_paddock_v1_mount_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PrefixGrant) GetPath() string {
@@ -826,14 +888,17 @@ const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\x0f_max_backoff_ms\"M\n" +
 	"\x04Cors\x12#\n" +
 	"\aorigins\x18\x01 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\x80\x02R\aorigins\x12 \n" +
-	"\vcredentials\x18\x02 \x01(\bR\vcredentials\"\x80\x01\n" +
+	"\vcredentials\x18\x02 \x01(\bR\vcredentials\"\xaa\x01\n" +
 	"\x05Grant\x125\n" +
 	"\bhttp_out\x18\x01 \x01(\v2\x18.paddock.v1.HttpOutGrantH\x00R\ahttpOut\x121\n" +
-	"\x06prefix\x18\x02 \x01(\v2\x17.paddock.v1.PrefixGrantH\x00R\x06prefixB\r\n" +
+	"\x06prefix\x18\x02 \x01(\v2\x17.paddock.v1.PrefixGrantH\x00R\x06prefix\x12(\n" +
+	"\x03tcp\x18\x1e \x01(\v2\x14.paddock.v1.TcpGrantH\x00R\x03tcpB\r\n" +
 	"\x04kind\x12\x05\xbaH\x02\b\x01\"]\n" +
 	"\fHttpOutGrant\x12!\n" +
 	"\x05hosts\x18\x01 \x03(\tB\v\xbaH\b\x92\x01\x05\b\x01\x10\xe8\aR\x05hosts\x12*\n" +
-	"\x06inject\x18\x02 \x01(\v2\x12.paddock.v1.InjectR\x06inject\"\x94\x01\n" +
+	"\x06inject\x18\x02 \x01(\v2\x12.paddock.v1.InjectR\x06inject\"-\n" +
+	"\bTcpGrant\x12!\n" +
+	"\x05hosts\x18\x01 \x03(\tB\v\xbaH\b\x92\x01\x05\b\x01\x10\xe8\aR\x05hosts\"\x94\x01\n" +
 	"\x06Inject\x12#\n" +
 	"\x06header\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x06header\x12 \n" +
 	"\x06prefix\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x06prefix\x12C\n" +
@@ -857,7 +922,7 @@ func file_paddock_v1_mount_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_mount_proto_rawDescData
 }
 
-var file_paddock_v1_mount_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_paddock_v1_mount_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_paddock_v1_mount_proto_goTypes = []any{
 	(*Mount)(nil),                 // 0: paddock.v1.Mount
 	(*Canary)(nil),                // 1: paddock.v1.Canary
@@ -866,36 +931,38 @@ var file_paddock_v1_mount_proto_goTypes = []any{
 	(*Cors)(nil),                  // 4: paddock.v1.Cors
 	(*Grant)(nil),                 // 5: paddock.v1.Grant
 	(*HttpOutGrant)(nil),          // 6: paddock.v1.HttpOutGrant
-	(*Inject)(nil),                // 7: paddock.v1.Inject
-	(*PrefixGrant)(nil),           // 8: paddock.v1.PrefixGrant
-	nil,                           // 9: paddock.v1.Mount.SecretsEntry
-	nil,                           // 10: paddock.v1.Mount.GrantsEntry
-	(*structpb.Struct)(nil),       // 11: google.protobuf.Struct
-	(*Limits)(nil),                // 12: paddock.v1.Limits
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*TcpGrant)(nil),              // 7: paddock.v1.TcpGrant
+	(*Inject)(nil),                // 8: paddock.v1.Inject
+	(*PrefixGrant)(nil),           // 9: paddock.v1.PrefixGrant
+	nil,                           // 10: paddock.v1.Mount.SecretsEntry
+	nil,                           // 11: paddock.v1.Mount.GrantsEntry
+	(*structpb.Struct)(nil),       // 12: google.protobuf.Struct
+	(*Limits)(nil),                // 13: paddock.v1.Limits
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
 }
 var file_paddock_v1_mount_proto_depIdxs = []int32{
-	11, // 0: paddock.v1.Mount.config:type_name -> google.protobuf.Struct
-	9,  // 1: paddock.v1.Mount.secrets:type_name -> paddock.v1.Mount.SecretsEntry
+	12, // 0: paddock.v1.Mount.config:type_name -> google.protobuf.Struct
+	10, // 1: paddock.v1.Mount.secrets:type_name -> paddock.v1.Mount.SecretsEntry
 	4,  // 2: paddock.v1.Mount.cors:type_name -> paddock.v1.Cors
-	12, // 3: paddock.v1.Mount.limits:type_name -> paddock.v1.Limits
-	10, // 4: paddock.v1.Mount.grants:type_name -> paddock.v1.Mount.GrantsEntry
-	12, // 5: paddock.v1.Mount.effective_limits:type_name -> paddock.v1.Limits
-	13, // 6: paddock.v1.Mount.create_time:type_name -> google.protobuf.Timestamp
-	13, // 7: paddock.v1.Mount.update_time:type_name -> google.protobuf.Timestamp
+	13, // 3: paddock.v1.Mount.limits:type_name -> paddock.v1.Limits
+	11, // 4: paddock.v1.Mount.grants:type_name -> paddock.v1.Mount.GrantsEntry
+	13, // 5: paddock.v1.Mount.effective_limits:type_name -> paddock.v1.Limits
+	14, // 6: paddock.v1.Mount.create_time:type_name -> google.protobuf.Timestamp
+	14, // 7: paddock.v1.Mount.update_time:type_name -> google.protobuf.Timestamp
 	3,  // 8: paddock.v1.Mount.retry:type_name -> paddock.v1.Retry
 	2,  // 9: paddock.v1.Mount.schedules:type_name -> paddock.v1.Schedule
 	1,  // 10: paddock.v1.Mount.canary:type_name -> paddock.v1.Canary
-	13, // 11: paddock.v1.Schedule.next_run_time:type_name -> google.protobuf.Timestamp
+	14, // 11: paddock.v1.Schedule.next_run_time:type_name -> google.protobuf.Timestamp
 	6,  // 12: paddock.v1.Grant.http_out:type_name -> paddock.v1.HttpOutGrant
-	8,  // 13: paddock.v1.Grant.prefix:type_name -> paddock.v1.PrefixGrant
-	7,  // 14: paddock.v1.HttpOutGrant.inject:type_name -> paddock.v1.Inject
-	5,  // 15: paddock.v1.Mount.GrantsEntry.value:type_name -> paddock.v1.Grant
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	9,  // 13: paddock.v1.Grant.prefix:type_name -> paddock.v1.PrefixGrant
+	7,  // 14: paddock.v1.Grant.tcp:type_name -> paddock.v1.TcpGrant
+	8,  // 15: paddock.v1.HttpOutGrant.inject:type_name -> paddock.v1.Inject
+	5,  // 16: paddock.v1.Mount.GrantsEntry.value:type_name -> paddock.v1.Grant
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_mount_proto_init() }
@@ -909,6 +976,7 @@ func file_paddock_v1_mount_proto_init() {
 	file_paddock_v1_mount_proto_msgTypes[5].OneofWrappers = []any{
 		(*Grant_HttpOut)(nil),
 		(*Grant_Prefix)(nil),
+		(*Grant_Tcp)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -916,7 +984,7 @@ func file_paddock_v1_mount_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_mount_proto_rawDesc), len(file_paddock_v1_mount_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -31,7 +31,7 @@ type Tenant struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Limits higher or lower than the server's flags.
 	Limits *Limits `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"`
-	// Private or special addresses that its grants may reach, as CIDR blocks or single addresses.
+	// Private or special addresses that its `httpOut` grants may reach, as CIDR blocks or single addresses.
 	EgressAllow []string `protobuf:"bytes,3,rep,name=egress_allow,json=egressAllow,proto3" json:"egress_allow,omitempty"`
 	// Quotas higher or lower than the server's flags.
 	Quotas *Quotas `protobuf:"bytes,4,opt,name=quotas,proto3" json:"quotas,omitempty"`
@@ -56,6 +56,8 @@ type Tenant struct {
 	Grants map[string]*Grant `protobuf:"bytes,13,rep,name=grants,proto3" json:"grants,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// If set, the only hosts that its mounts' own grants may list, written as those are.
 	HostsAllow []string `protobuf:"bytes,14,rep,name=hosts_allow,json=hostsAllow,proto3" json:"hosts_allow,omitempty"`
+	// What `egress_allow` is for HTTP, for its `tcp` grants. On port 25 a public address must be listed too.
+	TcpAllow []string `protobuf:"bytes,30,rep,name=tcp_allow,json=tcpAllow,proto3" json:"tcp_allow,omitempty"`
 	// `tenant` (the default) has one breaker for all its code. `mount` has one for each mount, and one for the code that
 	// runs without a mount. The tenant's then opens when 8 of those are open.
 	BreakerScope  string `protobuf:"bytes,15,opt,name=breaker_scope,json=breakerScope,proto3" json:"breaker_scope,omitempty"`
@@ -187,6 +189,13 @@ func (x *Tenant) GetGrants() map[string]*Grant {
 func (x *Tenant) GetHostsAllow() []string {
 	if x != nil {
 		return x.HostsAllow
+	}
+	return nil
+}
+
+func (x *Tenant) GetTcpAllow() []string {
+	if x != nil {
+		return x.TcpAllow
 	}
 	return nil
 }
@@ -340,7 +349,7 @@ var File_paddock_v1_tenant_proto protoreflect.FileDescriptor
 const file_paddock_v1_tenant_proto_rawDesc = "" +
 	"\n" +
 	"\x17paddock/v1/tenant.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x16paddock/v1/mount.proto\"\xe7\x06\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\x1a\x16paddock/v1/mount.proto\"\x8f\a\n" +
 	"\x06Tenant\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04name\x12*\n" +
 	"\x06limits\x18\x02 \x01(\v2\x12.paddock.v1.LimitsR\x06limits\x12,\n" +
@@ -361,7 +370,8 @@ const file_paddock_v1_tenant_proto_rawDesc = "" +
 	"updateTime\x12J\n" +
 	"\x06grants\x18\r \x03(\v2\x1e.paddock.v1.Tenant.GrantsEntryB\x12\xbaH\x0f\x9a\x01\f\x10\x80\x02\"\ar\x05\x10\x01\x18\x80\x01R\x06grants\x12*\n" +
 	"\vhosts_allow\x18\x0e \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\n" +
-	"hostsAllow\x12<\n" +
+	"hostsAllow\x12&\n" +
+	"\ttcp_allow\x18\x1e \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\x80\x02R\btcpAllow\x12<\n" +
 	"\rbreaker_scope\x18\x0f \x01(\tB\x17\xbaH\x14\xd8\x01\x01r\x0fR\x06tenantR\x05mountR\fbreakerScope\x1aL\n" +
 	"\vGrantsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +

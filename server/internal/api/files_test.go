@@ -55,12 +55,12 @@ func TestSeveralFiles(t *testing.T) {
 	assert.Equal(t, n.Deploy("app", "export default () => 1"), single)
 
 	for text, want := range map[string]string{
-		"\nconst = 1":                    "SyntaxError",
-		"\nthrow new Error('late')":      "late",
-		"\nimport './Index'":             "same letter case.*b.ts",
+		"\nconst = 1":                          "SyntaxError",
+		"\nthrow new Error('late')":            "late",
+		"\nimport './Index'":                   "same letter case.*b.ts",
 		"\nimport { no } from '../../b'; no()": `No matching export in "b.ts"`,
-		"\nimport '../../../go.mod'":     "cannot import",
-		"\nimport '/etc/hostname'":       "cannot import",
+		"\nimport '../../../go.mod'":           "cannot import",
+		"\nimport '/etc/hostname'":             "cannot import",
 	} {
 		files["src/lib/index.ts"] = "export const a = 1;" + text
 		_, err := deployFiles(t, n.Client, "src/main.ts", files)

@@ -134,7 +134,7 @@ func plainWords(violation *protovalidate.Violation) string {
 	case violation.Proto.GetRuleId() == "string.pattern" && violation.RuleValue.String() == namePattern:
 		return "must be 1 to 63 lower-case letters, digits and hyphens, with no hyphen at either end"
 	case strings.HasSuffix(field, "].kind"):
-		return "a grant is either httpOut or prefix"
+		return "a grant is one of httpOut, tcp and prefix"
 	}
 	return message
 }

@@ -42,6 +42,8 @@ func (e *Error) Error() string { return "bundle error: " + e.Text }
 type Options struct {
 	// IsProvided, if set, says whether the server offers a package. It is asked of those that are not installed.
 	IsProvided func(name string) bool
+	// Node takes packages' builds for Node, and gives the bundle Node's globals.
+	Node bool
 }
 
 // Build bundles a script with its imports and a source map, or reads a Wasm module. Paths in the
@@ -67,6 +69,9 @@ func Build(entry string, options Options) (Bundle, error) {
 
 	files := new(ownFiles)
 	build := buildOptions(entry, filepath.Dir(entry), files)
+	if options.Node {
+		forNode(&build)
+	}
 	if options.IsProvided != nil {
 		build.Plugins = append(build.Plugins, api.Plugin{Name: "provided", Setup: func(b api.PluginBuild) { leaveProvided(b, options.IsProvided) }})
 	}
@@ -88,7 +93,7 @@ func buildOptions(entry, folder string, files *ownFiles) api.BuildOptions {
 		Define: map[string]string{"process.env.NODE_ENV": "process.env.NODE_ENV"},
 		Loader: textLoaders(),
 		Plugins: []api.Plugin{
-			{Name: "node", Setup: resolveNodeModules}, {Name: "kinds", Setup: refuseOtherFiles}, {Name: "files", Setup: files.setup},
+			{Name: "node", Setup: resolveBuiltins}, {Name: "kinds", Setup: refuseOtherFiles}, {Name: "files", Setup: files.setup},
 		},
 	}
 }

@@ -32,6 +32,10 @@ func refuseOtherFiles(build api.PluginBuild) {
 		if isCode || slices.Contains(filekinds.Text, extension) || args.With["type"] != "" || extension == ".css" {
 			return api.OnLoadResult{}, nil
 		}
+		// There is no file behind what a package's "browser" map has switched off, such as "./util.inspect".
+		if _, err := os.Stat(args.Path); err != nil {
+			return api.OnLoadResult{}, nil //nolint:nilerr // esbuild makes an empty module of it
+		}
 		return api.OnLoadResult{Errors: []api.Message{{
 			Text: fmt.Sprintf("cannot import %s, which is a %s file", filepath.Base(args.Path), extension),
 			Detail: "A handler can import JavaScript, TypeScript, JSON and Wasm, and as text the files that end in " +

@@ -64,9 +64,7 @@ func leaveProvided(build api.PluginBuild, isProvided func(name string) bool) {
 		if args.PluginData != nil || args.Kind == api.ResolveEntryPoint || inPackage(args.Importer) {
 			return api.OnResolveResult{}, nil
 		}
-		installed := build.Resolve(args.Path, api.ResolveOptions{
-			Importer: args.Importer, ResolveDir: args.ResolveDir, Kind: args.Kind, PluginData: probe{},
-		})
+		installed := resolveAgain(build, args, probe{})
 		if len(installed.Errors) == 0 || !isProvided(PackageOf(args.Path)) {
 			return api.OnResolveResult{}, nil
 		}

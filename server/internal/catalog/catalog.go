@@ -29,11 +29,11 @@ const DefaultTenant = "default"
 type Config struct {
 	Store *store.Store
 	Vault *vault.Vault
-	// Limits and Quotas have every field set. Tenants inherit them, and add to Guard.
-	Limits *pb.Limits
-	Quotas *pb.Quotas
-	Guard  egress.Guard
-	Logger *slog.Logger
+	// Limits and Quotas have every field set. Tenants inherit them, and add to the guards.
+	Limits             *pb.Limits
+	Quotas             *pb.Quotas
+	Guard, SocketGuard egress.Guard
+	Logger             *slog.Logger
 }
 
 // Catalog is safe for concurrent use. What it returns is a snapshot, and must not be changed.

@@ -85,17 +85,24 @@ func stampTenant(name string, sent, old *pb.Tenant) *pb.Tenant {
 	now := timestamppb.Now()
 	return &pb.Tenant{
 		Name: name, Limits: sent.GetLimits(), Quotas: sent.GetQuotas(), EgressAllow: sent.GetEgressAllow(),
-		Grants: sent.GetGrants(), HostsAllow: sent.GetHostsAllow(), BreakerScope: sent.GetBreakerScope(),
+		Grants: sent.GetGrants(), HostsAllow: sent.GetHostsAllow(), TcpAllow: sent.GetTcpAllow(), BreakerScope: sent.GetBreakerScope(),
 		Etag: newID(), CreateTime: cmp.Or(old.GetCreateTime(), now), UpdateTime: now,
 	}
 }
 
+func checkGuard(field string, entries []string) error {
+	for i, entry := range entries {
+		if _, err := egress.ParseGuard([]string{entry}); err != nil {
+			return problem.Invalid(fmt.Sprintf("%s[%d]", field, i), "%v", err)
+		}
+	}
+	return nil
+}
+
 // PutTenant creates a tenant, or unless createOnly is set replaces its settings.
 func (c *Catalog) PutTenant(ctx context.Context, name string, sent *pb.Tenant, createOnly bool) (*Tenant, error) {
-	for i, entry := range sent.GetEgressAllow() {
-		if _, err := egress.ParseGuard([]string{entry}); err != nil {
-			return nil, problem.Invalid(fmt.Sprintf("egressAllow[%d]", i), "%v", err)
-		}
+	if err := cmp.Or(checkGuard("egressAllow", sent.GetEgressAllow()), checkGuard("tcpAllow", sent.GetTcpAllow())); err != nil {
+		return nil, err
 	}
 	t, err := c.change(ctx, name, func(change *store.Change, t *Tenant) error {
 		var old *pb.Tenant

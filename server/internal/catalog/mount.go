@@ -38,7 +38,7 @@ type Mount struct {
 	// Secrets are the handler's. Masker hides them, and those that grants inject.
 	Secrets map[string]string
 	Masker  *mask.Masker
-	// Version changes with every write of the mount or of a secret that it uses.
+	// Version changes with every write of the mount, of its tenant, or of a secret that it uses.
 	Version string
 	// Bare marks code that is run by ref or once, and so has no state.
 	Bare bool
@@ -69,8 +69,9 @@ func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 		settings.Reuse, settings.RealTime = true, true
 	}
 
-	// An evaluated module has seen its secrets, so a change of any of them changes the version.
-	m.Version = settings.Name + " " + settings.Etag
+	// An evaluated module has seen its secrets, so a change of any of them changes the version. So does one
+	// of the tenant's settings, which may forbid the sockets that the module has open.
+	m.Version = settings.Name + " " + settings.Etag + " " + t.Given.version
 	var secrets []*Secret
 	secretBytes := 0
 	useSecret := func(name string) (string, bool) {

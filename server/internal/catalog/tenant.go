@@ -24,12 +24,12 @@ type Tenant struct {
 	ID       int64
 	Name     string
 	Settings *pb.Tenant
-	// Limits, Quotas and Guard are those in force.
-	Limits  *pb.Limits
-	Quotas  *pb.Quotas
-	Guard   egress.Guard
-	Breaker breaker.Shared
-	Given   Given
+	// Limits, Quotas and the guards are those in force. Guard is for HTTP alone.
+	Limits             *pb.Limits
+	Quotas             *pb.Quotas
+	Guard, SocketGuard egress.Guard
+	Breaker            breaker.Shared
+	Given              Given
 	// Code is by ref, Tokens by id, and the others by name.
 	Code    map[string]*pb.Code
 	Mounts  map[string]*Mount
@@ -52,13 +52,14 @@ type Token struct {
 // changes of all tenants wait for it.
 func (c *Catalog) build(stored *store.Tenant) *Tenant {
 	settings, old := stored.Settings, cmp.Or(c.ByID(stored.ID), &Tenant{})
-	own, _ := egress.ParseGuard(settings.EgressAllow) // checked when it was put
+	own, _ := egress.ParseGuard(settings.EgressAllow)     // checked when it was put
+	ownSockets, _ := egress.ParseGuard(settings.TcpAllow) // likewise
 	t := &Tenant{
 		ID: stored.ID, Name: settings.Name, Settings: settings, Breaker: stored.Breaker, revision: stored.Revision,
 		Limits: limits.Inherit(c.config.Limits, settings.Limits),
 		Quotas: limits.Inherit(c.config.Quotas, settings.Quotas),
-		Guard:  slices.Concat(c.config.Guard, own),
-		Code:   map[string]*pb.Code{}, Tokens: map[string]*Token{}, Secrets: map[string]*Secret{},
+		Guard:  slices.Concat(c.config.Guard, own), SocketGuard: slices.Concat(c.config.SocketGuard, ownSockets),
+		Code: map[string]*pb.Code{}, Tokens: map[string]*Token{}, Secrets: map[string]*Secret{},
 		Mounts: map[string]*Mount{}, routes: map[string]*Mount{}, decoded: stored.Decoded,
 	}
 	for _, code := range stored.Code {

@@ -23,8 +23,14 @@ type deployCommand struct {
 	SkipEvaluation bool   `help:"Only parse the module, for one that needs its mount's config at top level."`
 
 	Canary *float64 `env:"-" help:"Send it only this share of the requests of --mount, or of the mount --name." placeholder:"PERCENT"`
+	bundleFlags
 	mountFlags
 	clientFlags
+}
+
+// bundleFlags are those of the commands that bundle.
+type bundleFlags struct {
+	Node bool `help:"Take packages' builds for Node, and give the code Node's globals."`
 }
 
 func (d *deployCommand) Run(ctx context.Context) error {
@@ -32,7 +38,7 @@ func (d *deployCommand) Run(ctx context.Context) error {
 		return errors.New("--access, --allow, --config, --secret, --reuse and the like are settings of a mount: add --mount PATH")
 	}
 	// A fault in the files is told without a server, which is asked only about packages that are not installed.
-	built, err := bundle.Build(d.File, bundle.Options{IsProvided: func(name string) bool {
+	built, err := bundle.Build(d.File, bundle.Options{Node: d.Node, IsProvided: func(name string) bool {
 		c, err := d.connect(ctx)
 		return err == nil && c.offers(ctx)(name)
 	}})

@@ -15,10 +15,11 @@ import (
 
 type devCommand struct {
 	File   string            `arg:"" type:"existingfile" help:"A .js or .ts entry, or a .wasm module." predictor:"file"`
-	Allow  []string          `help:"Let fetch reach this host, also one on this machine." placeholder:"HOST" group:"Mount"`
+	Allow  []string          `help:"Let fetch reach a host, or sockets tcp://NAME:PORT, also a local one." placeholder:"HOST" group:"Mount"`
 	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
 	Secret []string          `help:"Hand the handler this environment variable as a secret." placeholder:"KEY" group:"Mount"`
 	Cron   []string          `env:"-" sep:"none" help:"Add a schedule, which Enter fires at once." placeholder:"CRON" group:"Mount"`
+	bundleFlags
 	instanceFlags
 	Server serveFlags `embed:""`
 }
@@ -72,7 +73,7 @@ func (d *devCommand) develop(ctx context.Context, n *node.Node) error {
 		})
 	}()
 	return watch(ctx, func() (inputs []string, ok bool) {
-		built, err := bundle.Build(d.File, bundle.Options{IsProvided: c.offers(ctx)})
+		built, err := bundle.Build(d.File, bundle.Options{Node: d.Node, IsProvided: c.offers(ctx)})
 		var deployed *paddockv1.DeployResponse
 		if err == nil {
 			deployed, _, err = deploy.deploy(ctx, c, built)

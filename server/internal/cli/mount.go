@@ -19,7 +19,7 @@ import (
 // mountFlags are the settings that deploy, dev and mount put can all add to a mount.
 type mountFlags struct {
 	Access string            `help:"Who may call it: token (a new mount's default), public or internal." group:"Mount"`
-	Allow  []string          `help:"Let fetch reach this host: NAME, *.NAME or NAME:PORT." placeholder:"HOST" group:"Mount"`
+	Allow  []string          `help:"Let fetch reach NAME, *.NAME or NAME:PORT, or sockets tcp://NAME:PORT." placeholder:"HOST" group:"Mount"`
 	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
 	Secret map[string]string `help:"Hand the handler a secret under this key." placeholder:"KEY=SECRET" group:"Mount"`
 	Record string            `help:"Which invocations to record for replay: off, failures or all." group:"Mount"`
@@ -65,19 +65,38 @@ func (f *mountFlags) apply(mount *paddockv1.Mount) error {
 			mount.Schedules = append(mount.Schedules, &paddockv1.Schedule{Cron: cron})
 		}
 	}
-	if len(f.Allow) == 0 {
-		return nil
-	}
-	if mount.GetGrants()["fetch"].GetPrefix() != nil {
-		return fmt.Errorf("--allow adds to the grant \"fetch\", which in mount %q is a prefix grant", mount.GetName())
-	}
-	out := cmp.Or(mount.GetGrants()["fetch"].GetHttpOut(), &paddockv1.HttpOutGrant{})
 	for _, host := range f.Allow {
-		if !slices.Contains(out.GetHosts(), host) {
-			out.Hosts = append(out.Hosts, host)
+		if err := allow(mount, host); err != nil {
+			return err
 		}
 	}
-	mount.Grants = merged(mount.GetGrants(), map[string]*paddockv1.Grant{"fetch": {Kind: &paddockv1.Grant_HttpOut{HttpOut: out}}})
+	return nil
+}
+
+// socketScheme marks a host of --allow that is for sockets.
+const socketScheme = "tcp://"
+
+// allow adds a host to the grant "fetch", or to the grant "tcp".
+func allow(mount *paddockv1.Mount, host string) error {
+	empty := &paddockv1.Grant{Kind: &paddockv1.Grant_HttpOut{HttpOut: &paddockv1.HttpOutGrant{}}}
+	name := "fetch"
+	host, isSocket := strings.CutPrefix(host, socketScheme)
+	if isSocket {
+		name, empty.Kind = "tcp", &paddockv1.Grant_Tcp{Tcp: &paddockv1.TcpGrant{}}
+	}
+	mount.Grants = merged(map[string]*paddockv1.Grant{name: empty}, mount.GetGrants())
+	var hosts *[]string
+	switch grant := mount.GetGrants()[name]; {
+	case isSocket && grant.GetTcp() != nil:
+		hosts = &grant.GetTcp().Hosts
+	case !isSocket && grant.GetHttpOut() != nil:
+		hosts = &grant.GetHttpOut().Hosts
+	default:
+		return fmt.Errorf("--allow adds to the grant %q, which in mount %q is of another kind", name, mount.GetName())
+	}
+	if !slices.Contains(*hosts, host) {
+		*hosts = append(*hosts, host)
+	}
 	return nil
 }
 

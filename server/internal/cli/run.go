@@ -19,13 +19,14 @@ import (
 type runCommand struct {
 	File string `arg:"" help:"A .js or .ts entry, which is bundled with its imports, or - for stdin." predictor:"file"`
 
-	Allow    []string          `help:"Let fetch reach this host: NAME, *.NAME or NAME:PORT." placeholder:"HOST"`
+	Allow    []string          `help:"Let fetch reach NAME, *.NAME or NAME:PORT, or sockets tcp://NAME:PORT." placeholder:"HOST"`
 	Config   map[string]string `help:"Set a string in the config and in process.env." placeholder:"KEY=VALUE" mapsep:"none"`
 	Secret   map[string]string `help:"Hand the code a stored secret under this key." placeholder:"KEY=SECRET"`
 	Limit    map[string]string `help:"Lower a limit, such as wall_clock_ms=2s." placeholder:"NAME=VALUE"`
 	RealTime bool              `help:"Make timers wait."`
 	Path     string            `default:"/" help:"The path and query that a handler sees."`
 	Modules  string            `help:"With no server: the folder of packages that the code may import." placeholder:"DIR"`
+	bundleFlags
 	requestFlags
 	clientFlags
 }
@@ -98,7 +99,7 @@ func (r *runCommand) source() (filename string, source []byte, err error) {
 		return "stdin.ts", source, err
 	}
 	// If the server lacks a package too, it says which ones it has.
-	built, err := bundle.Build(r.File, bundle.Options{IsProvided: func(string) bool { return true }})
+	built, err := bundle.Build(r.File, bundle.Options{Node: r.Node, IsProvided: func(string) bool { return true }})
 	if bytes.HasPrefix(built.Content, []byte("\x00asm")) {
 		err = errors.New("only JavaScript and TypeScript can be run once: deploy a Wasm module, or try it with `paddock dev`")
 	}

@@ -57,7 +57,8 @@ type tenantPut struct {
 	Limit map[string]string `help:"Set a limit, as in memory_bytes=64MiB. No value inherits again." placeholder:"LIMIT=VALUE"`
 	Quota map[string]string `help:"Set a quota, as in stored_code_bytes=2GiB. No value inherits again." placeholder:"QUOTA=VALUE"`
 
-	EgressAllow []string `help:"All private addresses that it may reach, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
+	EgressAllow []string `help:"All private addresses that its calls may reach, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
+	TCPAllow    []string `help:"All private addresses that its sockets may reach, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_TCP_ALLOW"`
 	HostsAllow  []string `help:"All hosts that its own grants may list, or '' for any." placeholder:"HOST" env:"-"`
 
 	BreakerScope string `env:"-" help:"tenant for one breaker, or mount for one for each mount." placeholder:"SCOPE"`
@@ -77,6 +78,7 @@ func (t *tenantPut) Run(ctx context.Context) error {
 			return err
 		}
 		settings.EgressAllow = replaced(settings.GetEgressAllow(), t.EgressAllow)
+		settings.TcpAllow = replaced(settings.GetTcpAllow(), t.TCPAllow)
 		settings.HostsAllow = replaced(settings.GetHostsAllow(), t.HostsAllow)
 		settings.BreakerScope = cmp.Or(t.BreakerScope, settings.GetBreakerScope())
 		put, err := c.Tenants.PutTenant(ctx, &paddockv1.PutTenantRequest{Tenant: t.Name, Settings: settings, CreateOnly: t.CreateOnly})

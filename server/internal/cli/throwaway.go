@@ -30,7 +30,14 @@ func (f *serveFlags) throwAway(ctx context.Context, allowed []string, work func(
 	}
 	defer os.RemoveAll(data)
 	f.Data, f.Database, f.DrainDelay, f.DrainTimeout = data, "", 0, 0
-	f.LogLevel, f.EgressAllow = max(f.LogLevel, slog.LevelWarn), append(f.EgressAllow, addressesIn(allowed)...)
+	f.LogLevel = max(f.LogLevel, slog.LevelWarn)
+	for _, host := range allowed {
+		if strings.HasPrefix(host, socketScheme) {
+			f.TCPAllow = append(f.TCPAllow, addressesOf(host)...)
+		} else {
+			f.EgressAllow = append(f.EgressAllow, addressesOf(host)...)
+		}
+	}
 	if f.OperatorToken == "" {
 		f.OperatorToken = "dev-" + rand.Text()
 	}
@@ -41,21 +48,20 @@ func (f *serveFlags) throwAway(ctx context.Context, allowed []string, work func(
 	return errors.Join(work(n), n.Close(context.WithoutCancel(ctx)))
 }
 
-// addressesIn lets a developer, who is the operator here, reach the addresses that they named.
-func addressesIn(hosts []string) (ranges []string) {
-	for _, host := range hosts {
-		if !strings.Contains(host, "://") {
-			host = "http://" + host
-		}
-		parsed, err := url.Parse(host)
-		if err != nil {
-			continue // the grant's own check explains it
-		}
-		if ip, err := netip.ParseAddr(parsed.Hostname()); err == nil {
-			ranges = append(ranges, netip.PrefixFrom(ip, ip.BitLen()).String())
-		} else if strings.EqualFold(parsed.Hostname(), "localhost") {
-			ranges = append(ranges, "127.0.0.1/32", "::1/128")
-		}
+// addressesOf lets a developer, who is the operator here, reach an address that they named.
+func addressesOf(host string) []string {
+	if !strings.Contains(host, "://") {
+		host = "http://" + host
 	}
-	return ranges
+	parsed, err := url.Parse(host)
+	if err != nil {
+		return nil // the grant's own check explains it
+	}
+	if ip, err := netip.ParseAddr(parsed.Hostname()); err == nil {
+		return []string{netip.PrefixFrom(ip, ip.BitLen()).String()}
+	}
+	if strings.EqualFold(parsed.Hostname(), "localhost") {
+		return []string{"127.0.0.1/32", "::1/128"}
+	}
+	return nil
 }

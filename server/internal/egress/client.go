@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"os"
 	"syscall"
 	"time"
@@ -25,19 +24,8 @@ func NewClient(guard Guard) *Client {
 }
 
 func newTransport(guard Guard, listedOnly bool) *http.Transport {
-	dialer := &net.Dialer{
-		Timeout: 30 * time.Second,
-		// Control sees the address itself, after every lookup, so no name can lead past it.
-		Control: func(_, address string, _ syscall.RawConn) error {
-			target, err := netip.ParseAddrPort(address)
-			if err != nil {
-				return err
-			}
-			return guard.Check(target.Addr(), listedOnly)
-		},
-	}
 	return &http.Transport{
-		DialContext:            dialer.DialContext,
+		DialContext:            newDialer(guard, listedOnly).DialContext,
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
 		TLSHandshakeTimeout:    30 * time.Second,
@@ -59,7 +47,9 @@ func (c *Client) RoundTrip(request *http.Request, secret bool) (*http.Response, 
 	if err != nil {
 		return nil, redact(err)
 	}
-	if response.Body != http.NoBody {
+	if socket, isSwitched := response.Body.(io.ReadWriteCloser); isSwitched {
+		response.Body = redactedSocket{redactedBody{socket}, socket}
+	} else if response.Body != http.NoBody {
 		response.Body = redactedBody{response.Body}
 	}
 	return response, nil
@@ -102,6 +92,17 @@ func (r redactedBody) Read(buffer []byte) (int, error) {
 }
 
 func (r redactedBody) Close() error { return r.body.Close() }
+
+// redactedSocket is the body of a reply that has switched protocols.
+type redactedSocket struct {
+	redactedBody
+	writer io.Writer
+}
+
+func (r redactedSocket) Write(data []byte) (int, error) {
+	n, err := r.writer.Write(data)
+	return n, redact(err)
+}
 
 // Close closes the idle connections.
 func (c *Client) Close() {

@@ -1,5 +1,5 @@
-// Package egress makes single HTTP requests on handlers' behalf, to the hosts and addresses that
-// are allowed. It knows no grants, redirects or secrets.
+// Package egress makes single HTTP requests and opens sockets on handlers' behalf, to the hosts and
+// addresses that are allowed. It knows no grants, redirects or secrets.
 package egress
 
 import (
@@ -92,6 +92,9 @@ func (h Host) Covers(destination Host) bool {
 	}
 	return destination.name == h.name
 }
+
+// Port is 0 for an entry that has none.
+func (h Host) Port() uint16 { return h.port }
 
 // Entry is the shortest entry that covers a destination.
 func (h Host) Entry() Host {

@@ -23,12 +23,13 @@ import (
 // Set is a mount's grants by name.
 type Set map[string]*Grant
 
-// Grant is one capability. It is a prefix grant if base is set, and otherwise an httpOut grant.
+// Grant is one capability. It is a prefix grant if base is set, and otherwise one of httpOut or tcp.
 type Grant struct {
 	name   string
 	base   string
 	hosts  []egress.Host
 	inject *injection
+	isTCP  bool
 
 	// bound is set for a mount's own grant, and the others for one of the operator's.
 	bound                 egress.Bound
@@ -58,6 +59,10 @@ func Compile(specs map[string]*pb.Grant, secret func(name string) (string, bool)
 				fault("prefix.path", `must be a path such as "/stock", with no query or wildcard`)
 			}
 			prefix.Path = grant.base
+			continue
+		}
+		if tcp := specs[name].GetTcp(); tcp != nil {
+			grant.compileTCP(tcp, fault)
 			continue
 		}
 		spec := specs[name].GetHttpOut()

@@ -76,6 +76,10 @@ func (g *Grant) Do(ctx context.Context, f *Fetch) (*sandbox.Reply, error) {
 }
 
 func (g *Grant) firstHop(call *sandbox.Call) (*hop, error) {
+	if g.isTCP {
+		return nil, problem.WithHint(deny(g.name, "grant %q allows sockets, and no HTTP calls", g.name),
+			"Use node:net or cloudflare:sockets with it, and an httpOut grant for this call.")
+	}
 	u, err := egress.ParseURL(call.URL)
 	if err != nil {
 		f := deny(g.name, "grant %q cannot reach %q: %v", g.name, Loggable(call.URL), err)
@@ -90,6 +94,10 @@ func (g *Grant) firstHop(call *sandbox.Call) (*hop, error) {
 	}
 	header := call.Header
 	dropTransportHeaders(header)
+	if call.WebSocket {
+		header.Set("Connection", "Upgrade")
+		header.Set("Upgrade", "websocket")
+	}
 	header.Set("Accept-Encoding", "gzip, deflate")
 	if header.Get("Range") != "" {
 		header.Set("Accept-Encoding", "identity")
@@ -103,8 +111,12 @@ func (g *Grant) firstHop(call *sandbox.Call) (*hop, error) {
 	return &hop{method: call.Method, url: u, header: header, body: call.Body, inject: g.inject}, nil
 }
 
+func (g *Grant) covers(destination egress.Host) bool {
+	return slices.ContainsFunc(g.hosts, func(h egress.Host) bool { return h.Covers(destination) })
+}
+
 func (g *Grant) allow(destination egress.Host, how string) error {
-	if slices.ContainsFunc(g.hosts, func(h egress.Host) bool { return h.Covers(destination) }) {
+	if g.covers(destination) {
 		return g.checkOperator(destination, how)
 	}
 	entry := destination.Entry().String()
@@ -177,7 +189,7 @@ func newReply(response *http.Response, from *egress.URL, redirected bool) *sandb
 		Status: response.StatusCode, StatusText: statusText, Header: response.Header,
 		URL: from.String(), Redirected: redirected, Body: response.Body, Size: response.ContentLength,
 	}
-	if response.Request.Method == http.MethodHead || response.Body == http.NoBody {
+	if response.Request.Method == http.MethodHead || response.Body == http.NoBody || response.StatusCode == http.StatusSwitchingProtocols {
 		reply.Size = 0
 		return reply
 	}

@@ -34,10 +34,12 @@ func CompileOperators(specs map[string]*pb.Grant, secret func(name string) (stri
 // IsOperators says that the operator gave the grant, which may therefore reach the private hosts that it lists.
 func (g *Grant) IsOperators() bool { return g.isOperators }
 
-// Hosts lists the hosts of all the grants, in the order of the grants' names.
+// Hosts lists the hosts of all the httpOut grants, in the order of the grants' names.
 func (s Set) Hosts() (hosts []egress.Host) {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
-		hosts = append(hosts, s[name].hosts...)
+		if !s[name].isTCP {
+			hosts = append(hosts, s[name].hosts...)
+		}
 	}
 	return hosts
 }
@@ -46,10 +48,14 @@ func (s Set) Hosts() (hosts []egress.Host) {
 func (s Set) Under(operators Set, bound egress.Bound) (outside []sandbox.FieldError) {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
 		s[name].bound = bound
+		kind := "httpOut"
+		if s[name].isTCP {
+			kind = "tcp"
+		}
 		for i, host := range s[name].hosts {
 			if !bound.Allows(host) {
 				outside = append(outside, sandbox.FieldError{
-					Path:    fmt.Sprintf("grants[%q].httpOut.hosts[%d]", name, i),
+					Path:    fmt.Sprintf("grants[%q].%s.hosts[%d]", name, kind, i),
 					Message: fmt.Sprintf("%s is not among the hosts that the operator allows this tenant: %s", host, listHosts(bound)),
 				})
 			}

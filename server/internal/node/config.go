@@ -32,7 +32,8 @@ type Config struct {
 	ResetSecretKey bool   `help:"If the database was used with another secret key, delete its secrets and go on."`
 
 	Features    []string `placeholder:"NAME" help:"Any of js, wasm and http. Unless set, all that were built."`
-	EgressAllow []string `placeholder:"CIDR" help:"Private or special addresses that every tenant's grants may reach."`
+	EgressAllow []string `placeholder:"CIDR" help:"Private or special addresses that every tenant's httpOut grants may reach."`
+	TCPAllow    []string `placeholder:"CIDR" help:"The same for tcp grants, and the addresses that they may reach on port 25."`
 	Modules     string   `placeholder:"DIR" help:"Folder whose package.json has the npm packages that all code may import."`
 	RequireJail bool     `help:"Refuse to start if a layer of the workers' jail is missing."`
 

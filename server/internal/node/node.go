@@ -104,6 +104,9 @@ func (c *Config) check() (out checked, err error) {
 	if out.catalog.Guard, err = egress.ParseGuard(c.EgressAllow); err != nil {
 		return out, fmt.Errorf("--egress-allow: %w", err)
 	}
+	if out.catalog.SocketGuard, err = egress.ParseGuard(c.TCPAllow); err != nil {
+		return out, fmt.Errorf("--tcp-allow: %w", err)
+	}
 	if out.features, err = dispatch.ChooseFeatures(c.Features); err != nil {
 		return out, fmt.Errorf("--features: %w", err)
 	}

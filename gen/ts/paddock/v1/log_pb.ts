@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/log.proto.
  */
 export const file_paddock_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChRwYWRkb2NrL3YxL2xvZy5wcm90bxIKcGFkZG9jay52MSKIAwoJTG9nUmVjb3JkEigKBHRpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhAKCHNldmVyaXR5GAIgASgJEgwKBGJvZHkYAyABKAkSEAoIdHJhY2VfaWQYBCABKAkSDwoHc3Bhbl9pZBgFIAEoCRIPCgdzZXJ2aWNlGAYgASgJEgsKA3JlZhgHIAEoCRIOCgZzb3VyY2UYCCABKAkSDgoGc3RhdHVzGAkgASgNEiAKBXVzYWdlGAogASgLMhEucGFkZG9jay52MS5Vc2FnZRIiCgZsaW1pdHMYCyABKAsyEi5wYWRkb2NrLnYxLkxpbWl0cxIkCgdwcm9ibGVtGAwgASgLMhMucGFkZG9jay52MS5Qcm9ibGVtEhYKDnBhcmVudF9zcGFuX2lkGA0gASgJEioKCG91dGJvdW5kGA4gASgLMhgucGFkZG9jay52MS5PdXRib3VuZENhbGwSDgoGam9iX2lkGA8gASgJEhAKCHJlY29yZGVkGCggASgIIo8BCgxPdXRib3VuZENhbGwSDQoFZ3JhbnQYASABKAkSDgoGbWV0aG9kGAIgASgJEgsKA3VybBgDIAEoCRIOCgZzdGF0dXMYBCABKA0SEwoLZHVyYXRpb25fbXMYBSABKAESEQoJcmVkaXJlY3RzGAYgASgNEgwKBGNvZGUYByABKAkSDQoFZXJyb3IYCCABKAki9wEKC1N0YXRzQnVja2V0Ei4KCnN0YXJ0X3RpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhAKCHJlcXVlc3RzGAIgASgBEjcKCGZhaWx1cmVzGAMgAygLMiUucGFkZG9jay52MS5TdGF0c0J1Y2tldC5GYWlsdXJlc0VudHJ5Eh8KBHBlYWsYBCABKAsyES5wYWRkb2NrLnYxLlVzYWdlEhsKE3RvdGFsX3dhbGxfY2xvY2tfbXMYBSABKAEaLwoNRmFpbHVyZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAE6AjgBQqABCg5jb20ucGFkZG9jay52MUIITG9nUHJvdG9QAVo7Z2l0aHViLmNvbS9wYWRkb2NrLXNhbmRib3gvcGFkZG9jay9nZW4vcGFkZG9jay92MTtwYWRkb2NrdjGiAgNQWFiqAgpQYWRkb2NrLlYxygIKUGFkZG9ja1xWMeICFlBhZGRvY2tcVjFcR1BCTWV0YWRhdGHqAgtQYWRkb2NrOjpWMWIGcHJvdG8z", [file_google_protobuf_timestamp, file_paddock_v1_limits, file_paddock_v1_problem]);
+  fileDesc("ChRwYWRkb2NrL3YxL2xvZy5wcm90bxIKcGFkZG9jay52MSKIAwoJTG9nUmVjb3JkEigKBHRpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhAKCHNldmVyaXR5GAIgASgJEgwKBGJvZHkYAyABKAkSEAoIdHJhY2VfaWQYBCABKAkSDwoHc3Bhbl9pZBgFIAEoCRIPCgdzZXJ2aWNlGAYgASgJEgsKA3JlZhgHIAEoCRIOCgZzb3VyY2UYCCABKAkSDgoGc3RhdHVzGAkgASgNEiAKBXVzYWdlGAogASgLMhEucGFkZG9jay52MS5Vc2FnZRIiCgZsaW1pdHMYCyABKAsyEi5wYWRkb2NrLnYxLkxpbWl0cxIkCgdwcm9ibGVtGAwgASgLMhMucGFkZG9jay52MS5Qcm9ibGVtEhYKDnBhcmVudF9zcGFuX2lkGA0gASgJEioKCG91dGJvdW5kGA4gASgLMhgucGFkZG9jay52MS5PdXRib3VuZENhbGwSDgoGam9iX2lkGA8gASgJEhAKCHJlY29yZGVkGCggASgIIrsBCgxPdXRib3VuZENhbGwSDQoFZ3JhbnQYASABKAkSDgoGbWV0aG9kGAIgASgJEgsKA3VybBgDIAEoCRIOCgZzdGF0dXMYBCABKA0SEwoLZHVyYXRpb25fbXMYBSABKAESEQoJcmVkaXJlY3RzGAYgASgNEgwKBGNvZGUYByABKAkSDQoFZXJyb3IYCCABKAkSEgoKc2VudF9ieXRlcxgeIAEoARIWCg5yZWNlaXZlZF9ieXRlcxgfIAEoASL3AQoLU3RhdHNCdWNrZXQSLgoKc3RhcnRfdGltZRgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEAoIcmVxdWVzdHMYAiABKAESNwoIZmFpbHVyZXMYAyADKAsyJS5wYWRkb2NrLnYxLlN0YXRzQnVja2V0LkZhaWx1cmVzRW50cnkSHwoEcGVhaxgEIAEoCzIRLnBhZGRvY2sudjEuVXNhZ2USGwoTdG90YWxfd2FsbF9jbG9ja19tcxgFIAEoARovCg1GYWlsdXJlc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoAToCOAFCoAEKDmNvbS5wYWRkb2NrLnYxQghMb2dQcm90b1ABWjtnaXRodWIuY29tL3BhZGRvY2stc2FuZGJveC9wYWRkb2NrL2dlbi9wYWRkb2NrL3YxO3BhZGRvY2t2MaICA1BYWKoCClBhZGRvY2suVjHKAgpQYWRkb2NrXFYx4gIWUGFkZG9ja1xWMVxHUEJNZXRhZGF0YeoCC1BhZGRvY2s6OlYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_paddock_v1_limits, file_paddock_v1_problem]);
 
 /**
  * LogRecord is one line of a tenant's log.
@@ -160,7 +160,7 @@ export type OutboundCall = Message<"paddock.v1.OutboundCall"> & {
   grant: string;
 
   /**
-   * The HTTP method.
+   * The HTTP method, or `TCP` for a socket.
    *
    * @generated from field: string method = 2;
    */
@@ -181,7 +181,7 @@ export type OutboundCall = Message<"paddock.v1.OutboundCall"> & {
   status: number;
 
   /**
-   * The time until the reply's headers, or until the failure.
+   * The time until the reply's headers, or until the failure. For a socket, how long it was open.
    *
    * @generated from field: double duration_ms = 5;
    */
@@ -207,6 +207,20 @@ export type OutboundCall = Message<"paddock.v1.OutboundCall"> & {
    * @generated from field: string error = 8;
    */
   error: string;
+
+  /**
+   * For a socket, the bytes that were sent, with those of TLS.
+   *
+   * @generated from field: double sent_bytes = 30;
+   */
+  sentBytes: number;
+
+  /**
+   * For a socket, the bytes that were received.
+   *
+   * @generated from field: double received_bytes = 31;
+   */
+  receivedBytes: number;
 };
 
 /**
