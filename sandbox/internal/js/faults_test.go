@@ -28,7 +28,7 @@ func TestBundleErrors(t *testing.T) {
 	}{
 		{"\nexport default (", "SyntaxError", "syntax", 2},
 		{"\nexport default () => /(?<a/", "regular expression", "syntax", 2},
-		{"\nimport fs from 'node:fs'; export default () => fs", `"node:fs"`, "node:buffer", 2},
+		{"\nimport db from 'node:sqlite'; export default () => db", `"node:sqlite"`, "docs/node.md", 2},
 		{"\nimport z from 'zod'; export default () => z", `"zod"`, "paddock deploy", 2},
 		{"\n// caf\xe9", "UTF-8", "UTF-8", 2},
 		{"\xff\xfee\x00", "UTF-16", "UTF-8", 0},
@@ -185,7 +185,7 @@ func TestPlacesGoThroughAnInlineSourceMap(t *testing.T) {
 	inv, _ := prepare(t, mapped(inHandler(`throw new Error("boom")`)))
 	requireLine(t, fail(t, inv), "src/my lib.ts", 7)
 
-	_, err := compile(t, mapped(`import fs from "node:fs"; export default fs`))
+	_, err := compile(t, mapped(`import db from "node:sqlite"; export default db`))
 	require.Error(t, err)
 	requireLine(t, sandbox.AsFailure(err), "src/my lib.ts", 5)
 }

@@ -22,7 +22,7 @@ func TestModuleForms(t *testing.T) {
 		"top-level await":  `const word = await new Promise((r) => setTimeout(r, 1e6, "é")); export default () => word`,
 		"as saved":         "\ufeff#!/usr/bin/env node\r\nexport default () =>\r\n 'é'\r\n",
 		"thenable":         `export default () => ({ then: (resolve) => resolve("é") })`,
-		"guarded import()": `export default () => import("node:fs").catch(() => "é")`,
+		"guarded import()": `export default () => import("node:sqlite").catch(() => "é")`,
 		"using":            `export default () => { let w; { using _ = { [Symbol.dispose]: () => (w = "é") } } return w }`,
 		"class name":       `class é { static self = () => é }; export default () => é.self().name`,
 		"replaced global":  `btoa = () => "é"; Object.freeze(globalThis); export default () => URL === URL && btoa()`,
