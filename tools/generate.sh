@@ -10,3 +10,4 @@ $buf lint proto
 rm -rf gen/paddock gen/ts/buf gen/ts/google gen/ts/paddock
 $buf generate
 $buf build proto --output - | go -C tools run ./finishopenapi ../gen/openapi.yaml
+$buf build proto --output - | go -C tools run ./projectschema >gen/paddock.schema.json

@@ -123,6 +123,8 @@ func (e *exchange) bodyCap(r *http.Request) body.Cap {
 		return around(store.LimitValue, store.MaxValueBytes)
 	case r.URL.Path == rpc.SandboxServiceDeployProcedure || r.Pattern == deployRoute:
 		return around(limits.BundleBytes, sandbox.MaxSourceBytes)
+	case r.URL.Path == rpc.MountServiceReleaseProcedure || r.Pattern == releaseRoute:
+		return around(limitRelease, maxReleaseBytes)
 	}
 	return body.Cap{Bytes: maxSettingsBytes, Limit: limitMessage, Stated: maxSettingsBytes}
 }
@@ -153,6 +155,9 @@ func (e *exchange) describe(err error) *connect.Error {
 		if f.Code == sandbox.CodeInternal {
 			e.api.config.Logger.Error("internal error", "trace_id", e.trace.ID, "tenant", e.named, "error", f.Cause)
 		}
+	}
+	if part, ok := errors.AsType[*problem.PartError](err); ok {
+		full = part.Locate(full)
 	}
 	e.problem = problem.ForCaller(full, e.caller.May(auth.Read, e.named) || e.caller.May(auth.Run, e.named))
 	// gRPC sends the message twice beside the detail, once with up to three bytes for each.

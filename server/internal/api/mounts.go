@@ -39,13 +39,18 @@ func (s service) PromoteMount(ctx context.Context, in *pb.PromoteMountRequest) (
 
 func (s service) putMount(ctx context.Context, change catalog.MountChange) (*pb.Mount, error) {
 	e := exchangeOf(ctx)
-	change.Trial, change.CodeOnly = s.config.Dispatcher.Trial(e.trace), !e.caller.May(auth.Manage, e.named)
-	mount, err := s.config.Catalog.PutMount(ctx, e.tenant, change)
+	change.CodeOnly = e.mayChangeOnlyCode()
+	plan, err := s.config.Dispatcher.Release(ctx, e.tenant, e.trace, nil, catalog.Release{Mounts: []catalog.MountChange{change}})
+	if part, ok := errors.AsType[*problem.PartError](err); ok {
+		return nil, part.Err // the request has no other part
+	}
 	if err != nil {
 		return nil, err
 	}
-	return s.describeMount(e.tenant, mount), nil
+	return s.describeMount(e.tenant, plan.Steps[0].After), nil
 }
+
+func (e *exchange) mayChangeOnlyCode() bool { return !e.caller.May(auth.Manage, e.named) }
 
 func (s service) GetMount(ctx context.Context, in *pb.GetMountRequest) (*pb.GetMountResponse, error) {
 	t := exchangeOf(ctx).tenant

@@ -49,6 +49,7 @@ func (a *API) addProcedures() {
 	unary(a, rpc.CodeServiceListModulesProcedure, auth.Browse, s.ListModules)
 
 	unary(a, rpc.MountServicePutMountProcedure, auth.Release, s.PutMount)
+	unary(a, rpc.MountServiceReleaseProcedure, auth.Release, s.Release)
 	unary(a, rpc.MountServiceGetMountProcedure, auth.Read, s.GetMount)
 	unary(a, rpc.MountServiceListMountsProcedure, auth.Read, s.ListMounts)
 	unary(a, rpc.MountServiceRollbackMountProcedure, auth.Release, s.RollbackMount)

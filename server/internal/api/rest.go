@@ -18,6 +18,7 @@ import (
 // The routes that take large bodies.
 const (
 	deployRoute   = "/v1/tenants/{tenant}/code/{name}"
+	releaseRoute = "POST /v1/tenants/{tenant}/release"
 	addJobRoute   = "POST /v1/tenants/{tenant}/jobs"
 	putStateRoute = "PUT /v1/tenants/{tenant}/mounts/{name}/state"
 )
@@ -63,7 +64,7 @@ func (a *API) routeREST(mux *http.ServeMux, transcoder http.Handler) {
 		transcoder.ServeHTTP(w, r)
 	}))
 	for _, pattern := range []string{
-		"/v1/", "/v1/tenants", "/v1/tenants/{tenant}", "/v1/tenants/{tenant}/{rest...}", deployRoute, addJobRoute, putStateRoute,
+		"/v1/", "/v1/tenants", "/v1/tenants/{tenant}", "/v1/tenants/{tenant}/{rest...}", deployRoute, releaseRoute, addJobRoute, putStateRoute,
 	} {
 		mux.Handle(pattern, transcode)
 	}

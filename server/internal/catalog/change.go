@@ -174,12 +174,16 @@ func (c *Catalog) AddCode(ctx context.Context, of *Tenant, code *pb.Code, bundle
 		if err := t.CheckRoom(code); err != nil || t.Code[code.Ref] != nil {
 			return err
 		}
-		code.CreateTime = timestamppb.Now()
-		if err := change.Audit(code.Ref); err != nil {
-			return err
-		}
-		return change.AddCode(code, bundle)
+		return addCode(change, code, bundle)
 	})
+}
+
+func addCode(change *store.Change, code *pb.Code, bundle []byte) error {
+	code.CreateTime = timestamppb.Now()
+	if err := change.Audit(code.Ref); err != nil {
+		return err
+	}
+	return change.AddCode(code, bundle)
 }
 
 // DeleteCode deletes a version that no mount points at.

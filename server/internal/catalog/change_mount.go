@@ -34,34 +34,10 @@ type MountChange struct {
 	AllowUndeployed bool
 	// CreateOnly refuses to replace a mount. CodeOnly refuses all but a change of its ref and its canary.
 	CreateOnly, CodeOnly bool
-	// Trial runs the mount, and its canary, before anything is stored. It is not called for undeployed code.
-	Trial func(context.Context, *Tenant, *Mount) error
+	// IfChanged leaves a mount as it is if it has these settings already, so that it keeps its warm instances.
+	IfChanged bool
 
 	rollback bool
-}
-
-// PutMount creates or replaces a mount, and returns it.
-func (c *Catalog) PutMount(ctx context.Context, of *Tenant, put MountChange) (*Mount, error) {
-	mount, err := of.prepare(put)
-	if err != nil {
-		return nil, err
-	}
-	for _, version := range mount.Versions() {
-		if of.Code[version.Settings.Ref] == nil {
-			continue
-		}
-		if err := put.Trial(ctx, of, version); err != nil {
-			return nil, err
-		}
-	}
-	// The trial took time and held no lock, so the rules are checked again.
-	err = c.update(ctx, of, func(change *store.Change, t *Tenant) (err error) {
-		if mount, err = t.prepare(put); err != nil {
-			return err
-		}
-		return t.writeMount(change, mount.Settings)
-	})
-	return mount, err
 }
 
 // writeMount adds a mount that has been prepared, and its audit event, to a transaction.
@@ -212,9 +188,13 @@ func (c *Catalog) DeleteMount(ctx context.Context, of *Tenant, name, etag string
 		if err := checkEtag(fmt.Sprintf("mount %q", name), etag, mount.Settings.Etag); err != nil {
 			return err
 		}
-		if err := change.Audit(name); err != nil {
-			return err
-		}
-		return change.DeleteMount(name)
+		return deleteMount(change, name)
 	})
+}
+
+func deleteMount(change *store.Change, name string) error {
+	if err := change.Audit(name); err != nil {
+		return err
+	}
+	return change.DeleteMount(name)
 }

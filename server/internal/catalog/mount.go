@@ -60,6 +60,14 @@ func (t *Tenant) Bare(ref string) *Mount {
 	return &Mount{Settings: &pb.Mount{Name: codeName(ref), Ref: ref, Path: "/"}, Limits: t.Limits, Bare: true}
 }
 
+// HandlerPath is a normal path that the mount answers, as its handler is to see it.
+func (m *Mount) HandlerPath(path string) string {
+	if !m.Settings.StripPath || m.Settings.Path == "/" {
+		return path
+	}
+	return cmp.Or(strings.TrimPrefix(path, m.Settings.Path), "/")
+}
+
 // buildMount works a mount out, and rewrites its settings in normal form.
 func (t *Tenant) buildMount(settings *pb.Mount) (*Mount, []sandbox.FieldError) {
 	m := &Mount{Settings: settings, Secrets: map[string]string{}, used: map[string]*Secret{}, size: proto.Size(settings)}

@@ -19,30 +19,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 )
 
-// readInput reads a file, or stdin for "-".
-func readInput(name string, most int64) ([]byte, error) {
-	in := os.Stdin
-	if name != "-" {
-		var err error
-		if in, err = os.Open(name); err != nil {
-			return nil, err
-		}
-		defer in.Close()
-	}
-	content, err := io.ReadAll(io.LimitReader(in, most+1))
-	if int64(len(content)) > most {
-		return nil, fmt.Errorf("%s is over %s", in.Name(), humanize.IBytes(uint64(most)))
-	}
-	return content, err
-}
-
-func readText(name string) ([]byte, error) {
-	content, err := readInput(name, 4<<20)
-	if err == nil && !utf8.Valid(content) {
-		err = fmt.Errorf("%s is not UTF-8: save it with that encoding", name)
-	}
-	return bytes.TrimPrefix(content, []byte("\ufeff")), err
-}
+func readText(name string) ([]byte, error) { return textfile.Read(name, 4<<20) }
 
 func readMessage(name string, message proto.Message) error {
 	content, err := readText(name)

@@ -74,7 +74,7 @@ func (i *requestFlags) request(path string) (*paddockv1.InvokeRequest, error) {
 	body := []byte(*i.Body)
 	if file, found := strings.CutPrefix(*i.Body, "@"); found {
 		var err error
-		if body, err = readInput(file, 1<<30); err != nil {
+		if body, err = textfile.ReadBytes(file, 1<<30); err != nil {
 			return nil, err
 		}
 	}

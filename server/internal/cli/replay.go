@@ -91,7 +91,7 @@ func (r *replayCommand) load(ctx context.Context, what string) (saved *paddockv1
 		})
 		return saved, err
 	}
-	content, err := readInput(what, replay.MaxFileBytes)
+	content, err := textfile.ReadBytes(what, replay.MaxFileBytes)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("%q is neither a file nor a trace id of 32 hex digits", what)
 	}

@@ -34,30 +34,36 @@ func (d *Dispatcher) describe(b *Bundle) (*pb.Code, []byte) {
 }
 
 // Deploy compiles a bundle, evaluates it once, and stores it if both went well.
-func (d *Dispatcher) Deploy(ctx context.Context, t *catalog.Tenant, within trace.Context, bundle Bundle) (code *pb.Code, err error) {
-	if err := d.config.Features.check(string(bundle.Engine)); err != nil {
+func (d *Dispatcher) Deploy(ctx context.Context, t *catalog.Tenant, within trace.Context, bundle Bundle) (*pb.Code, error) {
+	built, err := d.examine(ctx, t, within, bundle)
+	if err != nil {
 		return nil, err
 	}
+	if err := d.config.Catalog.AddCode(ctx, t, built.code, built.packed); err != nil {
+		return nil, err
+	}
+	d.programs.put(cacheKey{t.ID, built.code.Ref}, built.program)
+	return built.code, nil
+}
+
+// examine is all of a deploy but the storing.
+func (d *Dispatcher) examine(ctx context.Context, t *catalog.Tenant, within trace.Context, bundle Bundle) (built version, err error) {
+	if err := d.config.Features.check(string(bundle.Engine)); err != nil {
+		return built, err
+	}
 	trial := d.newTrial(Target{Tenant: t, Mount: t.Bare(catalog.Ref(bundle.Name, ""))}, within, "deploy", bundle.Code.Filename)
-	err = trial.state.deploys.do(ctx, func() error {
-		built, err := d.build(ctx, t, &bundle)
-		code, trial.in.Target.ref = built.code, built.code.GetRef()
+	err = trial.state.deploys.do(ctx, func() (err error) {
+		built, err = d.build(ctx, t, &bundle)
+		trial.in.Target.ref = built.code.GetRef()
 		if err != nil {
 			return trial.record(sandbox.Result{}, err).Err()
 		}
-		if !bundle.SkipEvaluation {
-			result, err := d.config.Sandbox.Evaluate(ctx, trial.forSandbox(built.program))
-			if err != nil {
-				return trial.record(result, err).Err()
-			}
+		if bundle.SkipEvaluation {
+			return nil
 		}
-		if err := d.config.Catalog.AddCode(ctx, t, code, built.packed); err != nil {
-			return err
-		}
-		d.programs.put(cacheKey{t.ID, code.Ref}, built.program)
-		return nil
+		return trial.evaluate(ctx, built.program)
 	})
-	return code, err
+	return built, err
 }
 
 // A version is compiled code that is ready to be stored.
@@ -103,28 +109,18 @@ func (d *Dispatcher) buildWith(ctx context.Context, t *catalog.Tenant, bundle *B
 	return v, err
 }
 
-// Trial returns the function that evaluates a mount's module with its config and secrets.
-func (d *Dispatcher) Trial(within trace.Context) func(context.Context, *catalog.Tenant, *catalog.Mount) error {
-	return func(ctx context.Context, t *catalog.Tenant, mount *catalog.Mount) error {
-		target := d.exactly(ctx, t, mount)
-		trial := d.newTrial(target, within, "mount", mount.Settings.Path)
-		return trial.state.deploys.do(ctx, func() error {
-			program, err := d.program(ctx, target)
-			if err != nil {
-				return err
-			}
-			result, err := d.config.Sandbox.Evaluate(ctx, trial.forSandbox(program))
-			if err != nil {
-				return trial.record(result, err).Err()
-			}
-			return nil
-		})
-	}
-}
-
 // newTrial starts a trial run. Its verb and subject stand in the closing record where a method and a path would.
 func (d *Dispatcher) newTrial(target Target, within trace.Context, verb, subject string) *run {
 	r := d.newRun(&Inbound{Target: target, Trace: within, Method: verb, Path: subject})
 	r.trial = true
 	return r
+}
+
+// evaluate is a trial's work. Only a failure leaves a record.
+func (r *run) evaluate(ctx context.Context, program *sandbox.Program) error {
+	result, err := r.d.config.Sandbox.Evaluate(ctx, r.forSandbox(program))
+	if err != nil {
+		return r.record(result, err).Err()
+	}
+	return nil
 }

@@ -172,7 +172,8 @@ func (r *run) execute(ctx context.Context, answerEarly func(Outcome)) (sandbox.R
 		}
 	}
 	invocation.Request = sandbox.Request{
-		Method: in.Method, Origin: in.Origin, URL: in.Path + in.Query, Header: in.Header, Body: in.Body, RemoteAddress: in.Caller.address,
+		Method: in.Method, Origin: in.Origin, URL: r.mount.HandlerPath(in.Path) + in.Query,
+		Header: in.Header, Body: in.Body, RemoteAddress: in.Caller.address,
 	}
 	invocation.MayNest = r.mount.Grants.HasPrefix()
 	if in.Stream != nil {

@@ -187,3 +187,37 @@ func List(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// PartError is the failure of one part of a request that has several.
+type PartError struct {
+	// Field is the request's map that has the part, and Name its key there.
+	Field, Name string
+	Err         error
+}
+
+// InPart says which part an error is about. It gives nil for nil.
+func InPart(field, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &PartError{Field: field, Name: name, Err: err}
+}
+
+func (e *PartError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the part's own error.
+func (e *PartError) Unwrap() error { return e.Err }
+
+// Locate gives a copy of the part's problem that names the part, and spells its fields from the request's top.
+func (e *PartError) Locate(own *pb.Problem) *pb.Problem {
+	p := proto.CloneOf(own)
+	p.Service = e.Name
+	prefix := fmt.Sprintf("%s[%q].", e.Field, e.Name)
+	for _, field := range p.Errors {
+		field.Path = prefix + field.Path
+	}
+	if len(p.Errors) > 0 {
+		p.Detail = prefix + p.Detail
+	}
+	return p
+}

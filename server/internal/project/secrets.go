@@ -1,0 +1,89 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"github.com/paddock-sandbox/paddock/server/internal/textfile"
+)
+
+// EnvFile is where a project keeps the values of its secrets for development.
+func (p *Project) EnvFile() string { return filepath.Join(filepath.Dir(p.File), ".env") }
+
+// A secretUse is a place where the project names a secret.
+type secretUse struct {
+	secret, path string
+	// key is what the handler calls it, if it is handed over.
+	key string
+}
+
+func (p *Project) secretUses() (uses []secretUse) {
+	for _, mount := range p.Mounts {
+		handed, grants := mount.Settings.GetSecrets(), mount.Settings.GetGrants()
+		for _, key := range slices.Sorted(maps.Keys(handed)) {
+			uses = append(uses, secretUse{handed[key], fmt.Sprintf("%s.secrets[%q]", MountPath(mount.Name), key), key})
+		}
+		for _, name := range slices.Sorted(maps.Keys(grants)) {
+			if secret := grants[name].GetHttpOut().GetInject().GetSecret(); secret != "" {
+				uses = append(uses, secretUse{secret, fmt.Sprintf("%s.grants[%q].httpOut.inject.secret", MountPath(mount.Name), name), ""})
+			}
+		}
+	}
+	return uses
+}
+
+// Secret is a secret's value for development.
+type Secret struct {
+	Name, Value string
+	// Path is that of the first setting that names it.
+	Path string
+}
+
+// Secrets finds the value of each secret that the project names. For "billing-key" it is the variable BILLING_KEY, or
+// else the one that a handler knows it by. Variables come from given, or else from .env.
+func (p *Project) Secrets(given map[string]string) (secrets []Secret, err error) {
+	variables, err := p.readEnv()
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(variables, given)
+	uses, values := p.secretUses(), map[string]string{}
+	for _, use := range uses {
+		values[use.secret] = cmp.Or(values[use.secret], variables[variableFor(use.secret)], variables[use.key])
+	}
+	for _, use := range uses {
+		value, isFirst := values[use.secret]
+		if isFirst && value == "" {
+			return nil, p.MistakeIn(use.path, "the secret %q has no value: add a line %s=… to .env", use.secret, variableFor(use.secret))
+		}
+		if isFirst {
+			secrets = append(secrets, Secret{Name: use.secret, Value: value, Path: use.path})
+		}
+		delete(values, use.secret)
+	}
+	return secrets, nil
+}
+
+func variableFor(secret string) string { return strings.ToUpper(strings.ReplaceAll(secret, "-", "_")) }
+
+func (p *Project) readEnv() (map[string]string, error) {
+	text, err := textfile.Read(p.EnvFile(), maxFileBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	variables, err := godotenv.UnmarshalBytes(text)
+	if err != nil {
+		// The parser's error would quote the secrets.
+		return nil, errors.New(".env has a line that is not NAME=value, or a quote that is not closed. Names have letters, digits and _")
+	}
+	delete(variables, "")
+	return variables, nil
+}
