@@ -1414,6 +1414,40 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/GetRecordingResponse'
+    /v1/tenants/{tenant}/release:
+        post:
+            tags:
+                - MountService
+            description: |-
+                Release stores code, and puts and deletes mounts: all of it in one transaction, or nothing. It evaluates each
+                 mount as PutMount does. Role: admin, or deploy to change only refs and canaries.
+            operationId: MountService_Release
+            parameters:
+                - name: tenant
+                  in: path
+                  description: The tenant.
+                  required: true
+                  schema:
+                    type: string
+            requestBody:
+                content:
+                    application/json:
+                        schema:
+                            $ref: '#/components/schemas/ReleaseRequest'
+                required: true
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ReleaseResponse'
     /v1/tenants/{tenant}/run:
         post:
             tags:
@@ -2887,9 +2921,27 @@ components:
                     description: |-
                         Which invocations are recorded for replay: `off` (the default, since recordings hold bodies), `failures`, which
                          includes the handler's own 5xx, or `all`.
+                stripPath:
+                    type: boolean
+                    description: Takes the mount's path off the URL that the handler sees, so that a router written for `/` works on any path.
             description: |-
                 Mount puts a ref on a URL path, with config, grants and limits. Output-only fields are ignored
                  in a write, so a mount that was read can be changed and put back. It is at most 256 KiB.
+        MountChange:
+            type: object
+            properties:
+                name:
+                    type: string
+                    description: The mount's name.
+                before:
+                    allOf:
+                        - $ref: '#/components/schemas/Mount'
+                    description: Absent if the mount is new.
+                after:
+                    allOf:
+                        - $ref: '#/components/schemas/Mount'
+                    description: Absent if the mount is deleted.
+            description: MountChange is a mount before and after a release. One whose settings are the same is not written, and keeps its etag.
         OutboundCall:
             type: object
             properties:
@@ -3008,6 +3060,9 @@ components:
                     items:
                         $ref: '#/components/schemas/FieldError'
                     description: For `validation_failed`, what is wrong with each field.
+                service:
+                    type: string
+                    description: In a failure of Release, the mount or the code that it is about.
             description: |-
                 Problem is every failure. Connect, gRPC and gRPC-Web clients find it as their error's one
                  detail; everyone else gets it as RFC 9457 `application/problem+json`.
@@ -3272,6 +3327,45 @@ components:
                         - $ref: '#/components/schemas/Problem'
                     description: The failure, if there was one.
             description: Recording is all that reached one invocation from outside, with asterisks for secrets and tokens.
+        ReleaseRequest:
+            type: object
+            properties:
+                tenant:
+                    type: string
+                    description: The tenant.
+                code:
+                    type: object
+                    additionalProperties:
+                        $ref: '#/components/schemas/Upload'
+                    description: 'New code by its name. A mount or a canary names it by a ref with no version: `code:NAME`.'
+                mounts:
+                    type: object
+                    additionalProperties:
+                        $ref: '#/components/schemas/Mount'
+                    description: Whole mounts by their names. What is absent from one is cleared.
+                deleteMounts:
+                    type: array
+                    items:
+                        type: string
+                    description: Mounts to delete, with their state. One that is gone already is passed over.
+                dryRun:
+                    type: boolean
+                    description: Checks and evaluates everything, and stores nothing.
+            description: ReleaseRequest is code and the mounts that run it. Its bundles may take 128 MiB together.
+        ReleaseResponse:
+            type: object
+            properties:
+                code:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Code'
+                    description: The versions of the request's code, by name.
+                changes:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/MountChange'
+                    description: 'One for each mount that was put or deleted: first those that were deleted, then by name.'
+            description: ReleaseResponse is what was stored, or in a dry run what would be.
         ResetBreakerRequest:
             type: object
             properties:
@@ -3680,6 +3774,25 @@ components:
                     description: When it was made.
                     format: date-time
             description: Token describes a tenant's token. The server keeps only a hash of its value.
+        Upload:
+            type: object
+            properties:
+                source:
+                    type: string
+                    description: One JavaScript module, or TypeScript if `filename` says so.
+                wasm:
+                    type: string
+                    description: A WASI preview 1 command.
+                    format: bytes
+                filename:
+                    type: string
+                    description: 'Names the bundle in stacks: `NAME.js` or `NAME.wasm` unless set.'
+                files:
+                    type: object
+                    additionalProperties:
+                        type: string
+                    description: Up to 1,000 files of text by their paths. `filename` is the entry.
+            description: Upload is the code of one version, as Deploy takes it.
         Usage:
             type: object
             properties:

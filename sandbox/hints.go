@@ -21,6 +21,8 @@ func at(stack []Frame) string {
 
 const compilingHint = "None of the code ran. Look for a huge generated function or literal, and split it or leave it out."
 
+const replayFindsIt = " If the mount records its failures, `paddock replay TRACE` finds the function."
+
 func slowReaderHint(blocked time.Duration) string {
 	return fmt.Sprintf("The handler was waiting for its caller to read the streamed response, for %d ms in all. "+
 		"Streaming counts against the wall clock, but the code is not at fault, and this is no breach.", blocked.Milliseconds())
@@ -81,7 +83,7 @@ func (s *session) computingHint(stack []Frame) string {
 		return computing + "Look for an unbounded loop" + at(stack) + "."
 	case s.inv.Program.engine == EngineWasm:
 		return computing + "Compiled Wasm cannot be interrupted, so its worker was killed and there is no stack. " +
-			"Look for an unbounded loop after the last log line."
+			"Look for an unbounded loop after the last log line." + replayFindsIt
 	}
 	return computing + "It did not stop when told to, so its worker was killed and there is no stack. That suggests one long " +
 		"built-in call: a regular expression that backtracks, a huge BigInt, RSA key or JSON text, or an array method on a huge length."
@@ -92,7 +94,7 @@ func (s *session) memoryHint(recursion bool, stack []Frame) string {
 	case recursion && len(stack) > 0:
 		return "Look for recursion without a base case" + at(stack) + "."
 	case recursion && wasm:
-		return "An overflow in Wasm leaves no stack to show. Look for recursion without a base case."
+		return "An overflow in Wasm leaves no stack to show. Look for recursion without a base case." + replayFindsIt
 	case recursion:
 		return "The worker died inside a built-in call, so there is no stack. That suggests very deeply nested data " +
 			"given to JSON.parse, JSON.stringify or flat, or recursion through a built-in."
@@ -101,7 +103,8 @@ func (s *session) memoryHint(recursion bool, stack []Frame) string {
 	case len(stack) > 0:
 		return "Look for something that grows without bound" + at(stack) + ". Garbage is free: only what is still reachable counts."
 	case wasm:
-		return "The guest passed the cap where it could not be stopped, so there is no stack. Look for a table or a call stack that grows without bound."
+		return "The guest passed the cap where it could not be stopped, so there is no stack. " +
+			"Look for a table or a call stack that grows without bound." + replayFindsIt
 	}
 	return "The worker had to be killed, so there is no stack. That suggests one huge allocation: " +
 		"a string repeated or doubled, or an array or buffer with a huge length."

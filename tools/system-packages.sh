@@ -4,6 +4,9 @@ set -eu
 
 missing=
 command -v node >/dev/null || missing="$missing nodejs npm"
+for program in curl jq openssl; do
+  command -v $program >/dev/null || missing="$missing $program"
+done
 command -v chromium >/dev/null || [ -n "${CHROMIUM:-}" ] || missing="$missing chromium"
 command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 ||
   [ -n "${PADDOCK_TEST_DATABASE_URL:-}" ] || missing="$missing postgresql"

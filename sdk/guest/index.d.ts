@@ -17,6 +17,17 @@ export interface FetchModule<Env = Values> {
   fetch(request: Request, env: Env, ctx: Context): Response | PromiseLike<Response>;
 }
 
+/** A function handler for a mount whose `instanceConcurrency` is above 1. */
+export type SharedHandler<Body = unknown, Config = Values> = (
+  msg: Message<Body>,
+  ctx: SharedContext<Config>,
+) => ReturnType<Handler>;
+
+/** A fetch handler for a mount whose `instanceConcurrency` is above 1. */
+export interface SharedFetchModule<Env = Values> {
+  fetch(request: Request, env: Env, ctx: SharedContext): Response | PromiseLike<Response>;
+}
+
 /** A module that takes the ticks of its mount's schedules. `scheduledTime` is in milliseconds. */
 export interface ScheduledModule<Env = Values> {
   scheduled(event: { cron: string; scheduledTime: number }, env: Env, ctx: Context): unknown;
@@ -27,7 +38,7 @@ export type Values = Record<string, unknown>;
 /** The caller's request. */
 export interface Message<Body = unknown> {
   method: string;
-  /** The whole path and query. The header `x-paddock-base-path` holds the mount's path. */
+  /** The path and query. It starts with the mount's path, unless the mount has `stripPath`. */
   url: string;
   /** Names are in lower case. */
   headers: Record<string, string | undefined>;
@@ -71,11 +82,22 @@ export interface Context<Config = Values> {
   request<Body = unknown>(grant: string, call: Call): Reply<Body>;
   /** A `fetch` that uses this grant. For a `prefix` grant, give it a path. */
   fetcher(grant: string): typeof fetch;
-  /** Adds a job, and returns once it is on disk. It spends an outbound call. A shared instance gives a promise. */
+  /** Adds a job, and returns once it is on disk. It spends an outbound call. */
   enqueue(job: Job): { id: string };
-  /** Keeps the invocation going until the promise settles. */
+  /** Keeps the invocation going until the promise settles. With `realTime` the answer does not wait for that. */
   waitUntil(promise: PromiseLike<unknown>): void;
 }
+
+/** The context in a shared instance. There nothing may block, so `request`, `enqueue` and `state` give promises. */
+export interface SharedContext<Config = Values> extends Omit<Context<Config>, "request" | "enqueue" | "state"> {
+  request<Body = unknown>(grant: string, call: Call): Promise<Reply<Body>>;
+  enqueue(job: Job): Promise<{ id: string }>;
+  state: SharedState;
+}
+
+export type SharedState = {
+  [Method in keyof State]: (...args: Parameters<State[Method]>) => Promise<ReturnType<State[Method]>>;
+};
 
 export interface Call {
   /** Absolute for an `httpOut` grant, and a path for a `prefix` grant. */

@@ -1,5 +1,5 @@
 // Checked by tsc alone.
-import type { FetchModule, HandleModule, Handler } from "./index.js";
+import type { FetchModule, HandleModule, Handler, SharedHandler } from "./index.js";
 
 export const order: Handler<{ sku: string }, { currency: string }> = async (msg, ctx) => {
   const stock = ctx.request<{ count: number }>("stock", { url: `/${msg.body.sku}` });
@@ -18,4 +18,11 @@ export const counter: HandleModule = {
 
 export const proxy: FetchModule<{ UPSTREAM: string }> = {
   fetch: (request, env, ctx) => ctx.fetcher("api")(env.UPSTREAM, request),
+};
+
+export const shared: SharedHandler = async (_, ctx) => {
+  // @ts-expect-error a shared instance gives a promise
+  ctx.request("stock", { url: "/" }).status;
+  const visits: string | null = await ctx.state.get("visits");
+  return { visits, job: (await ctx.enqueue({})).id };
 };

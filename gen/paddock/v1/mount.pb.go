@@ -75,7 +75,9 @@ type Mount struct {
 	Canary *Canary `protobuf:"bytes,21,opt,name=canary,proto3" json:"canary,omitempty"`
 	// Which invocations are recorded for replay: `off` (the default, since recordings hold bodies), `failures`, which
 	// includes the handler's own 5xx, or `all`.
-	Record        string `protobuf:"bytes,40,opt,name=record,proto3" json:"record,omitempty"`
+	Record string `protobuf:"bytes,40,opt,name=record,proto3" json:"record,omitempty"`
+	// Takes the mount's path off the URL that the handler sees, so that a router written for `/` works on any path.
+	StripPath     bool `protobuf:"varint,41,opt,name=strip_path,json=stripPath,proto3" json:"strip_path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -262,6 +264,13 @@ func (x *Mount) GetRecord() string {
 		return x.Record
 	}
 	return ""
+}
+
+func (x *Mount) GetStripPath() bool {
+	if x != nil {
+		return x.StripPath
+	}
+	return false
 }
 
 // Canary is a version on trial. It is withdrawn after five failures or 5xx answers in a row, unless the mount's own
@@ -834,7 +843,7 @@ var File_paddock_v1_mount_proto protoreflect.FileDescriptor
 const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\n" +
 	"\x16paddock/v1/mount.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xbb\t\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17paddock/v1/limits.proto\"\xda\t\n" +
 	"\x05Mount\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x03R\x04name\x12\x1f\n" +
 	"\x04path\x18\x02 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x04R\x04path\x12\x1d\n" +
@@ -861,7 +870,9 @@ const file_paddock_v1_mount_proto_rawDesc = "" +
 	"\x14instance_concurrency\x18\x14 \x01(\rB\n" +
 	"\xbaH\a*\x05\x18\xe8\a(\x01H\x00R\x13instanceConcurrency\x88\x01\x01\x12*\n" +
 	"\x06canary\x18\x15 \x01(\v2\x12.paddock.v1.CanaryR\x06canary\x124\n" +
-	"\x06record\x18( \x01(\tB\x1c\xbaH\x19\xd8\x01\x01r\x14R\x03offR\bfailuresR\x03allR\x06record\x1a:\n" +
+	"\x06record\x18( \x01(\tB\x1c\xbaH\x19\xd8\x01\x01r\x14R\x03offR\bfailuresR\x03allR\x06record\x12\x1d\n" +
+	"\n" +
+	"strip_path\x18) \x01(\bR\tstripPath\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aL\n" +

@@ -151,6 +151,312 @@ func (x *PutMountResponse) GetMount() *Mount {
 	return nil
 }
 
+// ReleaseRequest is code and the mounts that run it. Its bundles may take 128 MiB together.
+type ReleaseRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tenant.
+	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// New code by its name. A mount or a canary names it by a ref with no version: `code:NAME`.
+	Code map[string]*Upload `protobuf:"bytes,2,rep,name=code,proto3" json:"code,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Whole mounts by their names. What is absent from one is cleared.
+	Mounts map[string]*Mount `protobuf:"bytes,3,rep,name=mounts,proto3" json:"mounts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Mounts to delete, with their state. One that is gone already is passed over.
+	DeleteMounts []string `protobuf:"bytes,4,rep,name=delete_mounts,json=deleteMounts,proto3" json:"delete_mounts,omitempty"`
+	// Checks and evaluates everything, and stores nothing.
+	DryRun        bool `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseRequest) Reset() {
+	*x = ReleaseRequest{}
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseRequest) ProtoMessage() {}
+
+func (x *ReleaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseRequest.ProtoReflect.Descriptor instead.
+func (*ReleaseRequest) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ReleaseRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ReleaseRequest) GetCode() map[string]*Upload {
+	if x != nil {
+		return x.Code
+	}
+	return nil
+}
+
+func (x *ReleaseRequest) GetMounts() map[string]*Mount {
+	if x != nil {
+		return x.Mounts
+	}
+	return nil
+}
+
+func (x *ReleaseRequest) GetDeleteMounts() []string {
+	if x != nil {
+		return x.DeleteMounts
+	}
+	return nil
+}
+
+func (x *ReleaseRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+// Upload is the code of one version, as Deploy takes it.
+type Upload struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The bundle, unless it is sent as `files`.
+	//
+	// Types that are valid to be assigned to Bundle:
+	//
+	//	*Upload_Source
+	//	*Upload_Wasm
+	Bundle isUpload_Bundle `protobuf_oneof:"bundle"`
+	// Names the bundle in stacks: `NAME.js` or `NAME.wasm` unless set.
+	Filename string `protobuf:"bytes,3,opt,name=filename,proto3" json:"filename,omitempty"`
+	// Up to 1,000 files of text by their paths. `filename` is the entry.
+	Files         map[string]string `protobuf:"bytes,4,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Upload) Reset() {
+	*x = Upload{}
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Upload) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Upload) ProtoMessage() {}
+
+func (x *Upload) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Upload.ProtoReflect.Descriptor instead.
+func (*Upload) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Upload) GetBundle() isUpload_Bundle {
+	if x != nil {
+		return x.Bundle
+	}
+	return nil
+}
+
+func (x *Upload) GetSource() string {
+	if x != nil {
+		if x, ok := x.Bundle.(*Upload_Source); ok {
+			return x.Source
+		}
+	}
+	return ""
+}
+
+func (x *Upload) GetWasm() []byte {
+	if x != nil {
+		if x, ok := x.Bundle.(*Upload_Wasm); ok {
+			return x.Wasm
+		}
+	}
+	return nil
+}
+
+func (x *Upload) GetFilename() string {
+	if x != nil {
+		return x.Filename
+	}
+	return ""
+}
+
+func (x *Upload) GetFiles() map[string]string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+type isUpload_Bundle interface {
+	isUpload_Bundle()
+}
+
+type Upload_Source struct {
+	// One JavaScript module, or TypeScript if `filename` says so.
+	Source string `protobuf:"bytes,1,opt,name=source,proto3,oneof"`
+}
+
+type Upload_Wasm struct {
+	// A WASI preview 1 command.
+	Wasm []byte `protobuf:"bytes,2,opt,name=wasm,proto3,oneof"`
+}
+
+func (*Upload_Source) isUpload_Bundle() {}
+
+func (*Upload_Wasm) isUpload_Bundle() {}
+
+// ReleaseResponse is what was stored, or in a dry run what would be.
+type ReleaseResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The versions of the request's code, by name.
+	Code []*Code `protobuf:"bytes,1,rep,name=code,proto3" json:"code,omitempty"`
+	// One for each mount that was put or deleted: first those that were deleted, then by name.
+	Changes       []*MountChange `protobuf:"bytes,2,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseResponse) Reset() {
+	*x = ReleaseResponse{}
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseResponse) ProtoMessage() {}
+
+func (x *ReleaseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseResponse.ProtoReflect.Descriptor instead.
+func (*ReleaseResponse) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ReleaseResponse) GetCode() []*Code {
+	if x != nil {
+		return x.Code
+	}
+	return nil
+}
+
+func (x *ReleaseResponse) GetChanges() []*MountChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// MountChange is a mount before and after a release. One whose settings are the same is not written, and keeps its etag.
+type MountChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The mount's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Absent if the mount is new.
+	Before *Mount `protobuf:"bytes,2,opt,name=before,proto3" json:"before,omitempty"`
+	// Absent if the mount is deleted.
+	After         *Mount `protobuf:"bytes,3,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MountChange) Reset() {
+	*x = MountChange{}
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MountChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MountChange) ProtoMessage() {}
+
+func (x *MountChange) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MountChange.ProtoReflect.Descriptor instead.
+func (*MountChange) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *MountChange) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *MountChange) GetBefore() *Mount {
+	if x != nil {
+		return x.Before
+	}
+	return nil
+}
+
+func (x *MountChange) GetAfter() *Mount {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
 // GetMountRequest names a mount.
 type GetMountRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -164,7 +470,7 @@ type GetMountRequest struct {
 
 func (x *GetMountRequest) Reset() {
 	*x = GetMountRequest{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[2]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -176,7 +482,7 @@ func (x *GetMountRequest) String() string {
 func (*GetMountRequest) ProtoMessage() {}
 
 func (x *GetMountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[2]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -189,7 +495,7 @@ func (x *GetMountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMountRequest.ProtoReflect.Descriptor instead.
 func (*GetMountRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{2}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GetMountRequest) GetTenant() string {
@@ -217,7 +523,7 @@ type GetMountResponse struct {
 
 func (x *GetMountResponse) Reset() {
 	*x = GetMountResponse{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[3]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -229,7 +535,7 @@ func (x *GetMountResponse) String() string {
 func (*GetMountResponse) ProtoMessage() {}
 
 func (x *GetMountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[3]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -242,7 +548,7 @@ func (x *GetMountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMountResponse.ProtoReflect.Descriptor instead.
 func (*GetMountResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{3}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetMountResponse) GetMount() *Mount {
@@ -267,7 +573,7 @@ type ListMountsRequest struct {
 
 func (x *ListMountsRequest) Reset() {
 	*x = ListMountsRequest{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[4]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -279,7 +585,7 @@ func (x *ListMountsRequest) String() string {
 func (*ListMountsRequest) ProtoMessage() {}
 
 func (x *ListMountsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[4]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -292,7 +598,7 @@ func (x *ListMountsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMountsRequest.ProtoReflect.Descriptor instead.
 func (*ListMountsRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{4}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListMountsRequest) GetTenant() string {
@@ -329,7 +635,7 @@ type ListMountsResponse struct {
 
 func (x *ListMountsResponse) Reset() {
 	*x = ListMountsResponse{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[5]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -341,7 +647,7 @@ func (x *ListMountsResponse) String() string {
 func (*ListMountsResponse) ProtoMessage() {}
 
 func (x *ListMountsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[5]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -354,7 +660,7 @@ func (x *ListMountsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMountsResponse.ProtoReflect.Descriptor instead.
 func (*ListMountsResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{5}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListMountsResponse) GetMounts() []*Mount {
@@ -388,7 +694,7 @@ type RollbackMountRequest struct {
 
 func (x *RollbackMountRequest) Reset() {
 	*x = RollbackMountRequest{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[6]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -400,7 +706,7 @@ func (x *RollbackMountRequest) String() string {
 func (*RollbackMountRequest) ProtoMessage() {}
 
 func (x *RollbackMountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[6]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -413,7 +719,7 @@ func (x *RollbackMountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollbackMountRequest.ProtoReflect.Descriptor instead.
 func (*RollbackMountRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{6}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RollbackMountRequest) GetTenant() string {
@@ -455,7 +761,7 @@ type RollbackMountResponse struct {
 
 func (x *RollbackMountResponse) Reset() {
 	*x = RollbackMountResponse{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[7]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -467,7 +773,7 @@ func (x *RollbackMountResponse) String() string {
 func (*RollbackMountResponse) ProtoMessage() {}
 
 func (x *RollbackMountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[7]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -480,7 +786,7 @@ func (x *RollbackMountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollbackMountResponse.ProtoReflect.Descriptor instead.
 func (*RollbackMountResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{7}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *RollbackMountResponse) GetMount() *Mount {
@@ -505,7 +811,7 @@ type PromoteMountRequest struct {
 
 func (x *PromoteMountRequest) Reset() {
 	*x = PromoteMountRequest{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[8]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -517,7 +823,7 @@ func (x *PromoteMountRequest) String() string {
 func (*PromoteMountRequest) ProtoMessage() {}
 
 func (x *PromoteMountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[8]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -530,7 +836,7 @@ func (x *PromoteMountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromoteMountRequest.ProtoReflect.Descriptor instead.
 func (*PromoteMountRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{8}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *PromoteMountRequest) GetTenant() string {
@@ -565,7 +871,7 @@ type PromoteMountResponse struct {
 
 func (x *PromoteMountResponse) Reset() {
 	*x = PromoteMountResponse{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[9]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -577,7 +883,7 @@ func (x *PromoteMountResponse) String() string {
 func (*PromoteMountResponse) ProtoMessage() {}
 
 func (x *PromoteMountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[9]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -590,7 +896,7 @@ func (x *PromoteMountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PromoteMountResponse.ProtoReflect.Descriptor instead.
 func (*PromoteMountResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{9}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *PromoteMountResponse) GetMount() *Mount {
@@ -615,7 +921,7 @@ type DeleteMountRequest struct {
 
 func (x *DeleteMountRequest) Reset() {
 	*x = DeleteMountRequest{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[10]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -627,7 +933,7 @@ func (x *DeleteMountRequest) String() string {
 func (*DeleteMountRequest) ProtoMessage() {}
 
 func (x *DeleteMountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[10]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -640,7 +946,7 @@ func (x *DeleteMountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteMountRequest.ProtoReflect.Descriptor instead.
 func (*DeleteMountRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{10}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *DeleteMountRequest) GetTenant() string {
@@ -673,7 +979,7 @@ type DeleteMountResponse struct {
 
 func (x *DeleteMountResponse) Reset() {
 	*x = DeleteMountResponse{}
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[11]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -685,7 +991,7 @@ func (x *DeleteMountResponse) String() string {
 func (*DeleteMountResponse) ProtoMessage() {}
 
 func (x *DeleteMountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_mount_service_proto_msgTypes[11]
+	mi := &file_paddock_v1_mount_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -698,7 +1004,7 @@ func (x *DeleteMountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteMountResponse.ProtoReflect.Descriptor instead.
 func (*DeleteMountResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{11}
+	return file_paddock_v1_mount_service_proto_rawDescGZIP(), []int{15}
 }
 
 var File_paddock_v1_mount_service_proto protoreflect.FileDescriptor
@@ -706,7 +1012,7 @@ var File_paddock_v1_mount_service_proto protoreflect.FileDescriptor
 const file_paddock_v1_mount_service_proto_rawDesc = "" +
 	"\n" +
 	"\x1epaddock/v1/mount_service.proto\x12\n" +
-	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x16paddock/v1/mount.proto\"\x94\x02\n" +
+	"paddock.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x15paddock/v1/code.proto\x1a\x16paddock/v1/mount.proto\"\x94\x02\n" +
 	"\x0fPutMountRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
 	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\x12/\n" +
@@ -715,7 +1021,36 @@ const file_paddock_v1_mount_service_proto_rawDesc = "" +
 	"\vcreate_only\x18\x05 \x01(\bR\n" +
 	"createOnly\";\n" +
 	"\x10PutMountResponse\x12'\n" +
-	"\x05mount\x18\x01 \x01(\v2\x11.paddock.v1.MountR\x05mount\"\x97\x01\n" +
+	"\x05mount\x18\x01 \x01(\v2\x11.paddock.v1.MountR\x05mount\"\x9f\x04\n" +
+	"\x0eReleaseRequest\x12C\n" +
+	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12m\n" +
+	"\x04code\x18\x02 \x03(\v2$.paddock.v1.ReleaseRequest.CodeEntryB3\xbaH0\x9a\x01-\x10\x80\x02\"(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04code\x12s\n" +
+	"\x06mounts\x18\x03 \x03(\v2&.paddock.v1.ReleaseRequest.MountsEntryB3\xbaH0\x9a\x01-\x10\x80\x02\"(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06mounts\x120\n" +
+	"\rdelete_mounts\x18\x04 \x03(\tB\v\xbaH\b\x92\x01\x05\x10\x90N\x18\x01R\fdeleteMounts\x12\x17\n" +
+	"\adry_run\x18\x05 \x01(\bR\x06dryRun\x1aK\n" +
+	"\tCodeEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
+	"\x05value\x18\x02 \x01(\v2\x12.paddock.v1.UploadR\x05value:\x028\x01\x1aL\n" +
+	"\vMountsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.paddock.v1.MountR\x05value:\x028\x01\"\xec\x01\n" +
+	"\x06Upload\x12\x18\n" +
+	"\x06source\x18\x01 \x01(\tH\x00R\x06source\x12\x14\n" +
+	"\x04wasm\x18\x02 \x01(\fH\x00R\x04wasm\x129\n" +
+	"\bfilename\x18\x03 \x01(\tB\x1d\xbaH\x1ar\x18\x18\xff\x012\x13^[^\\x00-\\x1f\\x7f]*$R\bfilename\x123\n" +
+	"\x05files\x18\x04 \x03(\v2\x1d.paddock.v1.Upload.FilesEntryR\x05files\x1a8\n" +
+	"\n" +
+	"FilesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
+	"\x06bundle\"j\n" +
+	"\x0fReleaseResponse\x12$\n" +
+	"\x04code\x18\x01 \x03(\v2\x10.paddock.v1.CodeR\x04code\x121\n" +
+	"\achanges\x18\x02 \x03(\v2\x17.paddock.v1.MountChangeR\achanges\"u\n" +
+	"\vMountChange\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
+	"\x06before\x18\x02 \x01(\v2\x11.paddock.v1.MountR\x06before\x12'\n" +
+	"\x05after\x18\x03 \x01(\v2\x11.paddock.v1.MountR\x05after\"\x97\x01\n" +
 	"\x0fGetMountRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
 	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\";\n" +
@@ -746,9 +1081,10 @@ const file_paddock_v1_mount_service_proto_rawDesc = "" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12?\n" +
 	"\x04name\x18\x02 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x04name\x12\x12\n" +
 	"\x04etag\x18\x03 \x01(\tR\x04etag\"\x15\n" +
-	"\x13DeleteMountResponse2\xac\x06\n" +
+	"\x13DeleteMountResponse2\x9c\a\n" +
 	"\fMountService\x12\x82\x01\n" +
-	"\bPutMount\x12\x1b.paddock.v1.PutMountRequest\x1a\x1c.paddock.v1.PutMountResponse\";\x82\xd3\xe4\x93\x022:\x05mountb\x05mount\x1a\"/v1/tenants/{tenant}/mounts/{name}\x90\x02\x02\x12{\n" +
+	"\bPutMount\x12\x1b.paddock.v1.PutMountRequest\x1a\x1c.paddock.v1.PutMountResponse\";\x82\xd3\xe4\x93\x022:\x05mountb\x05mount\x1a\"/v1/tenants/{tenant}/mounts/{name}\x90\x02\x02\x12n\n" +
+	"\aRelease\x12\x1a.paddock.v1.ReleaseRequest\x1a\x1b.paddock.v1.ReleaseResponse\"*\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/tenants/{tenant}/release\x90\x02\x02\x12{\n" +
 	"\bGetMount\x12\x1b.paddock.v1.GetMountRequest\x1a\x1c.paddock.v1.GetMountResponse\"4\x82\xd3\xe4\x93\x02+b\x05mount\x12\"/v1/tenants/{tenant}/mounts/{name}\x90\x02\x01\x12s\n" +
 	"\n" +
 	"ListMounts\x12\x1d.paddock.v1.ListMountsRequest\x1a\x1e.paddock.v1.ListMountsResponse\"&\x82\xd3\xe4\x93\x02\x1d\x12\x1b/v1/tenants/{tenant}/mounts\x90\x02\x01\x12\x93\x01\n" +
@@ -771,46 +1107,65 @@ func file_paddock_v1_mount_service_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_mount_service_proto_rawDescData
 }
 
-var file_paddock_v1_mount_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_paddock_v1_mount_service_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_paddock_v1_mount_service_proto_goTypes = []any{
 	(*PutMountRequest)(nil),       // 0: paddock.v1.PutMountRequest
 	(*PutMountResponse)(nil),      // 1: paddock.v1.PutMountResponse
-	(*GetMountRequest)(nil),       // 2: paddock.v1.GetMountRequest
-	(*GetMountResponse)(nil),      // 3: paddock.v1.GetMountResponse
-	(*ListMountsRequest)(nil),     // 4: paddock.v1.ListMountsRequest
-	(*ListMountsResponse)(nil),    // 5: paddock.v1.ListMountsResponse
-	(*RollbackMountRequest)(nil),  // 6: paddock.v1.RollbackMountRequest
-	(*RollbackMountResponse)(nil), // 7: paddock.v1.RollbackMountResponse
-	(*PromoteMountRequest)(nil),   // 8: paddock.v1.PromoteMountRequest
-	(*PromoteMountResponse)(nil),  // 9: paddock.v1.PromoteMountResponse
-	(*DeleteMountRequest)(nil),    // 10: paddock.v1.DeleteMountRequest
-	(*DeleteMountResponse)(nil),   // 11: paddock.v1.DeleteMountResponse
-	(*Mount)(nil),                 // 12: paddock.v1.Mount
+	(*ReleaseRequest)(nil),        // 2: paddock.v1.ReleaseRequest
+	(*Upload)(nil),                // 3: paddock.v1.Upload
+	(*ReleaseResponse)(nil),       // 4: paddock.v1.ReleaseResponse
+	(*MountChange)(nil),           // 5: paddock.v1.MountChange
+	(*GetMountRequest)(nil),       // 6: paddock.v1.GetMountRequest
+	(*GetMountResponse)(nil),      // 7: paddock.v1.GetMountResponse
+	(*ListMountsRequest)(nil),     // 8: paddock.v1.ListMountsRequest
+	(*ListMountsResponse)(nil),    // 9: paddock.v1.ListMountsResponse
+	(*RollbackMountRequest)(nil),  // 10: paddock.v1.RollbackMountRequest
+	(*RollbackMountResponse)(nil), // 11: paddock.v1.RollbackMountResponse
+	(*PromoteMountRequest)(nil),   // 12: paddock.v1.PromoteMountRequest
+	(*PromoteMountResponse)(nil),  // 13: paddock.v1.PromoteMountResponse
+	(*DeleteMountRequest)(nil),    // 14: paddock.v1.DeleteMountRequest
+	(*DeleteMountResponse)(nil),   // 15: paddock.v1.DeleteMountResponse
+	nil,                           // 16: paddock.v1.ReleaseRequest.CodeEntry
+	nil,                           // 17: paddock.v1.ReleaseRequest.MountsEntry
+	nil,                           // 18: paddock.v1.Upload.FilesEntry
+	(*Mount)(nil),                 // 19: paddock.v1.Mount
+	(*Code)(nil),                  // 20: paddock.v1.Code
 }
 var file_paddock_v1_mount_service_proto_depIdxs = []int32{
-	12, // 0: paddock.v1.PutMountRequest.mount:type_name -> paddock.v1.Mount
-	12, // 1: paddock.v1.PutMountResponse.mount:type_name -> paddock.v1.Mount
-	12, // 2: paddock.v1.GetMountResponse.mount:type_name -> paddock.v1.Mount
-	12, // 3: paddock.v1.ListMountsResponse.mounts:type_name -> paddock.v1.Mount
-	12, // 4: paddock.v1.RollbackMountResponse.mount:type_name -> paddock.v1.Mount
-	12, // 5: paddock.v1.PromoteMountResponse.mount:type_name -> paddock.v1.Mount
-	0,  // 6: paddock.v1.MountService.PutMount:input_type -> paddock.v1.PutMountRequest
-	2,  // 7: paddock.v1.MountService.GetMount:input_type -> paddock.v1.GetMountRequest
-	4,  // 8: paddock.v1.MountService.ListMounts:input_type -> paddock.v1.ListMountsRequest
-	6,  // 9: paddock.v1.MountService.RollbackMount:input_type -> paddock.v1.RollbackMountRequest
-	8,  // 10: paddock.v1.MountService.PromoteMount:input_type -> paddock.v1.PromoteMountRequest
-	10, // 11: paddock.v1.MountService.DeleteMount:input_type -> paddock.v1.DeleteMountRequest
-	1,  // 12: paddock.v1.MountService.PutMount:output_type -> paddock.v1.PutMountResponse
-	3,  // 13: paddock.v1.MountService.GetMount:output_type -> paddock.v1.GetMountResponse
-	5,  // 14: paddock.v1.MountService.ListMounts:output_type -> paddock.v1.ListMountsResponse
-	7,  // 15: paddock.v1.MountService.RollbackMount:output_type -> paddock.v1.RollbackMountResponse
-	9,  // 16: paddock.v1.MountService.PromoteMount:output_type -> paddock.v1.PromoteMountResponse
-	11, // 17: paddock.v1.MountService.DeleteMount:output_type -> paddock.v1.DeleteMountResponse
-	12, // [12:18] is the sub-list for method output_type
-	6,  // [6:12] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	19, // 0: paddock.v1.PutMountRequest.mount:type_name -> paddock.v1.Mount
+	19, // 1: paddock.v1.PutMountResponse.mount:type_name -> paddock.v1.Mount
+	16, // 2: paddock.v1.ReleaseRequest.code:type_name -> paddock.v1.ReleaseRequest.CodeEntry
+	17, // 3: paddock.v1.ReleaseRequest.mounts:type_name -> paddock.v1.ReleaseRequest.MountsEntry
+	18, // 4: paddock.v1.Upload.files:type_name -> paddock.v1.Upload.FilesEntry
+	20, // 5: paddock.v1.ReleaseResponse.code:type_name -> paddock.v1.Code
+	5,  // 6: paddock.v1.ReleaseResponse.changes:type_name -> paddock.v1.MountChange
+	19, // 7: paddock.v1.MountChange.before:type_name -> paddock.v1.Mount
+	19, // 8: paddock.v1.MountChange.after:type_name -> paddock.v1.Mount
+	19, // 9: paddock.v1.GetMountResponse.mount:type_name -> paddock.v1.Mount
+	19, // 10: paddock.v1.ListMountsResponse.mounts:type_name -> paddock.v1.Mount
+	19, // 11: paddock.v1.RollbackMountResponse.mount:type_name -> paddock.v1.Mount
+	19, // 12: paddock.v1.PromoteMountResponse.mount:type_name -> paddock.v1.Mount
+	3,  // 13: paddock.v1.ReleaseRequest.CodeEntry.value:type_name -> paddock.v1.Upload
+	19, // 14: paddock.v1.ReleaseRequest.MountsEntry.value:type_name -> paddock.v1.Mount
+	0,  // 15: paddock.v1.MountService.PutMount:input_type -> paddock.v1.PutMountRequest
+	2,  // 16: paddock.v1.MountService.Release:input_type -> paddock.v1.ReleaseRequest
+	6,  // 17: paddock.v1.MountService.GetMount:input_type -> paddock.v1.GetMountRequest
+	8,  // 18: paddock.v1.MountService.ListMounts:input_type -> paddock.v1.ListMountsRequest
+	10, // 19: paddock.v1.MountService.RollbackMount:input_type -> paddock.v1.RollbackMountRequest
+	12, // 20: paddock.v1.MountService.PromoteMount:input_type -> paddock.v1.PromoteMountRequest
+	14, // 21: paddock.v1.MountService.DeleteMount:input_type -> paddock.v1.DeleteMountRequest
+	1,  // 22: paddock.v1.MountService.PutMount:output_type -> paddock.v1.PutMountResponse
+	4,  // 23: paddock.v1.MountService.Release:output_type -> paddock.v1.ReleaseResponse
+	7,  // 24: paddock.v1.MountService.GetMount:output_type -> paddock.v1.GetMountResponse
+	9,  // 25: paddock.v1.MountService.ListMounts:output_type -> paddock.v1.ListMountsResponse
+	11, // 26: paddock.v1.MountService.RollbackMount:output_type -> paddock.v1.RollbackMountResponse
+	13, // 27: paddock.v1.MountService.PromoteMount:output_type -> paddock.v1.PromoteMountResponse
+	15, // 28: paddock.v1.MountService.DeleteMount:output_type -> paddock.v1.DeleteMountResponse
+	22, // [22:29] is the sub-list for method output_type
+	15, // [15:22] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_mount_service_proto_init() }
@@ -818,14 +1173,19 @@ func file_paddock_v1_mount_service_proto_init() {
 	if File_paddock_v1_mount_service_proto != nil {
 		return
 	}
+	file_paddock_v1_code_proto_init()
 	file_paddock_v1_mount_proto_init()
+	file_paddock_v1_mount_service_proto_msgTypes[3].OneofWrappers = []any{
+		(*Upload_Source)(nil),
+		(*Upload_Wasm)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_mount_service_proto_rawDesc), len(file_paddock_v1_mount_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -64,7 +64,9 @@ type Problem struct {
 	// What the invocation used. Only for callers who may read the logs.
 	Usage *Usage `protobuf:"bytes,17,opt,name=usage,proto3" json:"usage,omitempty"`
 	// For `validation_failed`, what is wrong with each field.
-	Errors        []*FieldError `protobuf:"bytes,18,rep,name=errors,proto3" json:"errors,omitempty"`
+	Errors []*FieldError `protobuf:"bytes,18,rep,name=errors,proto3" json:"errors,omitempty"`
+	// In a failure of Release, the mount or the code that it is about.
+	Service       string `protobuf:"bytes,40,opt,name=service,proto3" json:"service,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -225,6 +227,13 @@ func (x *Problem) GetErrors() []*FieldError {
 	return nil
 }
 
+func (x *Problem) GetService() string {
+	if x != nil {
+		return x.Service
+	}
+	return ""
+}
+
 // StackFrame is one call in the tenant's code.
 type StackFrame struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -367,7 +376,7 @@ var File_paddock_v1_problem_proto protoreflect.FileDescriptor
 const file_paddock_v1_problem_proto_rawDesc = "" +
 	"\n" +
 	"\x18paddock/v1/problem.proto\x12\n" +
-	"paddock.v1\x1a\x17paddock/v1/limits.proto\"\xb8\x04\n" +
+	"paddock.v1\x1a\x17paddock/v1/limits.proto\"\xd2\x04\n" +
 	"\aProblem\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x16\n" +
@@ -389,7 +398,8 @@ const file_paddock_v1_problem_proto_rawDesc = "" +
 	"\x04hint\x18\x0f \x01(\tR\x04hint\x12,\n" +
 	"\x05stack\x18\x10 \x03(\v2\x16.paddock.v1.StackFrameR\x05stack\x12'\n" +
 	"\x05usage\x18\x11 \x01(\v2\x11.paddock.v1.UsageR\x05usage\x12.\n" +
-	"\x06errors\x18\x12 \x03(\v2\x16.paddock.v1.FieldErrorR\x06errorsB\v\n" +
+	"\x06errors\x18\x12 \x03(\v2\x16.paddock.v1.FieldErrorR\x06errors\x12\x18\n" +
+	"\aservice\x18( \x01(\tR\aserviceB\v\n" +
 	"\t_observedB\x06\n" +
 	"\x04_capB\f\n" +
 	"\n" +

@@ -22,6 +22,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/dispatch"
 	"github.com/paddock-sandbox/paddock/server/internal/jobs"
 	"github.com/paddock-sandbox/paddock/server/internal/logs"
+	"github.com/paddock-sandbox/paddock/server/internal/manual"
 	"github.com/paddock-sandbox/paddock/server/internal/modules"
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/store"
@@ -152,6 +153,7 @@ func (a *API) routeOpen(mux *http.ServeMux) {
 	})
 
 	mux.Handle("GET "+console.Path, console.Handler(http.HandlerFunc(noRoute)))
+	mux.Handle("GET "+manual.Path, manual.Handler(http.HandlerFunc(noRoute)))
 	mux.HandleFunc("/", noRoute)
 }
 

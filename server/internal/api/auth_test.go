@@ -26,7 +26,7 @@ var allowed = func() map[string][]string {
 		"GetLogs", "TailLogs", "GetStats", "ListCode", "GetCode", "GetMount", "ListMounts", "GetTenant", "ListSecrets", "WhoAmI",
 		"GetJob", "ListJobs", "ListModules", "GetUsage", "ListFailures",
 	}
-	release := []string{"Deploy", "PutMount", "RollbackMount", "PromoteMount"}
+	release := []string{"Deploy", "PutMount", "Release", "RollbackMount", "PromoteMount"}
 	write := []string{
 		"DeleteCode", "DeleteMount", "FireSchedule", "ListState", "PutState", "DeleteState", "ListAuditEvents",
 		"CreateToken", "ListTokens", "DeleteToken", "PutSecret", "DeleteSecret", "RetryJob", "CancelJob", "GetRecording",

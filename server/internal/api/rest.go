@@ -18,7 +18,7 @@ import (
 // The routes that take large bodies.
 const (
 	deployRoute   = "/v1/tenants/{tenant}/code/{name}"
-	releaseRoute = "POST /v1/tenants/{tenant}/release"
+	releaseRoute  = "POST /v1/tenants/{tenant}/release"
 	addJobRoute   = "POST /v1/tenants/{tenant}/jobs"
 	putStateRoute = "PUT /v1/tenants/{tenant}/mounts/{name}/state"
 )

@@ -25,8 +25,10 @@ import (
 // root lists the commands. Each has a Run method, which may take a context that a signal ends.
 type root struct {
 	Serve      serveCommand      `cmd:"" help:"Run the server."`
-	Dev        devCommand        `cmd:"" help:"Serve one file on throw-away data, again on each save, and explain its failures."`
-	Deploy     deployCommand     `cmd:"" help:"Bundle a handler and store it as a version."`
+	Init       initCommand       `cmd:"" help:"Start a project in a folder."`
+	Dev        devCommand        `cmd:"" help:"Serve the project, or one file, on throw-away data and again on each save."`
+	Deploy     deployCommand     `cmd:"" help:"Release the project, or store one file as a version."`
+	Types      typesCommand      `cmd:"" help:"Write the handler's types and the test helper into the project's .paddock folder."`
 	Invoke     invokeCommand     `cmd:"" help:"Run a handler."`
 	RunOnce    runCommand        `cmd:"" name:"run" help:"Run a script or a handler once, and print its output. It needs no server."`
 	Job        jobCommand        `cmd:"" help:"Manage requests that run later."`

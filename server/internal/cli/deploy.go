@@ -17,12 +17,17 @@ import (
 )
 
 type deployCommand struct {
-	File           string `arg:"" help:"A .js or .ts entry, which is bundled with its imports, or a .wasm module." predictor:"file"`
-	Name           string `help:"The code's name, and a new mount's. The default comes from the file's."`
-	Mount          string `help:"Put the code on this path. A mount that is there keeps its other settings." placeholder:"PATH"`
-	SkipEvaluation bool   `help:"Only parse the module, for one that needs its mount's config at top level."`
+	File string `arg:"" optional:"" help:"A .js, .ts or .wasm file, or a project's folder. The default is this project." predictor:"file"`
 
-	Canary *float64 `env:"-" help:"Send it only this share of the requests of --mount, or of the mount --name." placeholder:"PERCENT"`
+	DryRun bool `env:"-" help:"Check and evaluate everything, print what would change, and change nothing."`
+	Prune  bool `env:"-" help:"Delete the mounts that the project does not name, with their state." group:"A project"`
+	Yes    bool `env:"-" short:"y" help:"Do not ask before --prune deletes." group:"A project"`
+
+	Name           string `help:"The code's name, and a new mount's. The default comes from the file's." group:"One file"`
+	Mount          string `help:"Put the code on this path. A mount that is there keeps its other settings." placeholder:"PATH" group:"One file"`
+	SkipEvaluation bool   `help:"Only parse the module, for one that needs its mount's config at top level." group:"One file"`
+
+	Canary *float64 `env:"-" help:"Send it only this share of the requests of --mount, or of the mount --name." placeholder:"PERCENT" group:"One file"`
 	bundleFlags
 	mountFlags
 	clientFlags
@@ -34,65 +39,95 @@ type bundleFlags struct {
 }
 
 func (d *deployCommand) Run(ctx context.Context) error {
-	if d.Mount == "" && d.given() {
-		return errors.New("--access, --allow, --config, --secret, --reuse and the like are settings of a mount: add --mount PATH")
+	projectFile, err := projectNamed(d.File)
+	if err != nil {
+		return err
 	}
 	// A fault in the files is told without a server, which is asked only about packages that are not installed.
-	built, err := bundle.Build(d.File, bundle.Options{Node: d.Node, IsProvided: func(name string) bool {
+	isProvided := func(name string) bool {
 		c, err := d.connect(ctx)
 		return err == nil && c.offers(ctx)(name)
-	}})
+	}
+	if projectFile != "" {
+		return d.deployProject(ctx, projectFile, isProvided)
+	}
+	isMounted := d.Mount != "" || d.Canary != nil
+	switch {
+	case d.Mount == "" && d.given():
+		return errors.New("--access, --allow, --config, --secret, --reuse and the like are settings of a mount: add --mount PATH")
+	case d.Prune:
+		return errors.New("--prune is for a project: leave out the file")
+	case d.DryRun && !isMounted:
+		return errors.New("--dry-run shows how a mount would change: add --mount PATH")
+	}
+	built, err := bundle.Build(d.File, bundle.Options{Node: d.Node, IsProvided: isProvided})
 	if err != nil {
 		return err
 	}
 	return d.call(ctx, func(c *client) error {
-		deployed, mount, err := d.deploy(ctx, c, built)
+		if isMounted {
+			return d.mountFile(ctx, c, built)
+		}
+		file := paddock.Bundle{Filename: built.Filename, Content: built.Content, SkipEvaluation: d.SkipEvaluation}
+		deployed, err := c.Deploy(ctx, d.codeName(), file)
 		if err != nil {
 			return withSources(err, sourcesOf(built.Filename, string(built.Content)))
 		}
-		size := report.Bytes(float64(deployed.GetSizeBytes()))
-		summary := fmt.Sprintf("deployed %s (%s, %s)", deployed.GetRef(), deployed.GetEngine(), size)
-		if mount != nil {
-			summary += "\n" + describeMount(mount)
-		}
-		c.say(deployed, "%s", summary)
+		c.say(deployed, "%s", describeDeploy(deployed))
 		return nil
 	})
 }
 
-func (d *deployCommand) deploy(ctx context.Context, c *client, built bundle.Bundle) (*paddockv1.DeployResponse, *paddockv1.Mount, error) {
-	name := cmp.Or(d.Name, nameFor(d.File))
-	mount, err := d.mountFor(ctx, c, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	// Putting the mount is the better trial: it has the config and the secrets.
-	deployed, err := c.Deploy(ctx, name, paddock.Bundle{
-		Filename: built.Filename, Content: built.Content, SkipEvaluation: d.SkipEvaluation || mount != nil,
-	})
-	if err != nil || mount == nil {
-		return deployed, nil, err
-	}
-	if d.Canary != nil {
-		mount.Canary = &paddockv1.Canary{Ref: deployed.GetRef(), Percent: *d.Canary}
-	} else {
-		mount.Ref = deployed.GetRef()
-	}
-	put, err := c.Mounts.PutMount(ctx, &paddockv1.PutMountRequest{Name: mount.GetName(), Mount: mount})
-	return deployed, put.GetMount(), err
+func (d *deployCommand) codeName() string { return cmp.Or(d.Name, nameFor(d.File)) }
+
+func describeDeploy(deployed *paddockv1.DeployResponse) string {
+	return fmt.Sprintf("deployed %s (%s, %s)", deployed.GetRef(), deployed.GetEngine(), report.Bytes(float64(deployed.GetSizeBytes())))
 }
 
-// mountFor is the mount that the code is for, with the flags' settings, or nil if it is for none.
+func (d *deployCommand) mountFile(ctx context.Context, c *client, built bundle.Bundle) error {
+	r := newRelease()
+	r.request.DryRun = d.DryRun
+	if err := d.addFile(ctx, c, r, built); err != nil {
+		return err
+	}
+	released, err := r.send(ctx, c)
+	if err != nil {
+		return err
+	}
+	if d.DryRun {
+		c.printRelease(released, d.DryRun)
+		return nil
+	}
+	code := released.GetCode()[0]
+	deployed := &paddockv1.DeployResponse{Ref: code.GetRef(), Engine: code.GetEngine(), SizeBytes: code.GetSizeBytes()}
+	c.say(deployed, "%s\n%s", describeDeploy(deployed), describeMount(released.GetChanges()[0].GetAfter()))
+	return nil
+}
+
+// addFile adds the bundle to a release, as the code or the canary of the mount that the flags name.
+func (d *deployCommand) addFile(ctx context.Context, c *client, r *release, built bundle.Bundle) error {
+	name := d.codeName()
+	mount, err := d.mountFor(ctx, c, name)
+	if err != nil {
+		return err
+	}
+	if d.Canary != nil {
+		mount.Canary = &paddockv1.Canary{Ref: "code:" + name, Percent: *d.Canary}
+	} else {
+		mount.Ref = "code:" + name
+	}
+	r.add(mount.GetName(), mount, name, built)
+	return nil
+}
+
+// mountFor is the mount that the code is for, with the flags' settings.
 func (d *deployCommand) mountFor(ctx context.Context, c *client, name string) (mount *paddockv1.Mount, err error) {
-	switch {
-	case d.Mount != "":
+	if d.Mount != "" {
 		mount, err = mountOn(ctx, c, d.Mount, name)
-	case d.Canary != nil:
+	} else {
 		var got *paddockv1.GetMountResponse
 		got, err = c.Mounts.GetMount(ctx, &paddockv1.GetMountRequest{Name: name})
 		mount = got.GetMount()
-	default:
-		return nil, nil
 	}
 	if d.Canary != nil && mount.GetRef() == "" && (err == nil || isNotFound(err)) {
 		return nil, errors.New("there is no mount for the canary to share: name one that exists with --mount PATH, or leave out --canary")

@@ -12,6 +12,7 @@ import (
 	paddock "github.com/paddock-sandbox/paddock/sdk/go"
 	"github.com/paddock-sandbox/paddock/server/internal/bundle"
 	"github.com/paddock-sandbox/paddock/server/internal/jobs"
+	"github.com/paddock-sandbox/paddock/server/internal/project"
 	"github.com/paddock-sandbox/paddock/server/internal/report"
 )
 
@@ -109,17 +110,34 @@ func sourcesOf(filename, script string) report.Sources {
 type sourcedError struct {
 	error
 	sources report.Sources
+	// heading says which mount of a project the error is about.
+	heading string
+	// mistakes say the same as the error, with the lines of the project's file.
+	mistakes []error
 }
 
 func (e sourcedError) Unwrap() error { return e.error }
 
-func withSources(err error, sources report.Sources) error { return sourcedError{err, sources} }
+func withSources(err error, sources report.Sources) error {
+	return sourcedError{error: err, sources: sources}
+}
 
 // printError reports why a command failed.
 func printError(err error) {
 	out := report.To(os.Stderr)
 	sourced, _ := errors.AsType[sourcedError](err)
-	if failure, ok := errors.AsType[*paddock.Error](err); ok {
+	if len(sourced.mistakes) > 0 {
+		for _, mistake := range sourced.mistakes {
+			printError(mistake)
+		}
+		return
+	}
+	if sourced.heading != "" {
+		fmt.Fprint(os.Stderr, report.Safe(sourced.heading), "\n\n")
+	}
+	if mistake, ok := errors.AsType[*project.Mistake](err); ok {
+		fmt.Fprintln(os.Stderr, report.Safe(mistake.Error()))
+	} else if failure, ok := errors.AsType[*paddock.Error](err); ok {
 		out.Problem(failure.Problem, sourced.sources)
 		if failure.Problem.GetCode() == "internal" {
 			fmt.Fprintln(os.Stderr, "trace", report.Safe(failure.Problem.GetTraceId()))

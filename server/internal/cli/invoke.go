@@ -13,6 +13,7 @@ import (
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	paddock "github.com/paddock-sandbox/paddock/sdk/go"
 	"github.com/paddock-sandbox/paddock/server/internal/report"
+	"github.com/paddock-sandbox/paddock/server/internal/textfile"
 )
 
 type invokeCommand struct {

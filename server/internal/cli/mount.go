@@ -24,6 +24,8 @@ type mountFlags struct {
 	Secret map[string]string `help:"Hand the handler a secret under this key." placeholder:"KEY=SECRET" group:"Mount"`
 	Record string            `help:"Which invocations to record for replay: off, failures or all." group:"Mount"`
 	Cron   []string          `env:"-" sep:"none" help:"Add a schedule, such as '0 3 * * *' in UTC." placeholder:"CRON" group:"Mount"`
+
+	StripPath *bool `help:"Take the mount's path off the URL that the handler sees." negatable:"" group:"Mount"`
 	instanceFlags
 }
 
@@ -46,7 +48,8 @@ func (f instanceFlags) apply(mount *paddockv1.Mount) error {
 }
 
 func (f *mountFlags) given() bool {
-	return f.Access+f.Record != "" || len(f.Allow)+len(f.Config)+len(f.Secret)+len(f.Cron) > 0 || f.instanceFlags != instanceFlags{}
+	listed := len(f.Allow) + len(f.Config) + len(f.Secret) + len(f.Cron)
+	return f.Access+f.Record != "" || listed > 0 || f.StripPath != nil || f.instanceFlags != instanceFlags{}
 }
 
 func (f *mountFlags) apply(mount *paddockv1.Mount) error {
@@ -55,6 +58,7 @@ func (f *mountFlags) apply(mount *paddockv1.Mount) error {
 	}
 	mount.Access = cmp.Or(f.Access, mount.GetAccess())
 	mount.Record = cmp.Or(f.Record, mount.GetRecord())
+	mount.StripPath = *cmp.Or(f.StripPath, &mount.StripPath)
 	mount.Secrets = merged(mount.GetSecrets(), f.Secret)
 	for key, value := range f.Config {
 		setting := map[string]*structpb.Value{key: structpb.NewStringValue(value)}

@@ -10,13 +10,20 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/report"
 )
 
+// showStatus replaces the line that tells a person at a terminal what is being done. "" clears it.
+func showStatus(format string, args ...any) {
+	if report.IsTerminal(os.Stderr) {
+		fmt.Fprint(os.Stderr, "\r\x1b[K", report.Safe(fmt.Sprintf(format, args...)))
+	}
+}
+
 // showingProgress tells a person at a terminal how a long upload is going.
 type showingProgress struct{ *http.Client }
 
 func (c showingProgress) Do(r *http.Request) (*http.Response, error) {
-	if r.ContentLength > 1<<20 && report.IsTerminal(os.Stderr) {
+	if r.ContentLength > 1<<20 {
 		r.Body = &progress{ReadCloser: r.Body, total: r.ContentLength}
-		defer fmt.Fprint(os.Stderr, "\r\x1b[K")
+		defer showStatus("")
 	}
 	return c.Client.Do(r)
 }
@@ -32,10 +39,10 @@ func (p *progress) Read(buffer []byte) (int, error) {
 	p.sent += int64(n)
 	switch {
 	case n > 0 && p.sent == p.total:
-		fmt.Fprintf(os.Stderr, "\r\x1b[Ksent %s; the server is at work", report.Bytes(float64(p.total)))
+		showStatus("sent %s; the server is at work", report.Bytes(float64(p.total)))
 	case n > 0 && time.Since(p.shown) > 100*time.Millisecond:
 		p.shown = time.Now()
-		fmt.Fprintf(os.Stderr, "\r\x1b[Ksending %d%% of %s", 100*p.sent/p.total, report.Bytes(float64(p.total)))
+		showStatus("sending %d%% of %s", 100*p.sent/p.total, report.Bytes(float64(p.total)))
 	}
 	return n, err
 }

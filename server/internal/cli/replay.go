@@ -19,6 +19,7 @@ import (
 	"github.com/paddock-sandbox/paddock/server/internal/problem"
 	"github.com/paddock-sandbox/paddock/server/internal/replay"
 	"github.com/paddock-sandbox/paddock/server/internal/report"
+	"github.com/paddock-sandbox/paddock/server/internal/textfile"
 )
 
 type replayCommand struct {
@@ -29,6 +30,7 @@ type replayCommand struct {
 	With    string   `env:"-" help:"Run this code against the recorded world." placeholder:"ENTRY" predictor:"file"`
 	Secret  []string `env:"-" help:"Give the handler this environment variable as its secret of that key." placeholder:"KEY"`
 	Profile bool     `env:"-" help:"Print the hottest lines, and write replay.pprof."`
+	bundleFlags
 	clientFlags
 }
 
@@ -169,7 +171,7 @@ func (r *replayCommand) options(saved *paddockv1.SavedRecording) (replay.Options
 		return options, nil
 	}
 	isProvided := func(name string) bool { return slices.Contains(saved.GetCode().GetImports(), name) }
-	built, err := bundle.Build(r.With, bundle.Options{IsProvided: isProvided})
+	built, err := bundle.Build(r.With, bundle.Options{Node: r.Node, IsProvided: isProvided})
 	options.With = &paddockv1.GetCodeResponse{Code: &paddockv1.Code{Filename: built.Filename}}
 	if bytes.HasPrefix(built.Content, []byte("\x00asm")) {
 		options.With.Bundle = &paddockv1.GetCodeResponse_Wasm{Wasm: built.Content}

@@ -151,7 +151,10 @@ func (r *run) execute(ctx context.Context, answerEarly func(Outcome)) (sandbox.R
 	}
 	r.traffic.requestBytes = len(in.Body)
 	dropReserved(in.Header)
-	in.Header["X-Paddock-Base-Path"] = []string{r.mount.Settings.Path}
+	in.Header["X-Paddock-Base-Path"] = []string{r.mount.HandlerPath(r.mount.Settings.Path)}
+	if r.mount.Settings.StripPath {
+		in.Header["X-Forwarded-Prefix"] = []string{strings.TrimSuffix(r.mount.Settings.Path, "/")}
+	}
 	in.Caller.identify(in.Header)
 
 	invocation := r.forSandbox(program)

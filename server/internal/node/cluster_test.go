@@ -179,3 +179,19 @@ func TestNodesShareABudget(t *testing.T) {
 		assert.Equal(t, "monthly_invocations", n.Failure("/h", "").Limit)
 	}
 }
+
+func TestReleasesRecordingsAndFailuresAreOnEveryNode(t *testing.T) {
+	t.Parallel()
+	database := pgtest.Database(t)
+	a, b := join(t, database), join(t, database)
+	a.REST("POST", "T/release", `{"code": {"h": {"source": "export default () => null.price"}},
+		"mounts": {"h": {"path": "/h", "ref": "code:h", "record": "failures"}}}`).OK()
+	a.Failure("/h", "")
+	span := b.Failure("/h", "").SpanId
+	eventually(t, func() bool { return a.REST("GET", "T/recordings/"+span, "").Status == 200 })
+	eventually(t, func() bool {
+		listed := &pb.ListFailuresResponse{}
+		a.REST("GET", "T/failures", "").Into(listed)
+		return len(listed.Groups) == 1 && listed.Groups[0].Count == 2
+	})
+}

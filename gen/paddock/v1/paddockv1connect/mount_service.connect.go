@@ -35,6 +35,8 @@ const (
 const (
 	// MountServicePutMountProcedure is the fully-qualified name of the MountService's PutMount RPC.
 	MountServicePutMountProcedure = "/paddock.v1.MountService/PutMount"
+	// MountServiceReleaseProcedure is the fully-qualified name of the MountService's Release RPC.
+	MountServiceReleaseProcedure = "/paddock.v1.MountService/Release"
 	// MountServiceGetMountProcedure is the fully-qualified name of the MountService's GetMount RPC.
 	MountServiceGetMountProcedure = "/paddock.v1.MountService/GetMount"
 	// MountServiceListMountsProcedure is the fully-qualified name of the MountService's ListMounts RPC.
@@ -55,6 +57,9 @@ type MountServiceClient interface {
 	// PutMount creates or replaces a mount. It evaluates the module with the mount's config and
 	// secrets first, and changes nothing if that fails. Role: admin, or deploy to change only `ref` and `canary`.
 	PutMount(context.Context, *v1.PutMountRequest) (*v1.PutMountResponse, error)
+	// Release stores code, and puts and deletes mounts: all of it in one transaction, or nothing. It evaluates each
+	// mount as PutMount does. Role: admin, or deploy to change only refs and canaries.
+	Release(context.Context, *v1.ReleaseRequest) (*v1.ReleaseResponse, error)
 	// GetMount reads a mount. Role: read.
 	GetMount(context.Context, *v1.GetMountRequest) (*v1.GetMountResponse, error)
 	// ListMounts lists mounts by name. Role: read.
@@ -82,6 +87,13 @@ func NewMountServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			httpClient,
 			baseURL+MountServicePutMountProcedure,
 			connect.WithSchema(mountServiceMethods.ByName("PutMount")),
+			connect.WithIdempotency(connect.IdempotencyIdempotent),
+			connect.WithClientOptions(opts...),
+		),
+		release: connect.NewClient[v1.ReleaseRequest, v1.ReleaseResponse](
+			httpClient,
+			baseURL+MountServiceReleaseProcedure,
+			connect.WithSchema(mountServiceMethods.ByName("Release")),
 			connect.WithIdempotency(connect.IdempotencyIdempotent),
 			connect.WithClientOptions(opts...),
 		),
@@ -124,6 +136,7 @@ func NewMountServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 // mountServiceClient implements MountServiceClient.
 type mountServiceClient struct {
 	putMount      *connect.Client[v1.PutMountRequest, v1.PutMountResponse]
+	release       *connect.Client[v1.ReleaseRequest, v1.ReleaseResponse]
 	getMount      *connect.Client[v1.GetMountRequest, v1.GetMountResponse]
 	listMounts    *connect.Client[v1.ListMountsRequest, v1.ListMountsResponse]
 	rollbackMount *connect.Client[v1.RollbackMountRequest, v1.RollbackMountResponse]
@@ -134,6 +147,15 @@ type mountServiceClient struct {
 // PutMount calls paddock.v1.MountService.PutMount.
 func (c *mountServiceClient) PutMount(ctx context.Context, req *v1.PutMountRequest) (*v1.PutMountResponse, error) {
 	response, err := c.putMount.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// Release calls paddock.v1.MountService.Release.
+func (c *mountServiceClient) Release(ctx context.Context, req *v1.ReleaseRequest) (*v1.ReleaseResponse, error) {
+	response, err := c.release.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -190,6 +212,9 @@ type MountServiceHandler interface {
 	// PutMount creates or replaces a mount. It evaluates the module with the mount's config and
 	// secrets first, and changes nothing if that fails. Role: admin, or deploy to change only `ref` and `canary`.
 	PutMount(context.Context, *v1.PutMountRequest) (*v1.PutMountResponse, error)
+	// Release stores code, and puts and deletes mounts: all of it in one transaction, or nothing. It evaluates each
+	// mount as PutMount does. Role: admin, or deploy to change only refs and canaries.
+	Release(context.Context, *v1.ReleaseRequest) (*v1.ReleaseResponse, error)
 	// GetMount reads a mount. Role: read.
 	GetMount(context.Context, *v1.GetMountRequest) (*v1.GetMountResponse, error)
 	// ListMounts lists mounts by name. Role: read.
@@ -213,6 +238,13 @@ func NewMountServiceHandler(svc MountServiceHandler, opts ...connect.HandlerOpti
 		MountServicePutMountProcedure,
 		svc.PutMount,
 		connect.WithSchema(mountServiceMethods.ByName("PutMount")),
+		connect.WithIdempotency(connect.IdempotencyIdempotent),
+		connect.WithHandlerOptions(opts...),
+	)
+	mountServiceReleaseHandler := connect.NewUnaryHandlerSimple(
+		MountServiceReleaseProcedure,
+		svc.Release,
+		connect.WithSchema(mountServiceMethods.ByName("Release")),
 		connect.WithIdempotency(connect.IdempotencyIdempotent),
 		connect.WithHandlerOptions(opts...),
 	)
@@ -253,6 +285,8 @@ func NewMountServiceHandler(svc MountServiceHandler, opts ...connect.HandlerOpti
 		switch r.URL.Path {
 		case MountServicePutMountProcedure:
 			mountServicePutMountHandler.ServeHTTP(w, r)
+		case MountServiceReleaseProcedure:
+			mountServiceReleaseHandler.ServeHTTP(w, r)
 		case MountServiceGetMountProcedure:
 			mountServiceGetMountHandler.ServeHTTP(w, r)
 		case MountServiceListMountsProcedure:
@@ -274,6 +308,10 @@ type UnimplementedMountServiceHandler struct{}
 
 func (UnimplementedMountServiceHandler) PutMount(context.Context, *v1.PutMountRequest) (*v1.PutMountResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.MountService.PutMount is not implemented"))
+}
+
+func (UnimplementedMountServiceHandler) Release(context.Context, *v1.ReleaseRequest) (*v1.ReleaseResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.MountService.Release is not implemented"))
 }
 
 func (UnimplementedMountServiceHandler) GetMount(context.Context, *v1.GetMountRequest) (*v1.GetMountResponse, error) {

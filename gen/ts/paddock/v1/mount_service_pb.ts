@@ -6,6 +6,8 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import { file_buf_validate_validate } from "../../buf/validate/validate_pb.js";
 import { file_google_api_annotations } from "../../google/api/annotations_pb.js";
+import type { Code } from "./code_pb.js";
+import { file_paddock_v1_code } from "./code_pb.js";
 import type { Mount } from "./mount_pb.js";
 import { file_paddock_v1_mount } from "./mount_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -14,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/mount_service.proto.
  */
 export const file_paddock_v1_mount_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch5wYWRkb2NrL3YxL21vdW50X3NlcnZpY2UucHJvdG8SCnBhZGRvY2sudjEi4gEKD1B1dE1vdW50UmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSOQoEbmFtZRgCIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIoCgVtb3VudBgDIAEoCzIRLnBhZGRvY2sudjEuTW91bnRCBrpIA8gBARIYChBhbGxvd191bmRlcGxveWVkGAQgASgIEhMKC2NyZWF0ZV9vbmx5GAUgASgIIjQKEFB1dE1vdW50UmVzcG9uc2USIAoFbW91bnQYASABKAsyES5wYWRkb2NrLnYxLk1vdW50IokBCg9HZXRNb3VudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQiNAoQR2V0TW91bnRSZXNwb25zZRIgCgVtb3VudBgBIAEoCzIRLnBhZGRvY2sudjEuTW91bnQiiwEKEUxpc3RNb3VudHNSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIbCglwYWdlX3NpemUYAiABKA1CCLpIBSoDGOgHEhwKCnBhZ2VfdG9rZW4YAyABKAlCCLpIBXIDGIACIlAKEkxpc3RNb3VudHNSZXNwb25zZRIhCgZtb3VudHMYASADKAsyES5wYWRkb2NrLnYxLk1vdW50EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSKzAQoUUm9sbGJhY2tNb3VudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSFQoDcmVmGAMgASgJQgi6SAVyAxiAAhIMCgRldGFnGAQgASgJIjkKFVJvbGxiYWNrTW91bnRSZXNwb25zZRIgCgVtb3VudBgBIAEoCzIRLnBhZGRvY2sudjEuTW91bnQimwEKE1Byb21vdGVNb3VudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSDAoEZXRhZxgDIAEoCSI4ChRQcm9tb3RlTW91bnRSZXNwb25zZRIgCgVtb3VudBgBIAEoCzIRLnBhZGRvY2sudjEuTW91bnQimgEKEkRlbGV0ZU1vdW50UmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSOQoEbmFtZRgCIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIMCgRldGFnGAMgASgJIhUKE0RlbGV0ZU1vdW50UmVzcG9uc2UyrAYKDE1vdW50U2VydmljZRKCAQoIUHV0TW91bnQSGy5wYWRkb2NrLnYxLlB1dE1vdW50UmVxdWVzdBocLnBhZGRvY2sudjEuUHV0TW91bnRSZXNwb25zZSI7kAICgtPkkwIyOgVtb3VudGIFbW91bnQaIi92MS90ZW5hbnRzL3t0ZW5hbnR9L21vdW50cy97bmFtZX0SewoIR2V0TW91bnQSGy5wYWRkb2NrLnYxLkdldE1vdW50UmVxdWVzdBocLnBhZGRvY2sudjEuR2V0TW91bnRSZXNwb25zZSI0kAIBgtPkkwIrYgVtb3VudBIiL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfRJzCgpMaXN0TW91bnRzEh0ucGFkZG9jay52MS5MaXN0TW91bnRzUmVxdWVzdBoeLnBhZGRvY2sudjEuTGlzdE1vdW50c1Jlc3BvbnNlIiaQAgGC0+STAh0SGy92MS90ZW5hbnRzL3t0ZW5hbnR9L21vdW50cxKTAQoNUm9sbGJhY2tNb3VudBIgLnBhZGRvY2sudjEuUm9sbGJhY2tNb3VudFJlcXVlc3QaIS5wYWRkb2NrLnYxLlJvbGxiYWNrTW91bnRSZXNwb25zZSI9gtPkkwI3OgEqYgVtb3VudCIrL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfTpyb2xsYmFjaxKPAQoMUHJvbW90ZU1vdW50Eh8ucGFkZG9jay52MS5Qcm9tb3RlTW91bnRSZXF1ZXN0GiAucGFkZG9jay52MS5Qcm9tb3RlTW91bnRSZXNwb25zZSI8gtPkkwI2OgEqYgVtb3VudCIqL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfTpwcm9tb3RlEn0KC0RlbGV0ZU1vdW50Eh4ucGFkZG9jay52MS5EZWxldGVNb3VudFJlcXVlc3QaHy5wYWRkb2NrLnYxLkRlbGV0ZU1vdW50UmVzcG9uc2UiLZACAoLT5JMCJCoiL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzL3tuYW1lfUKpAQoOY29tLnBhZGRvY2sudjFCEU1vdW50U2VydmljZVByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_annotations, file_paddock_v1_mount]);
+  fileDesc("Ch5wYWRkb2NrL3YxL21vdW50X3NlcnZpY2UucHJvdG8SCnBhZGRvY2sudjEi4gEKD1B1dE1vdW50UmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSOQoEbmFtZRgCIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIoCgVtb3VudBgDIAEoCzIRLnBhZGRvY2sudjEuTW91bnRCBrpIA8gBARIYChBhbGxvd191bmRlcGxveWVkGAQgASgIEhMKC2NyZWF0ZV9vbmx5GAUgASgIIjQKEFB1dE1vdW50UmVzcG9uc2USIAoFbW91bnQYASABKAsyES5wYWRkb2NrLnYxLk1vdW50ItsDCg5SZWxlYXNlUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSZwoEY29kZRgCIAMoCzIkLnBhZGRvY2sudjEuUmVsZWFzZVJlcXVlc3QuQ29kZUVudHJ5QjO6SDCaAS0QgAIiKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSawoGbW91bnRzGAMgAygLMiYucGFkZG9jay52MS5SZWxlYXNlUmVxdWVzdC5Nb3VudHNFbnRyeUIzukgwmgEtEIACIihyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEiIKDWRlbGV0ZV9tb3VudHMYBCADKAlCC7pICJIBBRCQThgBEg8KB2RyeV9ydW4YBSABKAgaPwoJQ29kZUVudHJ5EgsKA2tleRgBIAEoCRIhCgV2YWx1ZRgCIAEoCzISLnBhZGRvY2sudjEuVXBsb2FkOgI4ARpACgtNb3VudHNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5wYWRkb2NrLnYxLk1vdW50OgI4ASLBAQoGVXBsb2FkEhAKBnNvdXJjZRgBIAEoCUgAEg4KBHdhc20YAiABKAxIABIvCghmaWxlbmFtZRgDIAEoCUIdukgachgY/wEyE15bXlx4MDAtXHgxZlx4N2ZdKiQSLAoFZmlsZXMYBCADKAsyHS5wYWRkb2NrLnYxLlVwbG9hZC5GaWxlc0VudHJ5GiwKCkZpbGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIICgZidW5kbGUiWwoPUmVsZWFzZVJlc3BvbnNlEh4KBGNvZGUYASADKAsyEC5wYWRkb2NrLnYxLkNvZGUSKAoHY2hhbmdlcxgCIAMoCzIXLnBhZGRvY2sudjEuTW91bnRDaGFuZ2UiYAoLTW91bnRDaGFuZ2USDAoEbmFtZRgBIAEoCRIhCgZiZWZvcmUYAiABKAsyES5wYWRkb2NrLnYxLk1vdW50EiAKBWFmdGVyGAMgASgLMhEucGFkZG9jay52MS5Nb3VudCKJAQoPR2V0TW91bnRSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBI5CgRuYW1lGAIgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIjQKEEdldE1vdW50UmVzcG9uc2USIAoFbW91bnQYASABKAsyES5wYWRkb2NrLnYxLk1vdW50IosBChFMaXN0TW91bnRzUmVxdWVzdBI7CgZ0ZW5hbnQYASABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSGwoJcGFnZV9zaXplGAIgASgNQgi6SAUqAxjoBxIcCgpwYWdlX3Rva2VuGAMgASgJQgi6SAVyAxiAAiJQChJMaXN0TW91bnRzUmVzcG9uc2USIQoGbW91bnRzGAEgAygLMhEucGFkZG9jay52MS5Nb3VudBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiswEKFFJvbGxiYWNrTW91bnRSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBI5CgRuYW1lGAIgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEhUKA3JlZhgDIAEoCUIIukgFcgMYgAISDAoEZXRhZxgEIAEoCSI5ChVSb2xsYmFja01vdW50UmVzcG9uc2USIAoFbW91bnQYASABKAsyES5wYWRkb2NrLnYxLk1vdW50IpsBChNQcm9tb3RlTW91bnRSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBI5CgRuYW1lGAIgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEgwKBGV0YWcYAyABKAkiOAoUUHJvbW90ZU1vdW50UmVzcG9uc2USIAoFbW91bnQYASABKAsyES5wYWRkb2NrLnYxLk1vdW50IpoBChJEZWxldGVNb3VudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kEjkKBG5hbWUYAiABKAlCK7pIKHImMiReW2EtejAtOV0oW2EtejAtOS1dezAsNjF9W2EtejAtOV0pPyQSDAoEZXRhZxgDIAEoCSIVChNEZWxldGVNb3VudFJlc3BvbnNlMpwHCgxNb3VudFNlcnZpY2USggEKCFB1dE1vdW50EhsucGFkZG9jay52MS5QdXRNb3VudFJlcXVlc3QaHC5wYWRkb2NrLnYxLlB1dE1vdW50UmVzcG9uc2UiO5ACAoLT5JMCMjoFbW91bnRiBW1vdW50GiIvdjEvdGVuYW50cy97dGVuYW50fS9tb3VudHMve25hbWV9Em4KB1JlbGVhc2USGi5wYWRkb2NrLnYxLlJlbGVhc2VSZXF1ZXN0GhsucGFkZG9jay52MS5SZWxlYXNlUmVzcG9uc2UiKpACAoLT5JMCIToBKiIcL3YxL3RlbmFudHMve3RlbmFudH0vcmVsZWFzZRJ7CghHZXRNb3VudBIbLnBhZGRvY2sudjEuR2V0TW91bnRSZXF1ZXN0GhwucGFkZG9jay52MS5HZXRNb3VudFJlc3BvbnNlIjSQAgGC0+STAitiBW1vdW50EiIvdjEvdGVuYW50cy97dGVuYW50fS9tb3VudHMve25hbWV9EnMKCkxpc3RNb3VudHMSHS5wYWRkb2NrLnYxLkxpc3RNb3VudHNSZXF1ZXN0Gh4ucGFkZG9jay52MS5MaXN0TW91bnRzUmVzcG9uc2UiJpACAYLT5JMCHRIbL3YxL3RlbmFudHMve3RlbmFudH0vbW91bnRzEpMBCg1Sb2xsYmFja01vdW50EiAucGFkZG9jay52MS5Sb2xsYmFja01vdW50UmVxdWVzdBohLnBhZGRvY2sudjEuUm9sbGJhY2tNb3VudFJlc3BvbnNlIj2C0+STAjc6ASpiBW1vdW50IisvdjEvdGVuYW50cy97dGVuYW50fS9tb3VudHMve25hbWV9OnJvbGxiYWNrEo8BCgxQcm9tb3RlTW91bnQSHy5wYWRkb2NrLnYxLlByb21vdGVNb3VudFJlcXVlc3QaIC5wYWRkb2NrLnYxLlByb21vdGVNb3VudFJlc3BvbnNlIjyC0+STAjY6ASpiBW1vdW50IiovdjEvdGVuYW50cy97dGVuYW50fS9tb3VudHMve25hbWV9OnByb21vdGUSfQoLRGVsZXRlTW91bnQSHi5wYWRkb2NrLnYxLkRlbGV0ZU1vdW50UmVxdWVzdBofLnBhZGRvY2sudjEuRGVsZXRlTW91bnRSZXNwb25zZSItkAICgtPkkwIkKiIvdjEvdGVuYW50cy97dGVuYW50fS9tb3VudHMve25hbWV9QqkBCg5jb20ucGFkZG9jay52MUIRTW91bnRTZXJ2aWNlUHJvdG9QAVo7Z2l0aHViLmNvbS9wYWRkb2NrLXNhbmRib3gvcGFkZG9jay9nZW4vcGFkZG9jay92MTtwYWRkb2NrdjGiAgNQWFiqAgpQYWRkb2NrLlYxygIKUGFkZG9ja1xWMeICFlBhZGRvY2tcVjFcR1BCTWV0YWRhdGHqAgtQYWRkb2NrOjpWMWIGcHJvdG8z", [file_buf_validate_validate, file_google_api_annotations, file_paddock_v1_code, file_paddock_v1_mount]);
 
 /**
  * PutMountRequest is a whole mount.
@@ -87,6 +89,169 @@ export const PutMountResponseSchema: GenMessage<PutMountResponse> = /*@__PURE__*
   messageDesc(file_paddock_v1_mount_service, 1);
 
 /**
+ * ReleaseRequest is code and the mounts that run it. Its bundles may take 128 MiB together.
+ *
+ * @generated from message paddock.v1.ReleaseRequest
+ */
+export type ReleaseRequest = Message<"paddock.v1.ReleaseRequest"> & {
+  /**
+   * The tenant.
+   *
+   * @generated from field: string tenant = 1;
+   */
+  tenant: string;
+
+  /**
+   * New code by its name. A mount or a canary names it by a ref with no version: `code:NAME`.
+   *
+   * @generated from field: map<string, paddock.v1.Upload> code = 2;
+   */
+  code: { [key: string]: Upload };
+
+  /**
+   * Whole mounts by their names. What is absent from one is cleared.
+   *
+   * @generated from field: map<string, paddock.v1.Mount> mounts = 3;
+   */
+  mounts: { [key: string]: Mount };
+
+  /**
+   * Mounts to delete, with their state. One that is gone already is passed over.
+   *
+   * @generated from field: repeated string delete_mounts = 4;
+   */
+  deleteMounts: string[];
+
+  /**
+   * Checks and evaluates everything, and stores nothing.
+   *
+   * @generated from field: bool dry_run = 5;
+   */
+  dryRun: boolean;
+};
+
+/**
+ * Describes the message paddock.v1.ReleaseRequest.
+ * Use `create(ReleaseRequestSchema)` to create a new message.
+ */
+export const ReleaseRequestSchema: GenMessage<ReleaseRequest> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_mount_service, 2);
+
+/**
+ * Upload is the code of one version, as Deploy takes it.
+ *
+ * @generated from message paddock.v1.Upload
+ */
+export type Upload = Message<"paddock.v1.Upload"> & {
+  /**
+   * The bundle, unless it is sent as `files`.
+   *
+   * @generated from oneof paddock.v1.Upload.bundle
+   */
+  bundle: {
+    /**
+     * One JavaScript module, or TypeScript if `filename` says so.
+     *
+     * @generated from field: string source = 1;
+     */
+    value: string;
+    case: "source";
+  } | {
+    /**
+     * A WASI preview 1 command.
+     *
+     * @generated from field: bytes wasm = 2;
+     */
+    value: Uint8Array;
+    case: "wasm";
+  } | { case: undefined; value?: undefined };
+
+  /**
+   * Names the bundle in stacks: `NAME.js` or `NAME.wasm` unless set.
+   *
+   * @generated from field: string filename = 3;
+   */
+  filename: string;
+
+  /**
+   * Up to 1,000 files of text by their paths. `filename` is the entry.
+   *
+   * @generated from field: map<string, string> files = 4;
+   */
+  files: { [key: string]: string };
+};
+
+/**
+ * Describes the message paddock.v1.Upload.
+ * Use `create(UploadSchema)` to create a new message.
+ */
+export const UploadSchema: GenMessage<Upload> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_mount_service, 3);
+
+/**
+ * ReleaseResponse is what was stored, or in a dry run what would be.
+ *
+ * @generated from message paddock.v1.ReleaseResponse
+ */
+export type ReleaseResponse = Message<"paddock.v1.ReleaseResponse"> & {
+  /**
+   * The versions of the request's code, by name.
+   *
+   * @generated from field: repeated paddock.v1.Code code = 1;
+   */
+  code: Code[];
+
+  /**
+   * One for each mount that was put or deleted: first those that were deleted, then by name.
+   *
+   * @generated from field: repeated paddock.v1.MountChange changes = 2;
+   */
+  changes: MountChange[];
+};
+
+/**
+ * Describes the message paddock.v1.ReleaseResponse.
+ * Use `create(ReleaseResponseSchema)` to create a new message.
+ */
+export const ReleaseResponseSchema: GenMessage<ReleaseResponse> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_mount_service, 4);
+
+/**
+ * MountChange is a mount before and after a release. One whose settings are the same is not written, and keeps its etag.
+ *
+ * @generated from message paddock.v1.MountChange
+ */
+export type MountChange = Message<"paddock.v1.MountChange"> & {
+  /**
+   * The mount's name.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Absent if the mount is new.
+   *
+   * @generated from field: paddock.v1.Mount before = 2;
+   */
+  before?: Mount | undefined;
+
+  /**
+   * Absent if the mount is deleted.
+   *
+   * @generated from field: paddock.v1.Mount after = 3;
+   */
+  after?: Mount | undefined;
+};
+
+/**
+ * Describes the message paddock.v1.MountChange.
+ * Use `create(MountChangeSchema)` to create a new message.
+ */
+export const MountChangeSchema: GenMessage<MountChange> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_mount_service, 5);
+
+/**
  * GetMountRequest names a mount.
  *
  * @generated from message paddock.v1.GetMountRequest
@@ -112,7 +277,7 @@ export type GetMountRequest = Message<"paddock.v1.GetMountRequest"> & {
  * Use `create(GetMountRequestSchema)` to create a new message.
  */
 export const GetMountRequestSchema: GenMessage<GetMountRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 2);
+  messageDesc(file_paddock_v1_mount_service, 6);
 
 /**
  * GetMountResponse is a mount.
@@ -133,7 +298,7 @@ export type GetMountResponse = Message<"paddock.v1.GetMountResponse"> & {
  * Use `create(GetMountResponseSchema)` to create a new message.
  */
 export const GetMountResponseSchema: GenMessage<GetMountResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 3);
+  messageDesc(file_paddock_v1_mount_service, 7);
 
 /**
  * ListMountsRequest asks for a page of mounts.
@@ -168,7 +333,7 @@ export type ListMountsRequest = Message<"paddock.v1.ListMountsRequest"> & {
  * Use `create(ListMountsRequestSchema)` to create a new message.
  */
 export const ListMountsRequestSchema: GenMessage<ListMountsRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 4);
+  messageDesc(file_paddock_v1_mount_service, 8);
 
 /**
  * ListMountsResponse is a page of mounts.
@@ -196,7 +361,7 @@ export type ListMountsResponse = Message<"paddock.v1.ListMountsResponse"> & {
  * Use `create(ListMountsResponseSchema)` to create a new message.
  */
 export const ListMountsResponseSchema: GenMessage<ListMountsResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 5);
+  messageDesc(file_paddock_v1_mount_service, 9);
 
 /**
  * RollbackMountRequest names a mount and where to point it.
@@ -238,7 +403,7 @@ export type RollbackMountRequest = Message<"paddock.v1.RollbackMountRequest"> & 
  * Use `create(RollbackMountRequestSchema)` to create a new message.
  */
 export const RollbackMountRequestSchema: GenMessage<RollbackMountRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 6);
+  messageDesc(file_paddock_v1_mount_service, 10);
 
 /**
  * RollbackMountResponse is the mount as stored.
@@ -259,7 +424,7 @@ export type RollbackMountResponse = Message<"paddock.v1.RollbackMountResponse"> 
  * Use `create(RollbackMountResponseSchema)` to create a new message.
  */
 export const RollbackMountResponseSchema: GenMessage<RollbackMountResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 7);
+  messageDesc(file_paddock_v1_mount_service, 11);
 
 /**
  * PromoteMountRequest names a mount that has a canary.
@@ -294,7 +459,7 @@ export type PromoteMountRequest = Message<"paddock.v1.PromoteMountRequest"> & {
  * Use `create(PromoteMountRequestSchema)` to create a new message.
  */
 export const PromoteMountRequestSchema: GenMessage<PromoteMountRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 8);
+  messageDesc(file_paddock_v1_mount_service, 12);
 
 /**
  * PromoteMountResponse is the mount as stored.
@@ -315,7 +480,7 @@ export type PromoteMountResponse = Message<"paddock.v1.PromoteMountResponse"> & 
  * Use `create(PromoteMountResponseSchema)` to create a new message.
  */
 export const PromoteMountResponseSchema: GenMessage<PromoteMountResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 9);
+  messageDesc(file_paddock_v1_mount_service, 13);
 
 /**
  * DeleteMountRequest names a mount.
@@ -350,7 +515,7 @@ export type DeleteMountRequest = Message<"paddock.v1.DeleteMountRequest"> & {
  * Use `create(DeleteMountRequestSchema)` to create a new message.
  */
 export const DeleteMountRequestSchema: GenMessage<DeleteMountRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 10);
+  messageDesc(file_paddock_v1_mount_service, 14);
 
 /**
  * DeleteMountResponse is empty.
@@ -365,7 +530,7 @@ export type DeleteMountResponse = Message<"paddock.v1.DeleteMountResponse"> & {
  * Use `create(DeleteMountResponseSchema)` to create a new message.
  */
 export const DeleteMountResponseSchema: GenMessage<DeleteMountResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_mount_service, 11);
+  messageDesc(file_paddock_v1_mount_service, 15);
 
 /**
  * MountService points paths at code.
@@ -383,6 +548,17 @@ export const MountService: GenService<{
     methodKind: "unary";
     input: typeof PutMountRequestSchema;
     output: typeof PutMountResponseSchema;
+  },
+  /**
+   * Release stores code, and puts and deletes mounts: all of it in one transaction, or nothing. It evaluates each
+   * mount as PutMount does. Role: admin, or deploy to change only refs and canaries.
+   *
+   * @generated from rpc paddock.v1.MountService.Release
+   */
+  release: {
+    methodKind: "unary";
+    input: typeof ReleaseRequestSchema;
+    output: typeof ReleaseResponseSchema;
   },
   /**
    * GetMount reads a mount. Role: read.
