@@ -2923,7 +2923,9 @@ components:
                          includes the handler's own 5xx, or `all`.
                 stripPath:
                     type: boolean
-                    description: Takes the mount's path off the URL that the handler sees, so that a router written for `/` works on any path.
+                    description: |-
+                        Takes the mount's path off the URL that the handler sees, so that a router written for `/` works on any path.
+                         The header `x-forwarded-prefix` then has what was taken off.
             description: |-
                 Mount puts a ref on a URL path, with config, grants and limits. Output-only fields are ignored
                  in a write, so a mount that was read can be changed and put back. It is at most 256 KiB.

@@ -77,6 +77,7 @@ type Mount struct {
 	// includes the handler's own 5xx, or `all`.
 	Record string `protobuf:"bytes,40,opt,name=record,proto3" json:"record,omitempty"`
 	// Takes the mount's path off the URL that the handler sees, so that a router written for `/` works on any path.
+	// The header `x-forwarded-prefix` then has what was taken off.
 	StripPath     bool `protobuf:"varint,41,opt,name=strip_path,json=stripPath,proto3" json:"strip_path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -184,6 +184,7 @@ export type Mount = Message<"paddock.v1.Mount"> & {
 
   /**
    * Takes the mount's path off the URL that the handler sees, so that a router written for `/` works on any path.
+   * The header `x-forwarded-prefix` then has what was taken off.
    *
    * @generated from field: bool strip_path = 41;
    */
