@@ -4,16 +4,18 @@ package manual
 import (
 	"bytes"
 	"cmp"
-	_ "embed" // for the page and its style
-	"html/template"
+	"embed"
 	"net/http"
 	"path"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/paddock-sandbox/paddock"
 )
+
+// The pages are rendered ahead, since every worker would pay for initializing a Markdown library.
+//
+//go:generate go -C ../../../tools run ./rendermanual ../docs ../server/internal/manual/gen
 
 // Path is where the manual is served. The page docs/NAME.md is at Path + NAME, and as it was written at Path + NAME.md.
 const Path = "/docs/"
@@ -23,40 +25,29 @@ const (
 	policy    = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
-var (
-	//go:embed page.html
-	frame string
-	//go:embed manual.css
-	style []byte
-)
+//go:embed gen manual.css
+var own embed.FS
 
 var mediaTypes = map[string]string{
 	"": "text/html; charset=utf-8", ".md": "text/plain; charset=utf-8", ".css": "text/css; charset=utf-8", ".png": "image/png",
 }
 
-// files renders all pages on first use. Nothing in it can fail, since it reads only what is embedded.
-var files = sync.OnceValue(func() map[string][]byte {
-	page := template.Must(template.New("").Parse(frame))
-	served := map[string][]byte{"manual.css": style}
-	entries, _ := paddock.Files.ReadDir("docs")
-	for _, entry := range entries {
-		content, _ := paddock.Files.ReadFile("docs/" + entry.Name())
-		served[entry.Name()] = content
-		if name, isPage := strings.CutSuffix(entry.Name(), ".md"); isPage {
-			var html bytes.Buffer
-			_ = page.Execute(&html, render(content))
-			served[name] = html.Bytes()
-		}
+func read(name string) ([]byte, error) {
+	switch path.Ext(name) {
+	case "":
+		return own.ReadFile("gen/" + name + ".html")
+	case ".css":
+		return own.ReadFile(name)
 	}
-	return served
-})
+	return paddock.Files.ReadFile("docs/" + name)
+}
 
 // Handler serves the files below Path, and hands any other request to notFound.
 func Handler(notFound http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := cmp.Or(strings.TrimPrefix(r.URL.Path, Path), indexPage)
-		content, found := files()[name]
-		if !found {
+		content, err := read(name)
+		if err != nil {
 			notFound.ServeHTTP(w, r)
 			return
 		}

@@ -33,16 +33,17 @@ func assertServed(t *testing.T, target, from string) {
 
 func TestEveryPageIsInTheIndexAndEveryLinkLeadsSomewhere(t *testing.T) {
 	index := get(Path).Body.String()
-	for name, content := range files() {
-		for _, link := range regexp.MustCompile(`\]\(\.\./([^)#]+)`).FindAllStringSubmatch(string(content), -1) {
+	sources, err := filepath.Glob(repository + "/docs/*.md")
+	require.NoError(t, err)
+	require.NotEmpty(t, sources)
+	for _, source := range sources {
+		name := strings.TrimSuffix(filepath.Base(source), ".md")
+		for _, link := range regexp.MustCompile(`\]\(\.\./([^)#]+)`).FindAllStringSubmatch(get(Path+name+".md").Body.String(), -1) {
 			_, err := os.Stat(filepath.Join(repository, link[1]))
 			assert.NoError(t, err, name)
 		}
-		if filepath.Ext(name) != "" {
-			continue
-		}
 		assert.True(t, name == indexPage || strings.Contains(index, `href="`+name+`"`), name)
-		_, body, _ := strings.Cut(string(content), "<main>")
+		_, body, _ := strings.Cut(get(Path+name).Body.String(), "<main>")
 		for _, link := range regexp.MustCompile(`<(?:a href|img src)="([^":]+)"`).FindAllStringSubmatch(body, -1) {
 			if strings.HasPrefix(link[1], "#") {
 				link[1] = name + link[1]

@@ -1,8 +1,13 @@
-package manual
+// Command rendermanual turns the Markdown pages of one folder into the HTML pages of another, which it empties first.
+package main
 
 import (
 	"bytes"
+	_ "embed" // for the frame
 	"html/template"
+	"log"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -11,6 +16,47 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 )
+
+//go:embed page.html
+var frame string
+
+func main() {
+	if err := run(os.Args[1], os.Args[2]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(from, to string) error {
+	sources, err := filepath.Glob(filepath.Join(from, "*.md"))
+	if err != nil {
+		return err
+	}
+	if err := os.RemoveAll(to); err != nil {
+		return err
+	}
+	if err := os.Mkdir(to, 0o777); err != nil {
+		return err
+	}
+	for _, source := range sources {
+		name := strings.TrimSuffix(filepath.Base(source), ".md")
+		if err := convert(source, filepath.Join(to, name+".html")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func convert(from, to string) error {
+	source, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	var html bytes.Buffer
+	if err := template.Must(template.New("").Parse(frame)).Execute(&html, render(source)); err != nil {
+		return err
+	}
+	return os.WriteFile(to, html.Bytes(), 0o666)
+}
 
 type page struct {
 	Title string
