@@ -76,6 +76,10 @@ func Build(entry string, options Options) (Bundle, error) {
 		build.Plugins = append(build.Plugins, api.Plugin{Name: "provided", Setup: func(b api.PluginBuild) { leaveProvided(b, options.IsProvided) }})
 	}
 	result := api.Build(build)
+	if places := unmatchedPatterns(result.Errors); options.Node && len(places) > 0 {
+		build.Plugins = append(build.Plugins, hidePatterns(build.AbsWorkingDir, places))
+		result = api.Build(build)
+	}
 	b.Inputs = append(b.Inputs, files.paths...)
 	if len(result.Errors) > 0 {
 		return b, errorOf(result.Errors[0], filepath.Dir(entry))

@@ -128,7 +128,7 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 	t.Parallel()
 	n, first, second := nodetest.Start(t, "--egress-allow=127.0.0.1"), newMock(t), newMock(t)
 	n.PutSecret("injected", "injected-value\n")
-	n.PutSecret("held", "held/value")
+	n.PutSecret("own", "held/value")
 	settings := httpOut(`, "inject": {"header": "x-key", "prefix": "Key ", "secret": "injected"}`, first.Host, second.Host)
 	n.Mount("h", `(msg, ctx) => ctx.request("api", {
 		url: msg.body.replace("/?", "/" + encodeURIComponent(ctx.secrets.HELD) + "?"),
@@ -136,7 +136,7 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 			"x-key": "forged", authorization: "Basic abc", cookie: "a=1", "x-own": ctx.secrets.HELD, host: "forged.example", "x-note": "n",
 		},
 	}).body`,
-		strings.Replace(settings, "{", `{"secrets": {"HELD": "held"}, `, 1))
+		strings.Replace(settings, "{", `{"secrets": {"HELD": "own"}, `, 1))
 	answer := n.Answer("/h", first.redirect(second.redirect(first.URL)))
 
 	sent := first.requests()[0]

@@ -2770,7 +2770,7 @@ function hrtime([seconds, nanoseconds] = [0, 0]) {
 const process = {
   /** The strings of the mount's config, and its secrets. */
   get env() {
-    env ??= Object.fromEntries(Object.entries((0, import_invocation.environment)()).filter(([, value]) => typeof value === "string"));
+    env ??= (0, import_invocation.environment)();
     return env;
   },
   set env(replacement) {
@@ -4888,7 +4888,9 @@ class WritableState extends import_lifecycle.SideState {
   #finishIfDue() {
     if (!this.#isDue()) return;
     if (!this.finalCalled) this.#callFinal();
-    if (!this.prefinished || this.pendingcb > 0) return;
+    if (this.prefinished && this.pendingcb === 0) this.#scheduleFinish();
+  }
+  #scheduleFinish() {
     this.pendingcb++;
     (0, import_invocation.nextTick)(() => {
       this.pendingcb--;
@@ -4909,7 +4911,8 @@ class WritableState extends import_lifecycle.SideState {
       } else if (this.#isDue()) {
         this.prefinished = true;
         stream.emit("prefinish");
-        this.#finishIfDue();
+        if (stream._final) this.#scheduleFinish();
+        else this.#finishIfDue();
       }
     };
     this.finalCalled = true;
@@ -5538,7 +5541,7 @@ class PerformanceObserverEntryList {
   }
 }
 class PerformanceObserver {
-  static supportedEntryTypes = ["mark", "measure"];
+  static supportedEntryTypes = ["function", "mark", "measure"];
   #callback;
   #types = [];
   #unseen = [];
@@ -5606,7 +5609,24 @@ class RecordableHistogram {
   }
 }
 const LOOP_HINT = "The event loop cannot be watched from inside. Each invocation's record has its time and CPU.";
-Object.assign(import_performance.performance, (0, import_errors.refusing)("performance", "timerify", "Use performance.mark and performance.measure."), {
+function timerify(original, options) {
+  (0, import_errors.requireFunction)("fn", original);
+  return function timed(...args) {
+    const startTime = import_performance.performance.now();
+    const report = () => {
+      const duration = import_performance.performance.now() - startTime;
+      options?.histogram?.record(Math.max(1, Math.round(duration * 1e6)));
+      const entry = { name: original.name, entryType: "function", startTime, duration, detail: args };
+      for (const observer of import_user_timing.timeline.observers) observer({ ...entry, toJSON: () => entry });
+    };
+    const result = new.target ? Reflect.construct(original, args) : original.apply(this, args);
+    if (result instanceof Promise) return result.finally(report);
+    report();
+    return result;
+  };
+}
+Object.assign(import_performance.performance, {
+  timerify,
   // This is also Node's answer for a loop that has not been measured yet.
   eventLoopUtilization: () => ({ idle: 0, active: 0, utilization: 0 })
 });
@@ -8002,9 +8022,24 @@ function asyncGenerator(Await, generator) {
 function* delegate(iterable) {
   return yield new Delegation(iterable);
 }
+class AsyncGeneratorFunction {
+  constructor() {
+    throw new TypeError("AsyncGeneratorFunction cannot be called here: give eval the text of an async generator function");
+  }
+  static [Symbol.hasInstance](value) {
+    return typeof value === "function" && /^[^\n]*\{\s*return __asyncGenerator\d*\(/.test(Function.prototype.toString.call(value));
+  }
+}
+Object.setPrototypeOf(AsyncGeneratorFunction.prototype, Function.prototype);
+Object.defineProperty(AsyncGeneratorFunction.prototype, "prototype", { value: AsyncGenerator.prototype });
+function specimen(empty) {
+  empty.prototype = Object.create(AsyncGenerator.prototype);
+  return Object.setPrototypeOf(empty, AsyncGeneratorFunction.prototype);
+}
 return ({
   asyncGenerator,
-  delegate
+  delegate,
+  specimen
 });
 })
 

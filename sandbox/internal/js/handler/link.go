@@ -13,7 +13,7 @@ import (
 
 var linkMethods = []string{
 	"exports", "builtin", "library", "thrown", "awaits", "rename", "regexp", "defer", "filled",
-	"enter", "evalSource", "asyncGenerator", "delegate",
+	"enter", "evalSource", "asyncGenerator", "delegate", "specimen",
 }
 
 // newLink makes the object that script.Link describes.

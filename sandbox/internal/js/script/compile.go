@@ -33,6 +33,7 @@ import (
 //	evalSource(value)                mends the argument of a direct eval
 //	asyncGenerator(Await, generator) runs the generator that esbuild made of an async one
 //	delegate(iterable)               stands for the operand of yield* in such a generator
+//	specimen(function)               gives an empty async generator function the prototypes of its kind, and returns it
 const Link = "__paddock"
 
 const (

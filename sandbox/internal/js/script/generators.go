@@ -65,6 +65,30 @@ func asyncDelegations(tree *ast.Program, text string) []*ast.CallExpression {
 	return found
 }
 
+// markSpecimens finds the `async function* () {}` that code writes to reach the constructor or the prototypes of its kind.
+func markSpecimens(tree *ast.Program, text string) {
+	if !strings.Contains(text, runsAsyncGenerator) {
+		return
+	}
+	// Most of a specimen's length is indentation.
+	const longestSpecimen = 500
+	const lowered = "function(){return__asyncGenerator(this,null,function*(){});}"
+	mark := func(place *ast.Expression) {
+		function, ok := (*place).(*ast.FunctionLiteral)
+		if ok && len(function.Source) < longestSpecimen && strings.Join(strings.Fields(function.Source), "") == lowered {
+			*place = callLink("specimen", function.Function, function)
+		}
+	}
+	walk(reflect.ValueOf(tree.Body), func(node any) ast.Expression {
+		if read, ok := node.(*ast.DotExpression); ok {
+			mark(&read.Left)
+		} else if call, ok := node.(*ast.CallExpression); ok && len(call.ArgumentList) == 1 {
+			mark(&call.ArgumentList[0])
+		}
+		return nil
+	})
+}
+
 // calls reports whether a call is of a plain name, and has an argument.
 func calls(call *ast.CallExpression, name string) bool {
 	callee, ok := call.Callee.(*ast.Identifier)

@@ -12,7 +12,7 @@ function hrtime([seconds, nanoseconds] = [0, 0]): [number, number] {
 export const process = {
   /** The strings of the mount's config, and its secrets. */
   get env(): Record<string, unknown> {
-    env ??= Object.fromEntries(Object.entries(environment()).filter(([, value]) => typeof value === "string"));
+    env ??= environment();
     return env;
   },
   set env(replacement: Record<string, unknown>) {

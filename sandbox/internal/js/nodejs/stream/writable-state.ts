@@ -185,7 +185,10 @@ export class WritableState extends SideState {
   #finishIfDue(): void {
     if (!this.#isDue()) return;
     if (!this.finalCalled) this.#callFinal();
-    if (!this.prefinished || this.pendingcb > 0) return;
+    if (this.prefinished && this.pendingcb === 0) this.#scheduleFinish();
+  }
+
+  #scheduleFinish(): void {
     this.pendingcb++;
     nextTick(() => {
       this.pendingcb--;
@@ -207,7 +210,9 @@ export class WritableState extends SideState {
       } else if (this.#isDue()) {
         this.prefinished = true;
         stream.emit("prefinish");
-        this.#finishIfDue();
+        // The callbacks that are owed have earlier ticks. Node waits for them only in a stream without _final.
+        if (stream._final) this.#scheduleFinish();
+        else this.#finishIfDue();
       }
     };
     this.finalCalled = true;

@@ -1,4 +1,4 @@
-// https://nodejs.org/api/perf_hooks.html. The only entries are the handler's own marks and measures.
+// https://nodejs.org/api/perf_hooks.html. The only entries are the handler's own marks, measures and timed functions.
 import { elapsed, setImmediate } from "../../web/base/invocation";
 import { Performance, performance } from "../../web/dom/performance";
 import { PerformanceEntry, PerformanceMark, PerformanceMeasure, timeline } from "../../web/dom/user-timing";
@@ -26,7 +26,7 @@ class PerformanceObserverEntryList {
 }
 
 class PerformanceObserver {
-  static supportedEntryTypes = ["mark", "measure"];
+  static supportedEntryTypes = ["function", "mark", "measure"];
   #callback: Listener;
   #types: string[] = [];
   #unseen: PerformanceEntry[] = [];
@@ -113,7 +113,26 @@ class RecordableHistogram {
 
 const LOOP_HINT = "The event loop cannot be watched from inside. Each invocation's record has its time and CPU.";
 
-Object.assign(performance, refusing("performance", "timerify", "Use performance.mark and performance.measure."), {
+/** Tells the observers of "function" how long each call takes, or its promise if it gives one. */
+function timerify(original: Listener, options?: { histogram?: RecordableHistogram }): Listener {
+  requireFunction("fn", original);
+  return function timed(this: unknown, ...args) {
+    const startTime = performance.now();
+    const report = () => {
+      const duration = performance.now() - startTime;
+      options?.histogram?.record(Math.max(1, Math.round(duration * 1e6)));
+      const entry = { name: original.name, entryType: "function", startTime, duration, detail: args };
+      for (const observer of timeline.observers) observer({ ...entry, toJSON: () => entry } as unknown as PerformanceEntry);
+    };
+    const result = new.target ? Reflect.construct(original, args) : original.apply(this, args);
+    if (result instanceof Promise) return result.finally(report);
+    report();
+    return result;
+  };
+}
+
+Object.assign(performance, {
+  timerify,
   // This is also Node's answer for a loop that has not been measured yet.
   eventLoopUtilization: () => ({ idle: 0, active: 0, utilization: 0 }),
 });

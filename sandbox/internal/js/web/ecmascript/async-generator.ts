@@ -153,3 +153,22 @@ export function asyncGenerator(Await: AwaitClass, generator: Generator): object 
 export function* delegate(iterable: ConstructorParameters<typeof Delegation>[0]): Generator {
   return yield new Delegation(iterable);
 }
+
+/** It knows its instances by the text that esbuild has given them. */
+class AsyncGeneratorFunction {
+  constructor() {
+    throw new TypeError("AsyncGeneratorFunction cannot be called here: give eval the text of an async generator function");
+  }
+
+  static [Symbol.hasInstance](value: unknown): boolean {
+    return typeof value === "function" && /^[^\n]*\{\s*return __asyncGenerator\d*\(/.test(Function.prototype.toString.call(value));
+  }
+}
+
+Object.setPrototypeOf(AsyncGeneratorFunction.prototype, Function.prototype);
+Object.defineProperty(AsyncGeneratorFunction.prototype, "prototype", { value: AsyncGenerator.prototype });
+
+export function specimen(empty: { prototype: object }): object {
+  empty.prototype = Object.create(AsyncGenerator.prototype);
+  return Object.setPrototypeOf(empty, AsyncGeneratorFunction.prototype);
+}

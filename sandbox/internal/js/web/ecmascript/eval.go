@@ -12,7 +12,7 @@ import (
 	"github.com/paddock-sandbox/paddock/sandbox/internal/js/vm"
 )
 
-var supportMethods = []string{"enter", "evalSource", "asyncGenerator", "delegate"}
+var supportMethods = []string{"enter", "evalSource", "asyncGenerator", "delegate", "specimen"}
 
 // Support gives one of the methods of [script.Link] that mended syntax calls.
 func Support(r *realm.Realm, method string) goja.Value {
@@ -21,6 +21,8 @@ func Support(r *realm.Realm, method string) goja.Value {
 		return r.VM.Func(method, func(a vm.Args) any { r.VM.MendNewTarget(a.Bool(0)); return nil })
 	case "evalSource":
 		return r.VM.Func(method, func(a vm.Args) any { return mendSource(r, a.Argument(0), false) })
+	case "specimen":
+		return r.Export("ecmascript/async-generator", "specimen")
 	case "asyncGenerator":
 		return r.Export("ecmascript/async-generator", "asyncGenerator")
 	}

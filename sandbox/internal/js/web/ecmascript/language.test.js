@@ -56,6 +56,19 @@ export default suite({
     equal(Reflect.construct(others.method, [], Outer).name, "Outer");
   },
 
+  "async generator functions are instances of their constructor"() {
+    const kind = async function* () {}.constructor;
+    async function* declared({ limit = 1 }) {
+      yield limit;
+    }
+    const functions = [declared, { async *method() {} }.method, () => declared, async () => {}, function* () {}];
+    equal(
+      functions.map((it) => it instanceof kind),
+      [true, true, false, false, false],
+    );
+    const ofIterators = Object.getPrototypeOf(Object.getPrototypeOf(async function* () {}).prototype);
+    equal([Object.hasOwn(ofIterators, Symbol.asyncIterator), ofIterators.isPrototypeOf(declared({}))], [true, true]);
+  },
   "an async generator's finally runs to its end": () =>
     everywhere(
       async () => {

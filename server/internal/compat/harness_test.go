@@ -1,0 +1,55 @@
+// Package compat_test runs code that was written for Node on a real node: its modules beside Node itself, its
+// frameworks, and its clients against real databases. The packages are those of testdata/package.json.
+package compat_test
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	"github.com/paddock-sandbox/paddock/server/internal/bundle"
+	"github.com/paddock-sandbox/paddock/server/internal/nodetest"
+	"github.com/paddock-sandbox/paddock/server/internal/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+// start starts a node whose handlers may be granted loopback.
+func start(t *testing.T) *nodetest.Node {
+	t.Helper()
+	return nodetest.Start(t, "--egress-allow=127.0.0.1/32", "--tcp-allow=127.0.0.1/32")
+}
+
+// requireInstalled skips a test for want of a program, unless the variable CI is set.
+func requireInstalled(t *testing.T, what string, err error) {
+	t.Helper()
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skipf("`make test` installs %s: %v", what, err)
+	}
+	require.NoError(t, err)
+}
+
+// forNode bundles a file of testdata as `paddock deploy --node` does.
+func forNode(t *testing.T, file string) string {
+	t.Helper()
+	_, err := os.Stat("testdata/node_modules")
+	requireInstalled(t, "the packages", err)
+	built, err := bundle.Build(filepath.Join("testdata", file), bundle.Options{Node: true})
+	require.NoError(t, err)
+	return string(built.Content)
+}
+
+// mount puts a module at /NAME, public, with more settings in JSON.
+func mount(t *testing.T, n *nodetest.Node, name, source, settings string) {
+	t.Helper()
+	m := &pb.Mount{}
+	require.NoError(t, protojson.Unmarshal([]byte(cmp.Or(settings, "{}")), m))
+	m.Path, m.Ref, m.Access = cmp.Or(m.Path, "/"+name), n.Deploy(name, source), "public"
+	_, err := n.Mounts.PutMount(t.Context(), &pb.PutMountRequest{Tenant: n.Tenant, Name: name, Mount: m})
+	require.NoError(t, err)
+}
