@@ -1,6 +1,7 @@
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 NPM := node_modules/.package-lock.json
 BENCH_NPM := bench/$(NPM)
+COMPAT_NPM := server/internal/compat/testdata/$(NPM)
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 .PHONY: build test lint format generate locales check-generated breaking bench soak fuzz dist system-packages
@@ -9,12 +10,12 @@ build:
 	go build -o bin/paddock ./server/cmd/paddock
 
 # One package at a time: the tests start runaways on purpose, and would starve each other.
-test: system-packages build $(NPM)
+test: system-packages build $(NPM) $(COMPAT_NPM)
 	go test -p 1 ./...
 	npx tsc -p sdk/ts
 	node --test --test-concurrency=1 --test-reporter=spec $(shell git ls-files -co --exclude-standard '*.test.mjs')
 
-lint: $(GOLANGCI_LINT) $(NPM) $(BENCH_NPM)
+lint: $(GOLANGCI_LINT) $(NPM) $(BENCH_NPM) $(COMPAT_NPM)
 	$(GOLANGCI_LINT) run ./...
 	cd tools && ../$(GOLANGCI_LINT) run ./...
 	npx biome ci
@@ -64,8 +65,8 @@ system-packages:
 $(NPM): package-lock.json | system-packages
 	npm ci --silent
 
-$(BENCH_NPM): bench/package-lock.json | system-packages
-	npm ci --prefix bench --silent
+$(BENCH_NPM) $(COMPAT_NPM): %/$(NPM): %/package-lock.json | system-packages
+	npm ci --prefix $* --silent
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(lastword $(subst -, ,$@))

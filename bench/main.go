@@ -31,6 +31,7 @@ var measurements = []struct {
 	{"bodies", largeBodies},
 	{"wasm", wasm},
 	{"bcrypt", bcrypt},
+	{"express", express},
 	{"logs", logsAtScale},
 }
 

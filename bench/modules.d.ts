@@ -3,3 +3,5 @@ declare module "handler" {
   const source: string;
   export default source;
 }
+
+declare module "express";

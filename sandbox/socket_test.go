@@ -131,11 +131,11 @@ func TestTLSStartsOnAnOpenSocketAndChecksThePeer(t *testing.T) {
 	s := newSandbox(t, Config{})
 	peer, config := startingTLS(t)
 	for options, want := range map[string]string{
-		`ca: ctx.config.CA`:                           "authorized: true",
-		`rejectUnauthorized: false`:                   "authorized: false",
-		``:                                            "self-signed certificate",
+		`ca: ctx.config.CA`:         "authorized: true",
+		`rejectUnauthorized: false`: "authorized: false",
+		``:                          "self-signed certificate",
 		`ca: ctx.config.CA, servername: "other.test"`: "not for other.test",
-		`ca: "nonsense"`:                              "no certificate in PEM",
+		`ca: "nonsense"`: "no certificate in PEM",
 	} {
 		inv, _ := withPeer(t, s, "acme", fmt.Sprintf(overTLS, options), peer)
 		inv.Config = config

@@ -1,4 +1,5 @@
 // Checked by tsc alone.
+import { connect } from "cloudflare:sockets";
 import type { FetchModule, HandleModule, Handler, SharedHandler } from "./index.js";
 
 export const order: Handler<{ sku: string }, { currency: string }> = async (msg, ctx) => {
@@ -25,4 +26,10 @@ export const shared: SharedHandler = async (_, ctx) => {
   ctx.request("stock", { url: "/" }).status;
   const visits: string | null = await ctx.state.get("visits");
   return { visits, job: (await ctx.enqueue({})).id };
+};
+
+export const relay: Handler = () => {
+  // @ts-expect-error an address has a port
+  connect({ hostname: "db.example.com" });
+  return new Response(connect("db.example.com:5432", { secureTransport: "starttls" }).startTls().readable);
 };

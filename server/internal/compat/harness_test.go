@@ -4,6 +4,8 @@ package compat_test
 
 import (
 	"cmp"
+	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
@@ -52,4 +54,13 @@ func mount(t *testing.T, n *nodetest.Node, name, source, settings string) {
 	m.Path, m.Ref, m.Access = cmp.Or(m.Path, "/"+name), n.Deploy(name, source), "public"
 	_, err := n.Mounts.PutMount(t.Context(), &pb.PutMountRequest{Tenant: n.Tenant, Name: name, Mount: m})
 	require.NoError(t, err)
+}
+
+// reaching gives the settings of a mount that has an address in process.env.URL, and a grant of that kind for it.
+func reaching(t *testing.T, kind, address, more string) string {
+	t.Helper()
+	u, err := url.Parse(address)
+	require.NoError(t, err)
+	name := map[string]string{"httpOut": "fetch", "tcp": "db"}[kind]
+	return fmt.Sprintf(`{"config": {"URL": %q}, "grants": {%q: {%q: {"hosts": [%q]}}} %s}`, address, name, kind, u.Host, more)
 }

@@ -2,6 +2,10 @@ package compat_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -16,14 +20,15 @@ import (
 
 func TestModulesDoWhatNodesDo(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	for _, name := range []string{"crypto", "events", "stream", "text", "util", "zlib"} {
+	n, upstream := start(t), httptest.NewServer(http.HandlerFunc(answerByPath))
+	t.Cleanup(upstream.Close)
+	for _, name := range []string{"crypto", "events", "http", "stream", "text", "util", "zlib"} {
 		t.Run(name, func(t *testing.T) {
 			source := forNode(t, "modules/"+name+".ts")
-			mount(t, n, name, source, "")
+			mount(t, n, name, source, reaching(t, "httpOut", upstream.URL, ""))
 			var got map[string]string
 			require.NoError(t, json.Unmarshal([]byte(n.For(t).Gateway("GET", "/"+name, "").OK()), &got))
-			want := onNode(t, source)
+			want := onNode(t, source, upstream.URL)
 			require.NotEmpty(t, want)
 			for which := range want {
 				assert.NotRegexp(t, "^threw", want[which], "the case %q is broken", which)
@@ -33,14 +38,29 @@ func TestModulesDoWhatNodesDo(t *testing.T) {
 	}
 }
 
+func answerByPath(w http.ResponseWriter, r *http.Request) {
+	switch r.URL.Path {
+	case "/moved":
+		http.Redirect(w, r, "/echo", http.StatusFound)
+	case "/drop":
+		panic(http.ErrAbortHandler)
+	case "/never":
+		<-r.Context().Done()
+	default:
+		w.Header()["Set-Cookie"], w.Header()["X-Note"] = []string{"a=1", "b=2"}, []string{r.Header.Get("X-Note"), "again"}
+		body, _ := io.ReadAll(r.Body)
+		_, _ = fmt.Fprint(w, r.Method, r.URL, r.Header["Authorization"], string(body))
+	}
+}
+
 // onNode runs a bundle's handler on Node.
-func onNode(t *testing.T, source string) (seen map[string]string) {
+func onNode(t *testing.T, source, upstream string) (seen map[string]string) {
 	t.Helper()
 	const run = `const { default: handler } = await import(process.argv[1]); console.log(JSON.stringify(await handler()))`
 	file := t.TempDir() + "/cases.mjs"
 	require.NoError(t, os.WriteFile(file, []byte(strings.Replace(source, `import "`+nodemodules.Globals+`";`, "", 1)), 0o600))
 	node := exec.CommandContext(t.Context(), "node", "--input-type=module", "--eval", run, file)
-	node.Stderr = t.Output()
+	node.Env, node.Stderr = append(os.Environ(), "URL="+upstream), t.Output()
 	output, err := node.Output()
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(output, &seen))
@@ -58,8 +78,12 @@ func TestTheMachineIsEmptyAndNothingPretends(t *testing.T) {
 		`require("dns").promises.resolveMx("a.test")`:     {"dns.resolveMx", "by its name"},
 		`require("vm").runInNewContext("1")`:              {"vm.runInNewContext", "one set of globals"},
 		`require("http").createServer().listen(80)`:       {"Listening", "top level"},
-		`require("sqlite3")`:                              {"sqlite3", "bundle"},
-		`process.exit(1)`:                                 {"process.exit", "by answering"},
+		`require("crypto").getDiffieHellman("modp14")`:    {"crypto.getDiffieHellman", "Use a package"},
+		`new Promise((_, fail) => require("tls").connect({ socket: new (require("stream").PassThrough)() }).on("error", fail))`: {
+			"TLS on this stream", "node:net",
+		},
+		`require("sqlite3")`: {"sqlite3", "bundle"},
+		`process.exit(1)`:    {"process.exit", "by answering"},
 	} {
 		mount(t, n, "h", `import "paddock:node";`+"\nexport default () => "+call, "")
 		p := n.Failure("/h", "")

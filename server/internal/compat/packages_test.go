@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os/exec"
 	"strings"
 	"sync"
@@ -21,15 +20,6 @@ import (
 	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	"github.com/paddock-sandbox/paddock/server/internal/pgtest"
 )
-
-// reaching gives the settings of a mount that has an address in process.env.URL, and a grant of that kind for it.
-func reaching(t *testing.T, kind, address, more string) string {
-	t.Helper()
-	u, err := url.Parse(address)
-	require.NoError(t, err)
-	name := map[string]string{"httpOut": "fetch", "tcp": "db"}[kind]
-	return fmt.Sprintf(`{"config": {"URL": %q}, "grants": {%q: {%q: {"hosts": [%q]}}} %s}`, address, name, kind, u.Host, more)
-}
 
 func TestAppsRunUnchanged(t *testing.T) {
 	for _, framework := range []string{"express", "koa", "fastify"} {
@@ -83,6 +73,9 @@ func TestPostgreSQL(t *testing.T) {
 
 	mount(t, n, "fresh", source, reaching(t, "tcp", database, ""))
 	assert.NotEqual(t, query("/fresh", "a"), query("/fresh", strings.Repeat("b", 200_000)), "each invocation has its own connection")
+
+	mount(t, n, "reused", source, reaching(t, "tcp", database, `, "reuse": true`))
+	assert.NotEqual(t, query("/reused", "a"), query("/reused", "b"), "the pool learns that its connection has closed")
 
 	mount(t, n, "pooled", source, reaching(t, "tcp", database, `, "instanceConcurrency": 50`))
 	first := query("/pooled", "a")

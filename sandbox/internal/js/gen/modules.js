@@ -675,8 +675,10 @@ function on(source, name, options) {
 }
 function addAbortListener(signal, listener) {
   if (signal.aborted) (0, import_invocation.queueMicrotask)(listener);
-  return { [Symbol.dispose]: signal.aborted ? () => {
-  } : (0, import_abort.onAbort)(signal, () => listener({ type: "abort", target: signal })) };
+  return {
+    [Symbol.dispose]: signal.aborted ? () => {
+    } : (0, import_abort.onAbort)(signal, () => listener({ type: "abort", target: signal }))
+  };
 }
 function setMaxListeners(most = import_emitter.defaults.maxListeners, ...targets) {
   if (targets.length === 0) import_emitter.defaults.maxListeners = most;
@@ -909,7 +911,13 @@ function verify(algorithm, data, options, given) {
   const bytes = (0, import_buffer.binaryOf)("signature", given);
   const signature = usesDER(key, options) ? fromDER(bytes, scalarSize((0, import_host2.describeKey)((0, import_keys.handleOf)(key))[0])) : bytes;
   const anySalt = () => 0;
-  return (0, import_host2.verify)((0, import_keys.handleOf)(key), (0, import_hash.hashNamed)(algorithm ?? "sha256"), (0, import_buffer.binaryOf)("data", data), saltOf(options, anySalt), signature);
+  return (0, import_host2.verify)(
+    (0, import_keys.handleOf)(key),
+    (0, import_hash.hashNamed)(algorithm ?? "sha256"),
+    (0, import_buffer.binaryOf)("data", data),
+    saltOf(options, anySalt),
+    signature
+  );
 }
 class Message extends import_lazy_transform.LazyTransform {
   chunks = [];
@@ -1042,7 +1050,8 @@ class Cipher extends import_lazy_transform.LazyTransform {
     const info = getCipherInfo(name);
     if (!info) throw (0, import_errors.coded)(new Error(`Unknown cipher: ${name}`), "ERR_CRYPTO_UNKNOWN_CIPHER");
     const [secret, vector] = [(0, import_hash.secretOf)("key", key), (0, import_buffer.binaryOf)("iv", iv === null ? NOTHING : iv)];
-    if (secret.length !== info.keyLength) throw (0, import_errors.coded)(new RangeError("Invalid key length"), "ERR_CRYPTO_INVALID_KEYLEN");
+    if (secret.length !== info.keyLength)
+      throw (0, import_errors.coded)(new RangeError("Invalid key length"), "ERR_CRYPTO_INVALID_KEYLEN");
     if (info.mode === "gcm" ? vector.length === 0 : vector.length !== (info.ivLength ?? 0)) {
       throw (0, import_errors.coded)(new TypeError("Invalid initialization vector"), "ERR_CRYPTO_INVALID_IV");
     }
@@ -1178,14 +1187,17 @@ function timingSafeEqual(a, b) {
 const withOptionalCallback = (compute) => (...args) => typeof args.at(-1) === "function" ? (0, import_shapes.withCallback)(compute)(...args) : compute(...args);
 function generateKeyPair(...args) {
   const callback = args.pop();
-  (0, import_shapes.withCallback)(import_keys.generateKeyPairSync)(...args, (error, pair) => callback(error, pair?.publicKey, pair?.privateKey));
+  (0, import_shapes.withCallback)(import_keys.generateKeyPairSync)(
+    ...args,
+    (error, pair) => callback(error, pair?.publicKey, pair?.privateKey)
+  );
 }
 Reflect.set(
   generateKeyPair,
   /* @__PURE__ */ Symbol.for("nodejs.util.promisify.custom"),
   async (type, options) => (0, import_keys.generateKeyPairSync)(type, options)
 );
-const ABSENT = "X509Certificate createDiffieHellman generatePrimeSync privateEncrypt publicDecrypt";
+const ABSENT = "Certificate DiffieHellman X509Certificate checkPrime checkPrimeSync createDiffieHellman createDiffieHellmanGroup generatePrime generatePrimeSync getDiffieHellman privateEncrypt publicDecrypt setEngine setFips";
 const absent = (name) => () => (0, import_errors.refusing)("crypto", name, "docs/node.md lists what node:crypto has. Use a package for the rest.")[name];
 const exported = (0, import_shapes.lazily)(
   {
@@ -1211,6 +1223,8 @@ const exported = (0, import_shapes.lazily)(
     constants: () => import_constants.constants,
     Hash: () => import_hash.Hash,
     Hmac: () => import_hash.Hmac,
+    Sign: () => import_asymmetric.Sign,
+    Verify: () => import_asymmetric.Verify,
     KeyObject: () => import_keys.KeyObject,
     ECDH: () => import_asymmetric.ECDH,
     randomBytes: () => import_random.randomBytes,
@@ -1394,7 +1408,8 @@ class KeyObject {
   }
   export({ format, type = "", passphrase } = {}) {
     const key = this.#material;
-    if (key instanceof Uint8Array) return format === "jwk" ? { kty: "oct", k: (0, import_host.toText)(key, "base64url") } : import_buffer.Buffer.from(key);
+    if (key instanceof Uint8Array)
+      return format === "jwk" ? { kty: "oct", k: (0, import_host.toText)(key, "base64url") } : import_buffer.Buffer.from(key);
     if (format === "jwk") return JSON.parse((0, import_host.toText)((0, import_host2.exportKey)("jwk", key), "utf8"));
     let label = LABELS[`${this.#type} ${type}`];
     if (!label) throw (0, import_errors.invalidValue)("options.type", `a form of ${this.#type} key`, type);
@@ -1612,9 +1627,13 @@ function requestArguments(args) {
   return [{ ...urlToHttpOptions(new URL(first)), ...typeof second === "object" ? second : {} }, listener];
 }
 function requireReachable(options) {
-  if (options.socketPath) throw (0, import_errors.unavailable)("A Unix socket", "Send the request to a host that the grant `fetch` lists.");
+  if (options.socketPath)
+    throw (0, import_errors.unavailable)("A Unix socket", "Send the request to a host that the grant `fetch` lists.");
   if (options.cert || options.pfx || options.agent?.options?.cert || options.agent?.options?.pfx) {
-    throw (0, import_errors.unavailable)("A client certificate for HTTPS", "Use a token, or node:tls with a tcp grant, which takes cert and key.");
+    throw (0, import_errors.unavailable)(
+      "A client certificate for HTTPS",
+      "Use a token, or node:tls with a tcp grant, which takes cert and key."
+    );
   }
 }
 class ClientRequest extends import_outgoing.OutgoingMessage {
@@ -1637,7 +1656,10 @@ class ClientRequest extends import_outgoing.OutgoingMessage {
     this.agent = options.agent;
     this.protocol = options.protocol || options._defaultProtocol || "http:";
     if (options._defaultProtocol && this.protocol !== options._defaultProtocol) {
-      throw (0, import_errors.coded)(new TypeError(`Protocol "${this.protocol}" not supported. Expected "${options._defaultProtocol}"`), "ERR_INVALID_PROTOCOL");
+      throw (0, import_errors.coded)(
+        new TypeError(`Protocol "${this.protocol}" not supported. Expected "${options._defaultProtocol}"`),
+        "ERR_INVALID_PROTOCOL"
+      );
     }
     this.method = `${options.method || "GET"}`.toUpperCase();
     this.host = options.hostname || options.host || "localhost";
@@ -1650,7 +1672,8 @@ class ClientRequest extends import_outgoing.OutgoingMessage {
     this._origin = `${this.protocol}//${authority}`;
     (0, import_outgoing.setAll)(this, options.headers);
     if (!this.hasHeader("host")) this.setHeader("Host", authority);
-    if (options.auth && !this.hasHeader("authorization")) this.setHeader("Authorization", `Basic ${import_buffer.Buffer.from(options.auth).toString("base64")}`);
+    if (options.auth && !this.hasHeader("authorization"))
+      this.setHeader("Authorization", `Basic ${import_buffer.Buffer.from(options.auth).toString("base64")}`);
     const line = new import_line.Line(this.protocol === "https:", (error) => this._hangUp(error));
     this.socket = line.on("timeout", () => this.emit("timeout"));
     if (listener) this.once("response", listener);
@@ -1704,11 +1727,25 @@ class ClientRequest extends import_outgoing.OutgoingMessage {
     if (`${this.getHeader("upgrade")}`.toLowerCase() === "websocket") {
       const socket = new import_socket.Socket();
       this._cancel = () => socket.destroy();
-      socket._connection?.upgrade(target, lines, (error, reply) => error ? this._fail(error) : this._upgrade(socket, reply));
+      socket._connection?.upgrade(
+        target,
+        lines,
+        (error, reply) => error ? this._fail(error) : this._upgrade(socket, reply)
+      );
       return;
     }
     const take = ([status, text, headers]) => this._respond(this._newResponse({ status, headers }, text), call);
-    const call = (0, import_invocation.startCall)(void 0, "fetch", this.method, target, lines, body, false, this._task(take), this._task(this._fail));
+    const call = (0, import_invocation.startCall)(
+      void 0,
+      "fetch",
+      this.method,
+      target,
+      lines,
+      body,
+      false,
+      this._task(take),
+      this._task(this._fail)
+    );
     this._cancel = () => (0, import_invocation.cancelCall)(call);
   }
   /** Makes a callback for the host, which keeps the caller's async context. */
@@ -1716,6 +1753,7 @@ class ClientRequest extends import_outgoing.OutgoingMessage {
     return import_async_hooks.AsyncResource.bind(action, void 0, this);
   }
   _fail(error) {
+    if (error instanceof TypeError) Object.setPrototypeOf(error, Error.prototype);
     this.destroy((0, import_failures.withCode)(error));
   }
   _newResponse({ status, headers }, text = import_response.STATUS_CODES[status]) {
@@ -1950,9 +1988,13 @@ function validateHeaderName(name) {
   }
 }
 function validateHeaderValue(name, value) {
-  if (value === void 0) throw (0, import_errors.coded)(new TypeError(`The header "${name}" has no value`), "ERR_HTTP_INVALID_HEADER_VALUE");
+  if (value === void 0)
+    throw (0, import_errors.coded)(new TypeError(`The header "${name}" has no value`), "ERR_HTTP_INVALID_HEADER_VALUE");
   if (/[^\t\x20-\x7e\x80-\xff]/.test(`${value}`)) {
-    throw (0, import_errors.coded)(new TypeError(`The header "${name}" has a line break or another character that is not allowed`), "ERR_INVALID_CHAR");
+    throw (0, import_errors.coded)(
+      new TypeError(`The header "${name}" has a line break or another character that is not allowed`),
+      "ERR_INVALID_CHAR"
+    );
   }
 }
 const alreadySent = (verb) => (0, import_errors.coded)(new Error(`Cannot ${verb} headers after they are sent to the client`), "ERR_HTTP_HEADERS_SENT");
@@ -2170,7 +2212,8 @@ class ServerResponse extends import_outgoing.OutgoingMessage {
   writeHead(given, message, headers) {
     if (this._header) throw (0, import_outgoing.alreadySent)("write");
     const status = given | 0;
-    if (status < 100 || status > 999) throw (0, import_errors.coded)(new RangeError(`Invalid status code: ${given}`), "ERR_HTTP_INVALID_STATUS_CODE");
+    if (status < 100 || status > 999)
+      throw (0, import_errors.coded)(new RangeError(`Invalid status code: ${given}`), "ERR_HTTP_INVALID_STATUS_CODE");
     this.statusCode = status;
     if (status === 204 || status === 304) this._hasBody = false;
     this.statusMessage = typeof message === "string" ? message : this.statusMessage || STATUS_CODES[status] || "unknown";
@@ -2185,6 +2228,9 @@ class ServerResponse extends import_outgoing.OutgoingMessage {
   /** A request has arrived whole before its handler starts, so there is nothing to say ahead of the answer. */
   writeContinue(callback) {
     if (callback) (0, import_invocation.nextTick)(callback);
+  }
+  writeProcessing(callback) {
+    this.writeContinue(callback);
   }
   writeEarlyHints(_hints, callback) {
     this.writeContinue(callback);
@@ -2306,7 +2352,10 @@ class Server extends import_server.Server {
 }
 async function answer(server, [method, url, headers, body, address, isSecure]) {
   if (!server.listening) {
-    throw (0, import_invocation.explain)((0, import_errors.coded)(new Error("The server has been closed"), "ERR_SERVER_NOT_RUNNING"), "Look for a call of close on the server.");
+    throw (0, import_invocation.explain)(
+      (0, import_errors.coded)(new Error("The server has been closed"), "ERR_SERVER_NOT_RUNNING"),
+      "Look for a call of close on the server."
+    );
   }
   let failure;
   const line = new import_line.Line(isSecure, (error) => {
@@ -2342,7 +2391,11 @@ var import_errors = require("nodejs/core/errors");
 var import_shapes = require("nodejs/core/shapes");
 const ONE_THREAD = "A handler has one thread and starts no process. Use promises, or call another mount through a prefix grant.";
 const NO_INSIDES = "The engine is not V8, and cannot be looked into. Each invocation's record has its time and memory.";
-const childProcess = (0, import_errors.refusing)("child_process", "ChildProcess exec execFile execFileSync execSync fork spawn spawnSync", ONE_THREAD);
+const childProcess = (0, import_errors.refusing)(
+  "child_process",
+  "ChildProcess exec execFile execFileSync execSync fork spawn spawnSync",
+  ONE_THREAD
+);
 const cluster = {
   isPrimary: true,
   isMaster: true,
@@ -2366,8 +2419,15 @@ const workerThreads = (0, import_shapes.lazily)(
   },
   { MessageChannel: () => import_channel.MessageChannel, MessagePort: () => import_channel.MessagePort }
 );
-const dgram = (0, import_errors.refusing)("dgram", "Socket createSocket", "There is no UDP. A tcp grant allows sockets, and an httpOut grant HTTP.");
-const headerNames = ["status", "method", "authority", "scheme", "path"].map((name) => [`HTTP2_HEADER_${name.toUpperCase()}`, `:${name}`]);
+const dgram = (0, import_errors.refusing)(
+  "dgram",
+  "Socket createSocket",
+  "There is no UDP. A tcp grant allows sockets, and an httpOut grant HTTP."
+);
+const headerNames = ["status", "method", "authority", "scheme", "path"].map((name) => [
+  `HTTP2_HEADER_${name.toUpperCase()}`,
+  `:${name}`
+]);
 const http2 = {
   constants: Object.fromEntries(headerNames),
   sensitiveHeaders: /* @__PURE__ */ Symbol("sensitiveHeaders"),
@@ -2380,13 +2440,30 @@ const http2 = {
 const v8 = {
   startupSnapshot: { isBuildingSnapshot: () => false },
   ...(0, import_errors.refusing)("v8", "serialize deserialize Serializer Deserializer", "Use JSON, or structuredClone to copy a value."),
-  ...(0, import_errors.refusing)("v8", "getHeapStatistics getHeapSpaceStatistics getHeapSnapshot writeHeapSnapshot setFlagsFromString", NO_INSIDES)
+  ...(0, import_errors.refusing)(
+    "v8",
+    "getHeapStatistics getHeapSpaceStatistics getHeapSnapshot writeHeapSnapshot setFlagsFromString",
+    NO_INSIDES
+  )
 };
-const inspector = { url: () => void 0, ...(0, import_errors.refusing)("inspector", "Session open close waitForDebugger", NO_INSIDES) };
-const traceEvents = { getEnabledCategories: () => void 0, ...(0, import_errors.refusing)("trace_events", "createTracing", NO_INSIDES) };
-const domain = { active: null, ...(0, import_errors.refusing)("domain", "Domain create createDomain", "Use AsyncLocalStorage, and try and catch.") };
+const inspector = {
+  url: () => void 0,
+  ...(0, import_errors.refusing)("inspector", "Session open close waitForDebugger", NO_INSIDES)
+};
+const traceEvents = {
+  getEnabledCategories: () => void 0,
+  ...(0, import_errors.refusing)("trace_events", "createTracing", NO_INSIDES)
+};
+const domain = {
+  active: null,
+  ...(0, import_errors.refusing)("domain", "Domain create createDomain", "Use AsyncLocalStorage, and try and catch.")
+};
 const repl = (0, import_errors.refusing)("repl", "REPLServer start", "A handler has no terminal.");
-const wasi = (0, import_errors.refusing)("wasi", "WASI", "Deploy the WASI program as a handler of its own, and call it through a prefix grant.");
+const wasi = (0, import_errors.refusing)(
+  "wasi",
+  "WASI",
+  "Deploy the WASI program as a handler of its own, and call it through a prefix grant."
+);
 return ({
   childProcess,
   cluster,
@@ -2414,7 +2491,12 @@ function Console(first, second) {
   });
   return Object.assign(this instanceof Console ? this : Object.create(Console.prototype), methods);
 }
-const exported = Object.assign(import_console.console, { Console });
+const forViewers = { clear() {
+}, profile() {
+}, profileEnd() {
+}, timeStamp() {
+} };
+const exported = Object.assign(import_console.console, { Console, dirxml: import_console.console.log, ...forViewers });
 return ({
   exported
 });
@@ -2464,9 +2546,18 @@ function newModule(inForm) {
   class Resolver {
   }
   Object.assign(Resolver.prototype, queries);
-  const codes = ["NODATA", "NOTFOUND", "NOTIMP", "SERVFAIL", "REFUSED", "CONNREFUSED", "TIMEOUT"].map((name) => [name, `E${name}`]);
-  return { ...queries, ...Object.fromEntries(codes), Resolver, setDefaultResultOrder() {
-  }, getDefaultResultOrder: () => "verbatim" };
+  const codes = ["NODATA", "NOTFOUND", "NOTIMP", "SERVFAIL", "REFUSED", "CONNREFUSED", "TIMEOUT"].map((name) => [
+    name,
+    `E${name}`
+  ]);
+  return {
+    ...queries,
+    ...Object.fromEntries(codes),
+    Resolver,
+    setDefaultResultOrder() {
+    },
+    getDefaultResultOrder: () => "verbatim"
+  };
 }
 const promising = (query) => async (...args) => query(...args);
 const promises = { ...newModule(promising), lookup: promising(find) };
@@ -2695,12 +2786,21 @@ Object.assign(Object.setPrototypeOf(import_process.process, import_emitter.Event
   memoryUsage: Object.assign(memoryUsage, { rss: () => 0 }),
   cpuUsage: () => ({ user: 0, system: 0 }),
   getBuiltinModule: (name) => (0, import_module.getBuiltinModule)(name),
-  ...(0, import_errors.refusing)("process", "exit abort kill", "A handler ends by answering or by throwing. Look at why the code wanted to exit."),
+  ...(0, import_errors.refusing)(
+    "process",
+    "exit abort kill",
+    "A handler ends by answering or by throwing. Look at why the code wanted to exit."
+  ),
   ...(0, import_errors.refusing)("process", "chdir binding dlopen", "A handler has no files and no native code."),
   [Symbol.toStringTag]: "process"
 });
 (0, import_shapes.lazily)(import_process.process, { stdin: () => (0, import_stdio.newInput)(), stdout: () => (0, import_stdio.newOutput)(1), stderr: () => (0, import_stdio.newOutput)(2) });
-for (const [name, value] of Object.entries({ ...import_timers.functions, __dirname: "/", __filename: FILENAME, require: (0, import_module.newRequire)() })) {
+for (const [name, value] of Object.entries({
+  ...import_timers.functions,
+  __dirname: "/",
+  __filename: FILENAME,
+  require: (0, import_module.newRequire)()
+})) {
   Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
 const exported = {};
@@ -2713,7 +2813,17 @@ return ({
 (function (require) {
 var import_errors = require("nodejs/core/errors");
 const constants = {
-  signals: { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGABRT: 6, SIGKILL: 9, SIGUSR1: 10, SIGUSR2: 12, SIGPIPE: 13, SIGTERM: 15 },
+  signals: {
+    SIGHUP: 1,
+    SIGINT: 2,
+    SIGQUIT: 3,
+    SIGABRT: 6,
+    SIGKILL: 9,
+    SIGUSR1: 10,
+    SIGUSR2: 12,
+    SIGPIPE: 13,
+    SIGTERM: 15
+  },
   errno: { EPERM: 1, ENOENT: 2, EBADF: 9, EACCES: 13, EEXIST: 17, EISDIR: 21, EINVAL: 22, EROFS: 30, EPIPE: 32 },
   priority: { PRIORITY_NORMAL: 0 }
 };
@@ -2856,6 +2966,9 @@ const HINT = "A handler has no terminal.";
 Object.assign(Interface.prototype, (0, import_errors.refusing)("readline.Interface", "question prompt", HINT));
 const exported = {
   Interface,
+  get promises() {
+    return this;
+  },
   createInterface: (options) => new Interface(options.input ?? options),
   ...(0, import_errors.refusing)("readline", "clearLine clearScreenDown cursorTo moveCursor emitKeypressEvents", HINT)
 };
@@ -3022,7 +3135,12 @@ const exported = (0, import_shapes.lazily)(
     getDefaultAutoSelectFamily: () => true,
     getDefaultAutoSelectFamilyAttemptTimeout: () => 300
   },
-  { Socket: () => (0, import_shapes.callable)(import_socket.Socket), Stream: () => (0, import_shapes.callable)(import_socket.Socket), Server: () => (0, import_shapes.callable)(import_server.Server), BlockList: () => import_addresses.BlockList }
+  {
+    Socket: () => (0, import_shapes.callable)(import_socket.Socket),
+    Stream: () => (0, import_shapes.callable)(import_socket.Socket),
+    Server: () => (0, import_shapes.callable)(import_server.Server),
+    BlockList: () => import_addresses.BlockList
+  }
 );
 return ({
   exported
@@ -3092,7 +3210,11 @@ class Socket extends import_duplex.Duplex {
   /** The callback of the write that is under way. */
   _written;
   constructor(options) {
-    super({ allowHalfOpen: options?.allowHalfOpen ?? false, highWaterMark: options?.highWaterMark, signal: options?.signal });
+    super({
+      allowHalfOpen: options?.allowHalfOpen ?? false,
+      highWaterMark: options?.highWaterMark,
+      signal: options?.signal
+    });
   }
   connect(...args) {
     const [options, listener] = connectArguments(args);
@@ -3242,6 +3364,7 @@ var import_hash = require("nodejs/crypto/hash");
 var import_keys = require("nodejs/crypto/keys");
 var import_failures = require("nodejs/net/failures");
 var import_socket = require("nodejs/net/socket");
+const FOREIGN_HINT = "TLS can start only as a client, on a socket of node:net that is open or connecting.";
 const checkServerIdentity = (host, certificate) => (0, import_connection.checkName)(certificate.raw, host);
 const pemOf = (name, given) => [given ?? []].flat().map((part) => (0, import_buffer.binaryOf)(name, part).toString()).join("\n");
 function optionsForServer(options, host) {
@@ -3250,7 +3373,13 @@ function optionsForServer(options, host) {
   const [first] = [key ?? []].flat();
   const secret = first && (0, import_keys.createPrivateKey)({ key: first.pem ?? first, passphrase: first.passphrase ?? passphrase });
   const protocols = Array.isArray(options.ALPNProtocols) ? options.ALPNProtocols.map(String) : void 0;
-  return { host, protocols, ca: pemOf("ca", ca), cert: pemOf("cert", cert), key: secret?.export({ type: "pkcs8", format: "pem" }) };
+  return {
+    host,
+    protocols,
+    ca: pemOf("ca", ca),
+    cert: pemOf("cert", cert),
+    key: secret?.export({ type: "pkcs8", format: "pem" })
+  };
 }
 class TLSSocket extends import_socket.Socket {
   encrypted = true;
@@ -3263,16 +3392,24 @@ class TLSSocket extends import_socket.Socket {
   constructor(plain, options = {}) {
     super(options);
     this._options = options;
-    if (plain) this._takeOver(plain);
+    if (plain instanceof import_socket.Socket && plain._connection && !options.isServer) this._takeOver(plain);
+    else if (plain) this._refuse(plain);
+  }
+  /** Fails at the first use. Packages also make such a socket only to look at its handle, as they load. */
+  _refuse(stream) {
+    const error = (0, import_errors.unavailable)("TLS on this stream", FOREIGN_HINT);
+    const fail = () => void this.destroy(error);
+    Object.assign(this, { _handle: { _parentWrap: stream }, _read: fail, _send: fail });
   }
   _takeOver(plain) {
-    if (!(plain instanceof import_socket.Socket && plain._connection) || this._options.isServer) {
-      throw (0, import_errors.unavailable)("TLS on this stream", "TLS can start only as a client, on a socket of node:net that is open or connecting.");
-    }
     const start = () => {
       this._connection = plain._connection;
       plain._connection = void 0;
-      Object.assign(this, { remoteAddress: plain.remoteAddress, remotePort: plain.remotePort, remoteFamily: plain.remoteFamily });
+      Object.assign(this, {
+        remoteAddress: plain.remoteAddress,
+        remotePort: plain.remotePort,
+        remoteFamily: plain.remoteFamily
+      });
       this._host = this._options.host ?? plain._host;
       this._handshake();
     };
@@ -3298,7 +3435,10 @@ class TLSSocket extends import_socket.Socket {
       return;
     }
     this.servername = this._options.servername;
-    this._connection?.secure(options, (error, secured) => error ? this.destroy((0, import_failures.withCode)(error)) : this._judge(host, secured));
+    this._connection?.secure(
+      options,
+      (error, secured) => error ? this.destroy((0, import_failures.withCode)(error)) : this._judge(host, secured)
+    );
   }
   _judge(host, secured) {
     this._secured = secured;
@@ -3361,7 +3501,9 @@ function connect(...args) {
   const [options, listener] = (0, import_socket.connectArguments)(args);
   const socket = new exported.TLSSocket(options.socket, options);
   if (listener) socket.once("secureConnect", listener);
-  return options.socket ? socket : socket.connect(options);
+  if (!options.socket) return socket.connect(options);
+  socket.read(0);
+  return socket;
 }
 class SecureContext {
   constructor(context) {
@@ -3380,7 +3522,11 @@ const exported = (0, import_shapes.lazily)(
     DEFAULT_MIN_VERSION: "TLSv1.2",
     DEFAULT_MAX_VERSION: "TLSv1.3"
   },
-  { TLSSocket: () => (0, import_shapes.callable)(import_tls_socket.TLSSocket), Server: () => (0, import_shapes.callable)(import_server.Server), checkServerIdentity: () => import_tls_socket.checkServerIdentity }
+  {
+    TLSSocket: () => (0, import_shapes.callable)(import_tls_socket.TLSSocket),
+    Server: () => (0, import_shapes.callable)(import_server.Server),
+    checkServerIdentity: () => import_tls_socket.checkServerIdentity
+  }
 );
 return ({
   exported
@@ -3407,7 +3553,10 @@ const exported = {
   blob: async (source) => new import_blob.Blob([await buffer(source)])
 };
 const WEB_CLASSES = "ReadableStream ReadableStreamDefaultReader ReadableStreamDefaultController ReadableStreamBYOBReader ReadableStreamBYOBRequest ReadableByteStreamController WritableStream WritableStreamDefaultWriter WritableStreamDefaultController TransformStream TransformStreamDefaultController ByteLengthQueuingStrategy CountQueuingStrategy TextEncoderStream TextDecoderStream CompressionStream DecompressionStream";
-const web = (0, import_shapes.lazily)({}, Object.fromEntries(WEB_CLASSES.split(" ").map((name) => [name, () => Reflect.get(globalThis, name)])));
+const web = (0, import_shapes.lazily)(
+  {},
+  Object.fromEntries(WEB_CLASSES.split(" ").map((name) => [name, () => Reflect.get(globalThis, name)]))
+);
 return ({
   exported,
   web
@@ -3424,8 +3573,10 @@ class Duplex extends import_readable.Readable {
     super(options);
     (0, import_writable.addWritableSide)(this, { ...options, signal: void 0 });
     this.allowHalfOpen = options?.allowHalfOpen !== false;
-    if (options?.readable === false) Object.assign(this._readableState, { disabled: true, ended: true, endEmitted: true });
-    if (options?.writable === false) Object.assign(this._writableState, { disabled: true, ending: true, ended: true, finished: true });
+    if (options?.readable === false)
+      Object.assign(this._readableState, { disabled: true, ended: true, endEmitted: true });
+    if (options?.writable === false)
+      Object.assign(this._writableState, { disabled: true, ending: true, ended: true, finished: true });
   }
 }
 for (const name of Object.getOwnPropertyNames(import_writable.Writable.prototype)) {
@@ -3688,22 +3839,22 @@ class SideState {
 }
 class Stream extends import_emitter.EventEmitter {
   pipe(target, options) {
-    const source = this;
     const end = (0, import_shapes.firstCall)((method) => options?.end !== false && target[method]?.());
     const unpipe = () => {
       for (const [emitter, name, listener] of links) emitter.removeListener(name, listener);
     };
+    const flow = (method) => this[method]?.();
     const links = [
-      [source, "data", (chunk) => target.writable && target.write(chunk) === false && source.pause?.()],
-      [target, "drain", () => source.readable && source.resume?.()],
-      [source, "end", () => end("end")],
-      [source, "close", () => end("destroy")],
-      [source, "end", unpipe],
-      [source, "close", unpipe],
+      [this, "data", (chunk) => target.writable && target.write(chunk) === false && flow("pause")],
+      [target, "drain", () => Reflect.get(this, "readable") && flow("resume")],
+      [this, "end", () => end("end")],
+      [this, "close", () => end("destroy")],
+      [this, "end", unpipe],
+      [this, "close", unpipe],
       [target, "close", unpipe]
     ];
     for (const [emitter, name, listener] of links) emitter.on(name, listener);
-    target.emit("pipe", source);
+    target.emit("pipe", this);
     return target;
   }
 }
@@ -3862,7 +4013,10 @@ function checkSignal(options) {
 function results(source, action, options) {
   (0, import_errors.requireFunction)("fn", action);
   const concurrency = (0, import_errors.requireInteger)("concurrency", options?.concurrency ?? 1, 1);
-  const call = async (chunk) => [chunk, await action(chunk, { signal: options?.signal })];
+  const call = async (chunk) => [
+    chunk,
+    await action(chunk, { signal: options?.signal })
+  ];
   return (function() {
     return __asyncGenerator(this, null, function* () {
       const running = new import_queuing.Queue();
@@ -3975,7 +4129,8 @@ const consumers = {
       checkSignal(rest[1]);
       held = [held.length > 0 ? await combine(held[0], chunk, { signal: rest[1]?.signal }) : chunk];
     }
-    if (held.length === 0) throw (0, import_errors.coded)(new TypeError("An empty stream needs an initial value to be reduced"), "ERR_MISSING_ARGS");
+    if (held.length === 0)
+      throw (0, import_errors.coded)(new TypeError("An empty stream needs an initial value to be reduced"), "ERR_MISSING_ARGS");
     return held[0];
   }
 };
@@ -4274,7 +4429,8 @@ class ReadableState extends import_lifecycle.SideState {
       return (0, import_errors.invalidType)("chunk", "a string, a Buffer or a typed array", chunk);
     }
     if (!this.objectMode && !chunk?.length) return void 0;
-    if (atFront && this.endEmitted) return (0, import_errors.coded)(new Error("unshift() after the end event"), "ERR_STREAM_UNSHIFT_AFTER_END_EVENT");
+    if (atFront && this.endEmitted)
+      return (0, import_errors.coded)(new Error("unshift() after the end event"), "ERR_STREAM_UNSHIFT_AFTER_END_EVENT");
     if (!atFront && this.ended) return (0, import_errors.coded)(new Error("stream.push() after EOF"), "ERR_STREAM_PUSH_AFTER_EOF");
   }
   #convert(chunk, encoding, atFront) {
@@ -4599,7 +4755,11 @@ const promises = {
     const last = args.at(-1);
     const hasOptions = last?.constructor === Object && !last.readable && !last.writable && !last[Symbol.asyncIterator];
     const stages = hasOptions ? args.slice(0, -1) : args;
-    (0, import_pipeline.run)(stages.length === 1 && Array.isArray(stages[0]) ? stages[0] : stages, hasOptions ? last : {}, settling(resolve, reject));
+    (0, import_pipeline.run)(
+      stages.length === 1 && Array.isArray(stages[0]) ? stages[0] : stages,
+      hasOptions ? last : {},
+      settling(resolve, reject)
+    );
   })
 };
 const exported = Object.assign((0, import_shapes.callable)(import_lifecycle.Stream), {
@@ -4877,7 +5037,8 @@ class WritableState extends import_lifecycle.SideState {
       this.ended = true;
     }
     if (!callback) return;
-    if (this.finished) error ??= (0, import_errors.coded)(new Error("Cannot call end after a stream was finished"), "ERR_STREAM_ALREADY_FINISHED");
+    if (this.finished)
+      error ??= (0, import_errors.coded)(new Error("Cannot call end after a stream was finished"), "ERR_STREAM_ALREADY_FINISHED");
     if (this.destroyed) error ??= (0, import_lifecycle.wasDestroyed)("end");
     if (error) (0, import_invocation.nextTick)(() => callback(error));
     else this.#onFinish.push(callback);
@@ -5083,7 +5244,8 @@ function takeAuthority(url, text, whole) {
   if (at >= 0) url.auth = decodeURIComponent(authority.slice(0, at));
   const [host, stray] = cutAt(authority.slice(at + 1).replace(/[\t\n\r]/g, ""), /[ "%';<>\\^`{|}]/);
   const [, name, junk, port] = /^(\[[^\]]*\]|[^:]*)(.*?)(?::(\d*))?$/.exec(host);
-  if (name.startsWith("[") !== name.endsWith("]")) throw (0, import_errors.coded)(new TypeError("Invalid URL"), "ERR_INVALID_URL", { input: whole });
+  if (name.startsWith("[") !== name.endsWith("]"))
+    throw (0, import_errors.coded)(new TypeError("Invalid URL"), "ERR_INVALID_URL", { input: whole });
   const hostname = /^[ -~]*$/.test(name) ? name.toLowerCase() : (0, import_host.punycode)(true, name.toLowerCase());
   url.port = port || null;
   url.host = hostname + (port ? `:${port}` : "");
@@ -5106,7 +5268,11 @@ function resolve(from, to) {
   if (own === "" && !reference.host) return format({ ...target, search: reference.search ?? base.search });
   const folder = (base.pathname ?? "").replace(/[^/]*$/, "") || (base.host ? "/" : "");
   const pathname = withoutDots(reference.host || own.startsWith("/") ? own : folder + own);
-  return format({ ...target, search: reference.search, pathname: pathname || (SLASHED.test(base.protocol ?? "") ? "/" : "") });
+  return format({
+    ...target,
+    search: reference.search,
+    pathname: pathname || (SLASHED.test(base.protocol ?? "") ? "/" : "")
+  });
 }
 function withoutDots(path) {
   const root = path.startsWith("/") ? "/" : "";
@@ -5212,7 +5378,9 @@ function newPath({ sep, delimiter, separators, root: rootPattern, fold }) {
     join(...paths) {
       for (const path of paths) (0, import_errors.requireString)("path", path);
       const given = paths.filter(Boolean);
-      return normalize(given[0]?.length === 1 && isSeparator(given[0]) ? `${sep}.${sep}${given.join(sep)}` : given.join(sep));
+      return normalize(
+        given[0]?.length === 1 && isSeparator(given[0]) ? `${sep}.${sep}${given.join(sep)}` : given.join(sep)
+      );
     },
     basename(path, suffix) {
       const [base] = lastName(path);
@@ -5352,7 +5520,15 @@ function pathToFileURL(path) {
 function urlToHttpOptions(url) {
   const { protocol, hash, search, pathname, href, port, username, password } = url;
   const hostname = url.hostname.replace(/^\[|\]$/g, "");
-  const options = { protocol, hostname, hash, search, pathname, path: pathname + search, href };
+  const options = {
+    protocol,
+    hostname,
+    hash,
+    search,
+    pathname,
+    path: pathname + search,
+    href
+  };
   if (port !== "") options.port = Number(port);
   if (username || password) options.auth = `${decodeURIComponent(username)}:${decodeURIComponent(password)}`;
   return options;
@@ -5367,7 +5543,13 @@ const exported = (0, import_shapes.lazily)(
     domainToASCII,
     domainToUnicode: (domain) => (0, import_host2.punycode)(false, domainToASCII(domain))
   },
-  { URL: () => import_url.URL, URLSearchParams: () => import_url_search_params.URLSearchParams, Url: () => import_legacy_url.Url, parse: () => import_legacy_url.parse, resolve: () => import_legacy_url.resolve }
+  {
+    URL: () => import_url.URL,
+    URLSearchParams: () => import_url_search_params.URLSearchParams,
+    Url: () => import_legacy_url.Url,
+    parse: () => import_legacy_url.parse,
+    resolve: () => import_legacy_url.resolve
+  }
 );
 return ({
   exported,
@@ -5617,7 +5799,8 @@ function timerify(original, options) {
       const duration = import_performance.performance.now() - startTime;
       options?.histogram?.record(Math.max(1, Math.round(duration * 1e6)));
       const entry = { name: original.name, entryType: "function", startTime, duration, detail: args };
-      for (const observer of import_user_timing.timeline.observers) observer({ ...entry, toJSON: () => entry });
+      for (const observer of import_user_timing.timeline.observers)
+        observer({ ...entry, toJSON: () => entry });
     };
     const result = new.target ? Reflect.construct(original, args) : original.apply(this, args);
     if (result instanceof Promise) return result.finally(report);
@@ -5841,14 +6024,16 @@ function outcomeOf(action) {
 }
 function settlementOf(action) {
   const promise = typeof action === "function" ? action() : action;
-  if (typeof promise?.then !== "function") throw (0, import_errors.invalidType)("promiseFn", "a promise, or a function that returns one", promise);
+  if (typeof promise?.then !== "function")
+    throw (0, import_errors.invalidType)("promiseFn", "a promise, or a function that returns one", promise);
   return promise.then(
     () => [],
     (thrown) => [thrown]
   );
 }
-function requireThrown(operator, outcome, expected, message) {
-  if (typeof expected === "string") return requireThrown(operator, outcome, void 0, expected);
+const sorted = ([expected, message]) => typeof expected === "string" ? [void 0, expected] : [expected, message];
+function requireThrown(operator, outcome, ...expectation) {
+  const [expected, message] = sorted(expectation);
   const details = { actual: outcome[0], expected, operator };
   if (outcome.length === 0) {
     const missing = `Missing expected ${operator === "throws" ? "exception" : "rejection"}`;
@@ -5858,8 +6043,8 @@ function requireThrown(operator, outcome, expected, message) {
     raise(message, details, () => `Expected an error like ${show(expected)}, but got ${show(outcome[0])}`);
   }
 }
-function requireNotThrown(operator, outcome, expected, message) {
-  if (typeof expected === "string") return requireNotThrown(operator, outcome, void 0, expected);
+function requireNotThrown(operator, outcome, ...expectation) {
+  const [expected, message] = sorted(expectation);
   if (outcome.length === 0) return;
   if (expected && !fits(outcome[0], expected)) throw outcome[0];
   raise(message, { actual: outcome[0], expected, operator }, () => `Got unwanted exception: ${show(outcome[0])}`);
@@ -5877,7 +6062,11 @@ const assertions = {
   deepStrictEqual: comparing("deepStrictEqual", "to deep-equal", import_equality.isDeepStrictEqual),
   notDeepStrictEqual: comparing("notDeepStrictEqual", "not to deep-equal", (a, b) => !(0, import_equality.isDeepStrictEqual)(a, b)),
   match: comparing("match", "to match", (text, pattern) => typeof text === "string" && pattern.test(text)),
-  doesNotMatch: comparing("doesNotMatch", "not to match", (text, pattern) => typeof text === "string" && !pattern.test(text)),
+  doesNotMatch: comparing(
+    "doesNotMatch",
+    "not to match",
+    (text, pattern) => typeof text === "string" && !pattern.test(text)
+  ),
   throws: (action, ...rest) => requireThrown("throws", outcomeOf(action), ...rest),
   doesNotThrow: (action, ...rest) => requireNotThrown("doesNotThrow", outcomeOf(action), ...rest),
   rejects: async (action, ...rest) => requireThrown("rejects", await settlementOf(action), ...rest),
@@ -5934,9 +6123,15 @@ class Comparison {
     if (ArrayBuffer.isView(a) || import_types.types.isArrayBuffer(a)) return (0, import_host.compareBytes)((0, import_idl.viewOf)(a), (0, import_idl.viewOf)(b)) === 0;
     if (import_types.types.isDate(a) || import_types.types.isBoxedPrimitive(a)) return Object.is(a.valueOf(), b.valueOf());
     if (import_types.types.isRegExp(a)) return `${a}` === `${b}` && a.lastIndex === b.lastIndex;
-    if (a instanceof Error) return ["name", "message", "cause", "errors"].every((key) => this.equal(Reflect.get(a, key), b[key]));
+    if (a instanceof Error)
+      return ["name", "message", "cause", "errors"].every((key) => this.equal(Reflect.get(a, key), b[key]));
     if (a instanceof Set) return this.#sameMembers([...a], [...b], (member) => b.has(member) && !isObject(member));
-    if (a instanceof Map) return this.#sameMembers([...a], [...b], ([key, value]) => !isObject(key) && b.has(key) && this.equal(value, b.get(key)));
+    if (a instanceof Map)
+      return this.#sameMembers(
+        [...a],
+        [...b],
+        ([key, value]) => !isObject(key) && b.has(key) && this.equal(value, b.get(key))
+      );
     return tagOf(a) !== "[object URL]" || a.href === b.href;
   }
   /** Pairs members off in any order. isShared finds at once those that need no search. */
@@ -6063,7 +6258,8 @@ const refusal = (code, message) => (0, import_errors.coded)(new TypeError(messag
 function check(token, option) {
   const { rawName, value, inlineValue } = token;
   if (!option) throw refusal("UNKNOWN_OPTION", `Unknown option '${rawName}'`);
-  if (option.type === "boolean" && value !== void 0) throw refusal("INVALID_OPTION_VALUE", `'${rawName}' takes no value`);
+  if (option.type === "boolean" && value !== void 0)
+    throw refusal("INVALID_OPTION_VALUE", `'${rawName}' takes no value`);
   if (option.type === "string" && (value === void 0 || !inlineValue && /^-./.test(value))) {
     throw refusal("INVALID_OPTION_VALUE", `'${rawName}' needs a value`);
   }
@@ -6192,8 +6388,14 @@ const types = {
   isSharedArrayBuffer: () => false,
   isExternal: () => false
 };
-for (const name of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64".split(" ")) {
-  Reflect.set(types, `is${name}Array`, (value) => isTypedArray(value) && typedArrayName.call(value) === `${name}Array`);
+for (const name of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64".split(
+  " "
+)) {
+  Reflect.set(
+    types,
+    `is${name}Array`,
+    (value) => isTypedArray(value) && typedArrayName.call(value) === `${name}Array`
+  );
 }
 return ({
   types
@@ -6218,7 +6420,10 @@ var import_parse_args = require("nodejs/util/parse-args");
 var import_styles = require("nodejs/util/styles");
 var import_types = require("nodejs/util/types");
 function inspect(value, options, depth) {
-  return (0, import_inspect.inspect)(value, { ...inspect.defaultOptions, ...typeof options === "boolean" || !options ? { depth } : options });
+  return (0, import_inspect.inspect)(value, {
+    ...inspect.defaultOptions,
+    ...typeof options === "boolean" || !options ? { depth } : options
+  });
 }
 inspect.custom = /* @__PURE__ */ Symbol.for("nodejs.util.inspect.custom");
 inspect.defaultOptions = { depth: 2, breakLength: 80 };
@@ -6443,7 +6648,9 @@ class Inflater {
     } catch (error) {
       const { message } = error;
       const code = message.endsWith("EOF") ? "Z_BUF_ERROR" : "Z_DATA_ERROR";
-      throw (0, import_errors.coded)(new Error(code === "Z_BUF_ERROR" ? "unexpected end of file" : message), code, { errno: import_constants.constants[code] });
+      throw (0, import_errors.coded)(new Error(code === "Z_BUF_ERROR" ? "unexpected end of file" : message), code, {
+        errno: import_constants.constants[code]
+      });
     }
   }
   close() {
@@ -6458,7 +6665,8 @@ function convertWhole(codec, data, { maxOutputLength = Number.POSITIVE_INFINITY 
       codec.feed(input);
       for (let piece = codec.next(); piece; piece = codec.next()) {
         size += piece.length;
-        if (size > maxOutputLength) throw (0, import_errors.coded)(new RangeError(`The output is over ${maxOutputLength} bytes`), "ERR_BUFFER_TOO_LARGE");
+        if (size > maxOutputLength)
+          throw (0, import_errors.coded)(new RangeError(`The output is over ${maxOutputLength} bytes`), "ERR_BUFFER_TOO_LARGE");
         pieces.push(piece);
       }
     }
@@ -8024,7 +8232,9 @@ function* delegate(iterable) {
 }
 class AsyncGeneratorFunction {
   constructor() {
-    throw new TypeError("AsyncGeneratorFunction cannot be called here: give eval the text of an async generator function");
+    throw new TypeError(
+      "AsyncGeneratorFunction cannot be called here: give eval the text of an async generator function"
+    );
   }
   static [Symbol.hasInstance](value) {
     return typeof value === "function" && /^[^\n]*\{\s*return __asyncGenerator\d*\(/.test(Function.prototype.toString.call(value));
@@ -8107,8 +8317,10 @@ function callSiteOf(line) {
     getFunctionName: () => name,
     toString: () => line
   };
-  for (const unknown of ["getThis", "getFunction", "getTypeName", "getMethodName", "getEvalOrigin"]) site[unknown] = () => null;
-  for (const kind of ["isEval", "isNative", "isToplevel", "isConstructor", "isAsync", "isPromiseAll"]) site[kind] = () => false;
+  for (const unknown of ["getThis", "getFunction", "getTypeName", "getMethodName", "getEvalOrigin"])
+    site[unknown] = () => null;
+  for (const kind of ["isEval", "isNative", "isToplevel", "isConstructor", "isAsync", "isPromiseAll"])
+    site[kind] = () => false;
   return site;
 }
 function captureStackTrace(target) {
@@ -11158,7 +11370,8 @@ class FrameReader {
     for (let frame = this.#nextFrame(); frame; frame = this.#nextFrame()) {
       const { opcode, isFinal, payload } = frame;
       if (opcode >= CLOSE) return { opcode, payload };
-      if (opcode === CONTINUATION !== Boolean(this.#partial)) throw new Error("a message's fragments are out of order");
+      if (opcode === CONTINUATION !== Boolean(this.#partial))
+        throw new Error("a message's fragments are out of order");
       const message = this.#partial ?? { opcode, parts: [] };
       message.parts.push(payload);
       this.#partial = isFinal ? void 0 : message;
@@ -11239,14 +11452,19 @@ class WebSocket extends import_events.EventTarget {
   constructor(url, given) {
     super();
     const href = (0, import_host3.parseURL)(`${url}`)?.[0] ?? "";
-    if (!/^(ws|http)s?:[^#]*$/.test(href)) throw new import_dom_exception.DOMException("A WebSocket's URL starts with ws: or wss:, and has no #", "SyntaxError");
+    if (!/^(ws|http)s?:[^#]*$/.test(href))
+      throw new import_dom_exception.DOMException("A WebSocket's URL starts with ws: or wss:, and has no #", "SyntaxError");
     this.url = href.replace(/^http/, "ws");
     const options = Symbol.iterator in Object(given) ? { protocols: given } : given ?? {};
     const protocols = typeof options.protocols === "string" ? [options.protocols] : [...options.protocols ?? []];
     const nonce = new Uint8Array(16);
     (0, import_host2.fillRandom)(nonce);
     const key = (0, import_host.toText)(nonce, "base64");
-    const headers = [...(0, import_header_list.headerList)(options.headers ?? {}), ["sec-websocket-key", key], ["sec-websocket-version", "13"]];
+    const headers = [
+      ...(0, import_header_list.headerList)(options.headers ?? {}),
+      ["sec-websocket-key", key],
+      ["sec-websocket-version", "13"]
+    ];
     if (protocols.length > 0) headers.push(["sec-websocket-protocol", protocols.join(", ")]);
     this.#connection.upgrade(href.replace(/^ws/, "http"), headers, (error, reply) => {
       const failure = error ?? checkHandshake(reply, key, protocols);
@@ -11268,7 +11486,8 @@ class WebSocket extends import_events.EventTarget {
       this.#frames.push(bytes);
       this.#read();
       try {
-        for (let message = this.#frames.next(); message && this.readyState !== CLOSED; message = this.#frames.next()) this.#take(message);
+        for (let message = this.#frames.next(); message && this.readyState !== CLOSED; message = this.#frames.next())
+          this.#take(message);
       } catch (malformed) {
         this.#fail(new Error(`The WebSocket's peer broke the protocol: ${malformed.message}`));
       }
@@ -11317,7 +11536,10 @@ class WebSocket extends import_events.EventTarget {
   }
   close(code, reason = "") {
     if (code !== void 0 && code !== 1e3 && !(code >= 3e3 && code <= 4999)) {
-      throw new import_dom_exception.DOMException("A WebSocket is closed with the code 1000, or one from 3000 to 4999", "InvalidAccessError");
+      throw new import_dom_exception.DOMException(
+        "A WebSocket is closed with the code 1000, or one from 3000 to 4999",
+        "InvalidAccessError"
+      );
     }
     const text = (0, import_host.toBytes)(`${reason}`, "utf8");
     if (text.length > 123) throw new import_dom_exception.DOMException("The reason for closing has at most 123 bytes", "SyntaxError");
@@ -11326,7 +11548,10 @@ class WebSocket extends import_events.EventTarget {
       (0, import_invocation.queueMicrotask)(() => this.#fail(new Error("The WebSocket was closed before it was open")));
     } else if (this.readyState === OPEN) {
       const status = code ?? 1e3;
-      this.#write(import_frames.CLOSE, code === void 0 && text.length === 0 ? text : (0, import_idl.concat)([Uint8Array.of(status >> 8, status), text]));
+      this.#write(
+        import_frames.CLOSE,
+        code === void 0 && text.length === 0 ? text : (0, import_idl.concat)([Uint8Array.of(status >> 8, status), text])
+      );
     }
     this.readyState = Math.max(this.readyState, CLOSING);
   }
@@ -11342,7 +11567,8 @@ function checkHandshake({ status, headers }, key, protocols) {
   (0, import_host2.updateHash)(hash, key + KEY_SUFFIX);
   const protocol = (0, import_header_list.getHeader)(headers, "sec-websocket-protocol");
   const isAccepted = (0, import_header_list.getHeader)(headers, "sec-websocket-accept") === (0, import_host.toText)((0, import_host2.sumHash)(hash), "base64");
-  if (!isAccepted || protocol !== null && !protocols.includes(protocol)) return new Error("The WebSocket's handshake is not valid");
+  if (!isAccepted || protocol !== null && !protocols.includes(protocol))
+    return new Error("The WebSocket's handshake is not valid");
 }
 return ({
   CloseEvent,

@@ -235,12 +235,14 @@ func (inv *invocation) catchUp(then func()) (waits bool) {
 	return inv.isCatchingUp
 }
 
+// areCaughtUp also waits for shutdowns. A socket answers its peer's end with one, and only then says that it has closed.
 func (all *sockets) areCaughtUp() bool {
-	return !slices.ContainsFunc(all.steps, func(s *step) bool { return s.arguments.Peek })
+	return !slices.ContainsFunc(all.steps, func(s *step) bool { return s.arguments.Peek || s.arguments.Verb == engine.SocketShutdown })
 }
 
-// stirCatchingUp gives a turn to those who wait for the last peek, which may have come in another's turn.
+// stirCatchingUp gives a turn to those who wait for the last of these steps, which may have ended in another's turn.
 func (in *instance) stirCatchingUp() {
+	in.sockets.catchingUp = slices.DeleteFunc(in.sockets.catchingUp, func(inv *invocation) bool { return inv.isOver || !inv.isCatchingUp })
 	if len(in.sockets.catchingUp) == 0 || !in.sockets.areCaughtUp() {
 		return
 	}
@@ -248,5 +250,4 @@ func (in *instance) stirCatchingUp() {
 	for _, inv := range in.sockets.catchingUp {
 		in.loop.Enter(inv.strand)
 	}
-	in.sockets.catchingUp = nil
 }

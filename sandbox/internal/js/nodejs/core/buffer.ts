@@ -139,7 +139,9 @@ for (const [name, codec] of CODECS) {
 
 /** Views bytes as a buffer. It is no copy. */
 export function bufferOf(view: ArrayBufferView): NodeBuffer {
-  return view instanceof NodeBuffer ? view : new NodeBuffer(view.buffer as ArrayBuffer, view.byteOffset, view.byteLength);
+  return view instanceof NodeBuffer
+    ? view
+    : new NodeBuffer(view.buffer as ArrayBuffer, view.byteOffset, view.byteLength);
 }
 
 /** Reads an argument that may be a string in some encoding, or any kind of bytes. */
@@ -162,7 +164,8 @@ function from(value: unknown, encodingOrOffset?: unknown, length?: number): Node
   const list = value as ArrayLike<number> & { type?: string; data?: number[] };
   if (typeof list === "object" && list?.length !== undefined) return new NodeBuffer(list);
   if (list?.type === "Buffer" && Array.isArray(list.data)) return new NodeBuffer(list.data);
-  const primitive = typeof value === "object" && value !== null && Reflect.get(value, Symbol.toPrimitive)?.call(value, "string");
+  const primitive =
+    typeof value === "object" && value !== null && Reflect.get(value, Symbol.toPrimitive)?.call(value, "string");
   if (typeof primitive === "string") return from(primitive, encodingOrOffset);
   throw invalidType("value", "a string, a Buffer, an ArrayBuffer or an array", value);
 }

@@ -56,7 +56,8 @@ function on(source: unknown, name: EventName, options?: { signal?: AbortSignal; 
     for (const waiter of waiting.clear()) waiter.resolve(DONE);
     return DONE;
   };
-  const see = (value: unknown[]) => (waiting.length > 0 ? waiting.shift().resolve({ value, done: false }) : unread.push(value));
+  const see = (value: unknown[]) =>
+    waiting.length > 0 ? waiting.shift().resolve({ value, done: false }) : unread.push(value);
   const fail = (error: unknown) => {
     if (waiting.length > 0) waiting.shift().reject(error);
     else failure = { error };
@@ -86,7 +87,9 @@ function on(source: unknown, name: EventName, options?: { signal?: AbortSignal; 
 
 function addAbortListener(signal: AbortSignal, listener: Listener): object {
   if (signal.aborted) queueMicrotask(listener);
-  return { [Symbol.dispose]: signal.aborted ? () => {} : onAbort(signal, () => listener({ type: "abort", target: signal })) };
+  return {
+    [Symbol.dispose]: signal.aborted ? () => {} : onAbort(signal, () => listener({ type: "abort", target: signal })),
+  };
 }
 
 function setMaxListeners(most = defaults.maxListeners, ...targets: Partial<EventEmitter>[]): void {

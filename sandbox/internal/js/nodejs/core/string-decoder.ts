@@ -50,7 +50,9 @@ export type StringDecoder = Decoder;
 export const StringDecoder = function StringDecoder(this: Decoder, encoding?: string) {
   this.encoding = codecOf(encoding);
   this._held = NOTHING;
-} as unknown as new (encoding?: string) => Decoder;
+} as unknown as new (
+  encoding?: string,
+) => Decoder;
 
 Object.defineProperty(StringDecoder, "prototype", { value: Decoder.prototype });
 Decoder.prototype.constructor = StringDecoder;

@@ -1,7 +1,19 @@
 // https://nodejs.org/api/crypto.html: signing, encrypting and agreeing with pairs of keys.
 import { type Bytes, type Handle, toBytes } from "../../web/base/host";
 import { concat } from "../../web/base/idl";
-import { describeKey, ecdh, exportKey, generateKey, importKey, newHash, publicKeyOf, rsaOAEP, sign as webSign, sumHash, verify as webVerify } from "../../web/crypto/host";
+import {
+  describeKey,
+  ecdh,
+  exportKey,
+  generateKey,
+  importKey,
+  newHash,
+  publicKeyOf,
+  rsaOAEP,
+  sumHash,
+  sign as webSign,
+  verify as webVerify,
+} from "../../web/crypto/host";
 import { type Buffer, binaryOf, bufferOf } from "../core/buffer";
 import { coded, unavailable } from "../core/errors";
 import type { Callback, Loose } from "../core/shapes";
@@ -38,7 +50,8 @@ function fromDER(der: Buffer, size: number): Bytes {
   return der.equals(toDER(pair)) ? pair : new Uint8Array(0);
 }
 
-const usesDER = (key: KeyObject, options: Loose) => key.asymmetricKeyType === "ec" && options.dsaEncoding !== "ieee-p1363";
+const usesDER = (key: KeyObject, options: Loose) =>
+  key.asymmetricKeyType === "ec" && options.dsaEncoding !== "ieee-p1363";
 
 /** Gives the salt length for PSS, where a negative one is a rule, and nothing for any other padding. */
 function saltOf(options: Loose, longest: () => number): number | undefined {
@@ -61,7 +74,13 @@ export function verify(algorithm: string | null, data: unknown, options: Loose, 
   const bytes = binaryOf("signature", given);
   const signature = usesDER(key, options) ? fromDER(bytes, scalarSize(describeKey(handleOf(key))[0])) : bytes;
   const anySalt = () => 0;
-  return webVerify(handleOf(key), hashNamed(algorithm ?? "sha256"), binaryOf("data", data), saltOf(options, anySalt), signature);
+  return webVerify(
+    handleOf(key),
+    hashNamed(algorithm ?? "sha256"),
+    binaryOf("data", data),
+    saltOf(options, anySalt),
+    signature,
+  );
 }
 
 class Message extends LazyTransform {
@@ -103,8 +122,10 @@ function applyRSA(key: KeyObject, options: Loose, data: Buffer): Buffer {
   return bufferOf(rsaOAEP(handleOf(key), hashNamed(oaepHash), data, binaryOf("oaepLabel", oaepLabel)));
 }
 
-export const publicEncrypt = (key: Loose, data: unknown) => applyRSA(createPublicKey(key), key, binaryOf("buffer", data));
-export const privateDecrypt = (key: Loose, data: unknown) => applyRSA(createPrivateKey(key), key, binaryOf("buffer", data));
+export const publicEncrypt = (key: Loose, data: unknown) =>
+  applyRSA(createPublicKey(key), key, binaryOf("buffer", data));
+export const privateDecrypt = (key: Loose, data: unknown) =>
+  applyRSA(createPrivateKey(key), key, binaryOf("buffer", data));
 
 export const diffieHellman = (keys: { privateKey: unknown; publicKey: unknown }): Buffer =>
   bufferOf(ecdh(handleOf(createPrivateKey(keys.privateKey)), handleOf(createPublicKey(keys.publicKey))));

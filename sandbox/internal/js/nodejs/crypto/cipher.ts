@@ -44,7 +44,8 @@ const NOTHING = new Uint8Array(0);
 const TAG_SIZES = [4, 8, 12, 13, 14, 15, 16];
 
 const outOfOrder = (method: string) => coded(new Error(`${method} cannot be called now`), "ERR_CRYPTO_INVALID_STATE");
-const badTagSize = (size: number) => coded(new TypeError(`Invalid authentication tag length: ${size}`), "ERR_CRYPTO_INVALID_AUTH_TAG");
+const badTagSize = (size: number) =>
+  coded(new TypeError(`Invalid authentication tag length: ${size}`), "ERR_CRYPTO_INVALID_AUTH_TAG");
 
 export class Cipher extends LazyTransform {
   #cipher?: Handle;
@@ -65,7 +66,8 @@ export class Cipher extends LazyTransform {
     const info = getCipherInfo(name);
     if (!info) throw coded(new Error(`Unknown cipher: ${name}`), "ERR_CRYPTO_UNKNOWN_CIPHER");
     const [secret, vector] = [secretOf("key", key), binaryOf("iv", iv === null ? NOTHING : iv)];
-    if (secret.length !== info.keyLength) throw coded(new RangeError("Invalid key length"), "ERR_CRYPTO_INVALID_KEYLEN");
+    if (secret.length !== info.keyLength)
+      throw coded(new RangeError("Invalid key length"), "ERR_CRYPTO_INVALID_KEYLEN");
     if (info.mode === "gcm" ? vector.length === 0 : vector.length !== (info.ivLength ?? 0)) {
       throw coded(new TypeError("Invalid initialization vector"), "ERR_CRYPTO_INVALID_IV");
     }

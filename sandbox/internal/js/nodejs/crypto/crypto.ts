@@ -8,7 +8,15 @@ import { diffieHellman, ECDH, privateDecrypt, publicEncrypt, Sign, sign, Verify,
 import { Cipher, getCipherInfo, getCiphers } from "./cipher";
 import { constants } from "./constants";
 import { createHash, createHmac, HASHES, Hash, Hmac, hkdfSync, pbkdf2Sync, scryptSync } from "./hash";
-import { CURVES, createPrivateKey, createPublicKey, createSecretKey, generateKeyPairSync, generateKeySync, KeyObject } from "./keys";
+import {
+  CURVES,
+  createPrivateKey,
+  createPublicKey,
+  createSecretKey,
+  generateKeyPairSync,
+  generateKeySync,
+  KeyObject,
+} from "./keys";
 import { randomBytes, randomFillSync, randomInt } from "./random";
 
 function timingSafeEqual(a: unknown, b: unknown): boolean {
@@ -27,7 +35,9 @@ const withOptionalCallback =
 /** Its callback takes the two keys, and its promise gives an object with both. */
 function generateKeyPair(...args: Loose[]): void {
   const callback = args.pop();
-  withCallback(generateKeyPairSync)(...args, (error: Error, pair: Loose) => callback(error, pair?.publicKey, pair?.privateKey));
+  withCallback(generateKeyPairSync)(...args, (error: Error, pair: Loose) =>
+    callback(error, pair?.publicKey, pair?.privateKey),
+  );
 }
 Reflect.set(generateKeyPair, Symbol.for("nodejs.util.promisify.custom"), async (type: string, options?: object) =>
   generateKeyPairSync(type, options),
@@ -35,8 +45,11 @@ Reflect.set(generateKeyPair, Symbol.for("nodejs.util.promisify.custom"), async (
 
 type CipherArguments = [name: string, key: unknown, iv: unknown, options?: object];
 
-const ABSENT = "X509Certificate createDiffieHellman generatePrimeSync privateEncrypt publicDecrypt";
-const absent = (name: string) => () => refusing("crypto", name, "docs/node.md lists what node:crypto has. Use a package for the rest.")[name];
+const ABSENT =
+  "Certificate DiffieHellman X509Certificate checkPrime checkPrimeSync createDiffieHellman createDiffieHellmanGroup " +
+  "generatePrime generatePrimeSync getDiffieHellman privateEncrypt publicDecrypt setEngine setFips";
+const absent = (name: string) => () =>
+  refusing("crypto", name, "docs/node.md lists what node:crypto has. Use a package for the rest.")[name];
 
 export const exported = lazily(
   {
@@ -62,6 +75,8 @@ export const exported = lazily(
     constants: () => constants,
     Hash: () => Hash,
     Hmac: () => Hmac,
+    Sign: () => Sign,
+    Verify: () => Verify,
     KeyObject: () => KeyObject,
     ECDH: () => ECDH,
     randomBytes: () => randomBytes,

@@ -15,7 +15,11 @@ export const HASHES = (
 
 export function hashNamed(algorithm: unknown): string {
   requireString("algorithm", algorithm);
-  const name = algorithm.toLowerCase().replace(/^(rsa-|ecdsa-with-)|withrsaencryption$/g, "").replace(/^sha-/, "sha").replace("/", "-");
+  const name = algorithm
+    .toLowerCase()
+    .replace(/^(rsa-|ecdsa-with-)|withrsaencryption$/g, "")
+    .replace(/^sha-/, "sha")
+    .replace("/", "-");
   if (name === "rmd160") return "ripemd160";
   if (HASHES.includes(name)) return name;
   throw coded(new Error(`Digest method not supported: ${algorithm}`), "ERR_CRYPTO_INVALID_DIGEST");
@@ -91,7 +95,12 @@ export function hkdfSync(digest: string, key: unknown, salt: unknown, info: unkn
   return hkdf(hashNamed(digest), secretOf("ikm", key), binaryOf("salt", salt), binaryOf("info", info), size).buffer;
 }
 
-export function scryptSync(password: unknown, salt: unknown, size: number, options: Record<string, number> = {}): Buffer {
+export function scryptSync(
+  password: unknown,
+  salt: unknown,
+  size: number,
+  options: Record<string, number> = {},
+): Buffer {
   const { cost = 16384, blockSize = 8, parallelization = 1, maxmem = 32 << 20 } = options;
   const { N = cost, r = blockSize, p = parallelization } = options;
   requireInteger("keylen", size, 0, MAX_INT32);

@@ -11,7 +11,8 @@ import { randomFillSync } from "./random";
 /** Node's names for the curves that Go has. */
 export const CURVES: Record<string, string> = { "P-256": "prime256v1", "P-384": "secp384r1", "P-521": "secp521r1" };
 
-const KINDS_HINT = "The keys on offer are RSA, Ed25519, X25519, and EC on P-256, P-384 and P-521. For another, use a package such as @noble/curves.";
+const KINDS_HINT =
+  "The keys on offer are RSA, Ed25519, X25519, and EC on P-256, P-384 and P-521. For another, use a package such as @noble/curves.";
 
 export function curveNamed(name: string): string {
   const curve = Object.keys(CURVES).find((it) => it === name || CURVES[it] === name);
@@ -75,7 +76,8 @@ export class KeyObject {
 
   export({ format, type = "", passphrase }: ExportOptions = {}): Loose {
     const key = this.#material;
-    if (key instanceof Uint8Array) return format === "jwk" ? { kty: "oct", k: toText(key, "base64url") } : Buffer.from(key);
+    if (key instanceof Uint8Array)
+      return format === "jwk" ? { kty: "oct", k: toText(key, "base64url") } : Buffer.from(key);
     if (format === "jwk") return JSON.parse(toText(exportKey("jwk", key), "utf8"));
     let label = LABELS[`${this.#type} ${type}`];
     if (!label) throw invalidValue("options.type", `a form of ${this.#type} key`, type);

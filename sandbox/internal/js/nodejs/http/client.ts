@@ -26,9 +26,13 @@ export function requestArguments(args: Loose[]): [Options, Listener | undefined]
 }
 
 function requireReachable(options: Options): void {
-  if (options.socketPath) throw unavailable("A Unix socket", "Send the request to a host that the grant `fetch` lists.");
+  if (options.socketPath)
+    throw unavailable("A Unix socket", "Send the request to a host that the grant `fetch` lists.");
   if (options.cert || options.pfx || options.agent?.options?.cert || options.agent?.options?.pfx) {
-    throw unavailable("A client certificate for HTTPS", "Use a token, or node:tls with a tcp grant, which takes cert and key.");
+    throw unavailable(
+      "A client certificate for HTTPS",
+      "Use a token, or node:tls with a tcp grant, which takes cert and key.",
+    );
   }
 }
 
@@ -53,7 +57,10 @@ export class ClientRequest extends OutgoingMessage {
     this.agent = options.agent;
     this.protocol = options.protocol || options._defaultProtocol || "http:";
     if (options._defaultProtocol && this.protocol !== options._defaultProtocol) {
-      throw coded(new TypeError(`Protocol "${this.protocol}" not supported. Expected "${options._defaultProtocol}"`), "ERR_INVALID_PROTOCOL");
+      throw coded(
+        new TypeError(`Protocol "${this.protocol}" not supported. Expected "${options._defaultProtocol}"`),
+        "ERR_INVALID_PROTOCOL",
+      );
     }
     this.method = `${options.method || "GET"}`.toUpperCase();
     this.host = options.hostname || options.host || "localhost";
@@ -62,11 +69,13 @@ export class ClientRequest extends OutgoingMessage {
     if (/[^\x21-\xff]/.test(this.path) || /[/?#@\\]/.test(this.host)) {
       throw coded(new TypeError("Request path contains unescaped characters"), "ERR_UNESCAPED_CHARACTERS");
     }
-    const authority = (/^[^[].*:.*:|^::/.test(this.host) ? `[${this.host}]` : this.host) + (options.port ? `:${options.port}` : "");
+    const authority =
+      (/^[^[].*:.*:|^::/.test(this.host) ? `[${this.host}]` : this.host) + (options.port ? `:${options.port}` : "");
     this._origin = `${this.protocol}//${authority}`;
     setAll(this, options.headers);
     if (!this.hasHeader("host")) this.setHeader("Host", authority);
-    if (options.auth && !this.hasHeader("authorization")) this.setHeader("Authorization", `Basic ${Buffer.from(options.auth).toString("base64")}`);
+    if (options.auth && !this.hasHeader("authorization"))
+      this.setHeader("Authorization", `Basic ${Buffer.from(options.auth).toString("base64")}`);
 
     const line = new Line(this.protocol === "https:", (error) => this._hangUp(error));
     this.socket = line.on("timeout", () => this.emit("timeout"));
@@ -127,11 +136,24 @@ export class ClientRequest extends OutgoingMessage {
     if (`${this.getHeader("upgrade")}`.toLowerCase() === "websocket") {
       const socket = new Socket();
       this._cancel = () => socket.destroy();
-      socket._connection?.upgrade(target, lines, (error, reply) => (error ? this._fail(error) : this._upgrade(socket, reply)));
+      socket._connection?.upgrade(target, lines, (error, reply) =>
+        error ? this._fail(error) : this._upgrade(socket, reply),
+      );
       return;
     }
-    const take = ([status, text, headers]: ReplyHead) => this._respond(this._newResponse({ status, headers }, text), call);
-    const call: Handle = startCall(undefined, "fetch", this.method, target, lines, body, false, this._task(take), this._task(this._fail));
+    const take = ([status, text, headers]: ReplyHead) =>
+      this._respond(this._newResponse({ status, headers }, text), call);
+    const call: Handle = startCall(
+      undefined,
+      "fetch",
+      this.method,
+      target,
+      lines,
+      body,
+      false,
+      this._task(take),
+      this._task(this._fail),
+    );
     this._cancel = () => cancelCall(call);
   }
 
@@ -141,6 +163,8 @@ export class ClientRequest extends OutgoingMessage {
   }
 
   _fail(error: Error): void {
+    // A network failure is a TypeError only for fetch.
+    if (error instanceof TypeError) Object.setPrototypeOf(error, Error.prototype);
     this.destroy(withCode(error));
   }
 

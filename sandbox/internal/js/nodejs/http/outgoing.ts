@@ -16,9 +16,13 @@ export function validateHeaderName(name: unknown): void {
 }
 
 export function validateHeaderValue(name: string, value: unknown): void {
-  if (value === undefined) throw coded(new TypeError(`The header "${name}" has no value`), "ERR_HTTP_INVALID_HEADER_VALUE");
+  if (value === undefined)
+    throw coded(new TypeError(`The header "${name}" has no value`), "ERR_HTTP_INVALID_HEADER_VALUE");
   if (/[^\t\x20-\x7e\x80-\xff]/.test(`${value}`)) {
-    throw coded(new TypeError(`The header "${name}" has a line break or another character that is not allowed`), "ERR_INVALID_CHAR");
+    throw coded(
+      new TypeError(`The header "${name}" has a line break or another character that is not allowed`),
+      "ERR_INVALID_CHAR",
+    );
   }
 }
 
@@ -195,7 +199,9 @@ export class OutgoingMessage extends Stream {
 }
 
 function refuseWrite(message: OutgoingMessage, callback?: Callback): false {
-  const error = message.finished ? coded(new Error("write after end"), "ERR_STREAM_WRITE_AFTER_END") : wasDestroyed("write");
+  const error = message.finished
+    ? coded(new Error("write after end"), "ERR_STREAM_WRITE_AFTER_END")
+    : wasDestroyed("write");
   const { destroyed } = message;
   nextTick(() => {
     callback?.(error);

@@ -33,10 +33,12 @@ export class ServerResponse extends OutgoingMessage {
   writeHead(given: number, message?: Loose, headers?: unknown): this {
     if (this._header) throw alreadySent("write");
     const status = given | 0;
-    if (status < 100 || status > 999) throw coded(new RangeError(`Invalid status code: ${given}`), "ERR_HTTP_INVALID_STATUS_CODE");
+    if (status < 100 || status > 999)
+      throw coded(new RangeError(`Invalid status code: ${given}`), "ERR_HTTP_INVALID_STATUS_CODE");
     this.statusCode = status;
     if (status === 204 || status === 304) this._hasBody = false;
-    this.statusMessage = typeof message === "string" ? message : this.statusMessage || STATUS_CODES[status] || "unknown";
+    this.statusMessage =
+      typeof message === "string" ? message : this.statusMessage || STATUS_CODES[status] || "unknown";
     setAll(this, typeof message === "string" ? headers : (headers ?? message));
     this._head = [status, linesOf(this)];
     this._header = headOf(`HTTP/1.1 ${status} ${this.statusMessage}`, this._head[1]);
@@ -50,6 +52,10 @@ export class ServerResponse extends OutgoingMessage {
   /** A request has arrived whole before its handler starts, so there is nothing to say ahead of the answer. */
   writeContinue(callback?: Callback): void {
     if (callback) nextTick(callback);
+  }
+
+  writeProcessing(callback?: Callback): void {
+    this.writeContinue(callback);
   }
 
   writeEarlyHints(_hints: unknown, callback?: Callback): void {

@@ -8,8 +8,10 @@ import { addHeaders, IncomingMessage } from "./incoming";
 import { Line } from "./line";
 import { deliver, ServerResponse } from "./response";
 
-const LISTEN_HINT = "A module has one server, which must start to listen at top level. Put another on a mount of its own.";
-const DESTROYED_HINT = "Look for what destroys the response or its socket. Frameworks do when an error follows the first write: see the log.";
+const LISTEN_HINT =
+  "A module has one server, which must start to listen at top level. Put another on a mount of its own.";
+const DESTROYED_HINT =
+  "Look for what destroys the response or its socket. Frameworks do when an error follows the first write: see the log.";
 
 export class Server extends NetServer {
   timeout = 0;
@@ -68,7 +70,10 @@ export class Server extends NetServer {
 
 async function answer(server: Server, [method, url, headers, body, address, isSecure]: Incoming): Promise<void> {
   if (!server.listening) {
-    throw explain(coded(new Error("The server has been closed"), "ERR_SERVER_NOT_RUNNING"), "Look for a call of close on the server.");
+    throw explain(
+      coded(new Error("The server has been closed"), "ERR_SERVER_NOT_RUNNING"),
+      "Look for a call of close on the server.",
+    );
   }
   let failure: Error | undefined;
   const line = new Line(isSecure, (error) => {

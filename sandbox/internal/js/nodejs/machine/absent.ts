@@ -3,10 +3,15 @@ import { MessageChannel, MessagePort } from "../../web/messaging/channel";
 import { refusing } from "../core/errors";
 import { lazily } from "../core/shapes";
 
-const ONE_THREAD = "A handler has one thread and starts no process. Use promises, or call another mount through a prefix grant.";
+const ONE_THREAD =
+  "A handler has one thread and starts no process. Use promises, or call another mount through a prefix grant.";
 const NO_INSIDES = "The engine is not V8, and cannot be looked into. Each invocation's record has its time and memory.";
 
-export const childProcess = refusing("child_process", "ChildProcess exec execFile execFileSync execSync fork spawn spawnSync", ONE_THREAD);
+export const childProcess = refusing(
+  "child_process",
+  "ChildProcess exec execFile execFileSync execSync fork spawn spawnSync",
+  ONE_THREAD,
+);
 
 export const cluster = {
   isPrimary: true,
@@ -31,9 +36,16 @@ export const workerThreads = lazily(
   { MessageChannel: () => MessageChannel, MessagePort: () => MessagePort },
 );
 
-export const dgram = refusing("dgram", "Socket createSocket", "There is no UDP. A tcp grant allows sockets, and an httpOut grant HTTP.");
+export const dgram = refusing(
+  "dgram",
+  "Socket createSocket",
+  "There is no UDP. A tcp grant allows sockets, and an httpOut grant HTTP.",
+);
 
-const headerNames = ["status", "method", "authority", "scheme", "path"].map((name) => [`HTTP2_HEADER_${name.toUpperCase()}`, `:${name}`]);
+const headerNames = ["status", "method", "authority", "scheme", "path"].map((name) => [
+  `HTTP2_HEADER_${name.toUpperCase()}`,
+  `:${name}`,
+]);
 
 export const http2 = {
   constants: Object.fromEntries(headerNames),
@@ -48,11 +60,28 @@ export const http2 = {
 export const v8 = {
   startupSnapshot: { isBuildingSnapshot: () => false },
   ...refusing("v8", "serialize deserialize Serializer Deserializer", "Use JSON, or structuredClone to copy a value."),
-  ...refusing("v8", "getHeapStatistics getHeapSpaceStatistics getHeapSnapshot writeHeapSnapshot setFlagsFromString", NO_INSIDES),
+  ...refusing(
+    "v8",
+    "getHeapStatistics getHeapSpaceStatistics getHeapSnapshot writeHeapSnapshot setFlagsFromString",
+    NO_INSIDES,
+  ),
 };
 
-export const inspector = { url: () => undefined, ...refusing("inspector", "Session open close waitForDebugger", NO_INSIDES) };
-export const traceEvents = { getEnabledCategories: () => undefined, ...refusing("trace_events", "createTracing", NO_INSIDES) };
-export const domain = { active: null, ...refusing("domain", "Domain create createDomain", "Use AsyncLocalStorage, and try and catch.") };
+export const inspector = {
+  url: () => undefined,
+  ...refusing("inspector", "Session open close waitForDebugger", NO_INSIDES),
+};
+export const traceEvents = {
+  getEnabledCategories: () => undefined,
+  ...refusing("trace_events", "createTracing", NO_INSIDES),
+};
+export const domain = {
+  active: null,
+  ...refusing("domain", "Domain create createDomain", "Use AsyncLocalStorage, and try and catch."),
+};
 export const repl = refusing("repl", "REPLServer start", "A handler has no terminal.");
-export const wasi = refusing("wasi", "WASI", "Deploy the WASI program as a handler of its own, and call it through a prefix grant.");
+export const wasi = refusing(
+  "wasi",
+  "WASI",
+  "Deploy the WASI program as a handler of its own, and call it through a prefix grant.",
+);

@@ -12,4 +12,7 @@ function Console(this: object | undefined, first: Loose, second?: Loose): object
   return Object.assign(this instanceof Console ? this : Object.create(Console.prototype), methods);
 }
 
-export const exported = Object.assign(console, { Console });
+// On Node these do nothing either, unless there is a terminal or an inspector.
+const forViewers = { clear() {}, profile() {}, profileEnd() {}, timeStamp() {} };
+
+export const exported = Object.assign(console, { Console, dirxml: console.log, ...forViewers });

@@ -3,7 +3,8 @@ import { unavailable } from "../core/errors";
 import { type Listener, type Loose, withCallback } from "../core/shapes";
 import { isIP } from "../net/addresses";
 
-const HINT = "Connect to the host by its name, which the server looks up. For other records, fetch from a DNS-over-HTTPS service.";
+const HINT =
+  "Connect to the host by its name, which the server looks up. For other records, fetch from a DNS-over-HTTPS service.";
 
 const QUERIES =
   "lookupService resolve resolve4 resolve6 resolveAny resolveCaa resolveCname resolveMx resolveNaptr resolveNs " +
@@ -34,8 +35,17 @@ function newModule(inForm: (query: Listener) => Listener) {
   }
   class Resolver {}
   Object.assign(Resolver.prototype, queries);
-  const codes = ["NODATA", "NOTFOUND", "NOTIMP", "SERVFAIL", "REFUSED", "CONNREFUSED", "TIMEOUT"].map((name) => [name, `E${name}`]);
-  return { ...queries, ...Object.fromEntries(codes), Resolver, setDefaultResultOrder() {}, getDefaultResultOrder: () => "verbatim" };
+  const codes = ["NODATA", "NOTFOUND", "NOTIMP", "SERVFAIL", "REFUSED", "CONNREFUSED", "TIMEOUT"].map((name) => [
+    name,
+    `E${name}`,
+  ]);
+  return {
+    ...queries,
+    ...Object.fromEntries(codes),
+    Resolver,
+    setDefaultResultOrder() {},
+    getDefaultResultOrder: () => "verbatim",
+  };
 }
 
 const promising =

@@ -8,7 +8,8 @@ import { Writable } from "../stream/writable";
 import { posix } from "../text/path";
 import { writeOutput } from "./output";
 
-const HINT = "A handler has no files. Import what it reads, so that `paddock deploy` bundles it, and keep what it writes in ctx.state.";
+const HINT =
+  "A handler has no files. Import what it reads, so that `paddock deploy` bundles it, and keep what it writes in ctx.state.";
 
 const FAILURES = {
   ENOENT: [-2, "no such file or directory"],

@@ -34,14 +34,23 @@ Object.assign(Object.setPrototypeOf(process, EventEmitter.prototype), {
   memoryUsage: Object.assign(memoryUsage, { rss: () => 0 }),
   cpuUsage: () => ({ user: 0, system: 0 }),
   getBuiltinModule: (name: string) => getBuiltinModule(name),
-  ...refusing("process", "exit abort kill", "A handler ends by answering or by throwing. Look at why the code wanted to exit."),
+  ...refusing(
+    "process",
+    "exit abort kill",
+    "A handler ends by answering or by throwing. Look at why the code wanted to exit.",
+  ),
   ...refusing("process", "chdir binding dlopen", "A handler has no files and no native code."),
   [Symbol.toStringTag]: "process",
 });
 
 lazily(process, { stdin: () => newInput(), stdout: () => newOutput(1), stderr: () => newOutput(2) });
 
-for (const [name, value] of Object.entries({ ...timers, __dirname: "/", __filename: FILENAME, require: newRequire() })) {
+for (const [name, value] of Object.entries({
+  ...timers,
+  __dirname: "/",
+  __filename: FILENAME,
+  require: newRequire(),
+})) {
   Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
 

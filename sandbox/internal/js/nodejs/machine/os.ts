@@ -2,7 +2,17 @@
 import { refusing } from "../core/errors";
 
 const constants = {
-  signals: { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGABRT: 6, SIGKILL: 9, SIGUSR1: 10, SIGUSR2: 12, SIGPIPE: 13, SIGTERM: 15 },
+  signals: {
+    SIGHUP: 1,
+    SIGINT: 2,
+    SIGQUIT: 3,
+    SIGABRT: 6,
+    SIGKILL: 9,
+    SIGUSR1: 10,
+    SIGUSR2: 12,
+    SIGPIPE: 13,
+    SIGTERM: 15,
+  },
   errno: { EPERM: 1, ENOENT: 2, EBADF: 9, EACCES: 13, EEXIST: 17, EISDIR: 21, EINVAL: 22, EROFS: 30, EPIPE: 32 },
   priority: { PRIORITY_NORMAL: 0 },
 };
@@ -32,4 +42,3 @@ export const exported = {
   getPriority: () => 0,
   ...refusing("os", "setPriority", "The server decides how handlers share its cores."),
 };
-

@@ -72,6 +72,9 @@ Object.assign(Interface.prototype, refusing("readline.Interface", "question prom
 
 export const exported = {
   Interface,
+  get promises(): object {
+    return this;
+  },
   createInterface: (options: Loose) => new Interface(options.input ?? options),
   ...refusing("readline", "clearLine clearScreenDown cursorTo moveCursor emitKeypressEvents", HINT),
 };

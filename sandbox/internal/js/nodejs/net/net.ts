@@ -21,5 +21,10 @@ export const exported: Loose = lazily(
     getDefaultAutoSelectFamily: () => true,
     getDefaultAutoSelectFamilyAttemptTimeout: () => 300,
   },
-  { Socket: () => callable(Socket), Stream: () => callable(Socket), Server: () => callable(Server), BlockList: () => BlockList },
+  {
+    Socket: () => callable(Socket),
+    Stream: () => callable(Socket),
+    Server: () => callable(Server),
+    BlockList: () => BlockList,
+  },
 );

@@ -47,7 +47,11 @@ export class Socket extends Duplex {
   _written?: Callback;
 
   constructor(options?: Options) {
-    super({ allowHalfOpen: options?.allowHalfOpen ?? false, highWaterMark: options?.highWaterMark, signal: options?.signal });
+    super({
+      allowHalfOpen: options?.allowHalfOpen ?? false,
+      highWaterMark: options?.highWaterMark,
+      signal: options?.signal,
+    });
   }
 
   connect(...args: Loose[]): this {

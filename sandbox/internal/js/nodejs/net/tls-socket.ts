@@ -10,6 +10,8 @@ import type { Options } from "../stream/lifecycle";
 import { withCode } from "./failures";
 import { Socket } from "./socket";
 
+const FOREIGN_HINT = "TLS can start only as a client, on a socket of node:net that is open or connecting.";
+
 export const checkServerIdentity = (host: string, certificate: { raw: Uint8Array }) => checkName(certificate.raw, host);
 
 const pemOf = (name: string, given: unknown): string =>
@@ -24,7 +26,13 @@ function optionsForServer(options: Options, host: string): TLSOptions {
   const [first] = [key ?? []].flat();
   const secret = first && createPrivateKey({ key: first.pem ?? first, passphrase: first.passphrase ?? passphrase });
   const protocols = Array.isArray(options.ALPNProtocols) ? options.ALPNProtocols.map(String) : undefined;
-  return { host, protocols, ca: pemOf("ca", ca), cert: pemOf("cert", cert), key: secret?.export({ type: "pkcs8", format: "pem" }) };
+  return {
+    host,
+    protocols,
+    ca: pemOf("ca", ca),
+    cert: pemOf("cert", cert),
+    key: secret?.export({ type: "pkcs8", format: "pem" }),
+  };
 }
 
 export class TLSSocket extends Socket {
@@ -39,17 +47,26 @@ export class TLSSocket extends Socket {
   constructor(plain?: Loose, options: Options = {}) {
     super(options);
     this._options = options;
-    if (plain) this._takeOver(plain);
+    if (plain instanceof Socket && plain._connection && !options.isServer) this._takeOver(plain);
+    else if (plain) this._refuse(plain);
+  }
+
+  /** Fails at the first use. Packages also make such a socket only to look at its handle, as they load. */
+  _refuse(stream: object): void {
+    const error = unavailable("TLS on this stream", FOREIGN_HINT);
+    const fail = () => void this.destroy(error);
+    Object.assign(this, { _handle: { _parentWrap: stream }, _read: fail, _send: fail });
   }
 
   _takeOver(plain: Socket): void {
-    if (!(plain instanceof Socket && plain._connection) || this._options.isServer) {
-      throw unavailable("TLS on this stream", "TLS can start only as a client, on a socket of node:net that is open or connecting.");
-    }
     const start = () => {
       this._connection = plain._connection;
       plain._connection = undefined;
-      Object.assign(this, { remoteAddress: plain.remoteAddress, remotePort: plain.remotePort, remoteFamily: plain.remoteFamily });
+      Object.assign(this, {
+        remoteAddress: plain.remoteAddress,
+        remotePort: plain.remotePort,
+        remoteFamily: plain.remoteFamily,
+      });
       this._host = this._options.host ?? plain._host;
       this._handshake();
     };
@@ -77,7 +94,9 @@ export class TLSSocket extends Socket {
       return;
     }
     this.servername = this._options.servername;
-    this._connection?.secure(options, (error, secured) => (error ? this.destroy(withCode(error)) : this._judge(host, secured)));
+    this._connection?.secure(options, (error, secured) =>
+      error ? this.destroy(withCode(error)) : this._judge(host, secured),
+    );
   }
 
   _judge(host: string, secured: Secured): void {
@@ -102,7 +121,8 @@ export class TLSSocket extends Socket {
     if (!this._secured) return {};
     const raw = bufferOf(this._secured.certificate);
     const [subject, issuer, names, from, to, serialNumber] = describeCertificate(raw);
-    const print = (hash: string) => `${createHash(hash).update(raw).digest("hex")}`.toUpperCase().replace(/..(?!$)/g, "$&:");
+    const print = (hash: string) =>
+      `${createHash(hash).update(raw).digest("hex")}`.toUpperCase().replace(/..(?!$)/g, "$&:");
     return {
       subject: { CN: subject },
       issuer: { CN: issuer },
@@ -121,7 +141,9 @@ export class TLSSocket extends Socket {
   }
 
   getCipher(): object | undefined {
-    return this._secured && { name: this._secured.cipher, standardName: this._secured.cipher, version: this.getProtocol() };
+    return (
+      this._secured && { name: this._secured.cipher, standardName: this._secured.cipher, version: this.getProtocol() }
+    );
   }
 
   isSessionReused(): boolean {

@@ -8,7 +8,10 @@ function connect(...args: Loose[]): TLSSocket {
   const [options, listener] = connectArguments(args);
   const socket: TLSSocket = new exported.TLSSocket(options.socket, options);
   if (listener) socket.once("secureConnect", listener);
-  return options.socket ? socket : socket.connect(options);
+  if (!options.socket) return socket.connect(options);
+  // The first read is what fails on a stream that TLS cannot start on.
+  socket.read(0);
+  return socket;
 }
 
 class SecureContext {
@@ -26,5 +29,9 @@ export const exported: Loose = lazily(
     DEFAULT_MIN_VERSION: "TLSv1.2",
     DEFAULT_MAX_VERSION: "TLSv1.3",
   },
-  { TLSSocket: () => callable(TLSSocket), Server: () => callable(Server), checkServerIdentity: () => checkServerIdentity },
+  {
+    TLSSocket: () => callable(TLSSocket),
+    Server: () => callable(Server),
+    checkServerIdentity: () => checkServerIdentity,
+  },
 );

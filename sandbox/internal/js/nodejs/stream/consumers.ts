@@ -28,4 +28,7 @@ const WEB_CLASSES =
   "WritableStreamDefaultController TransformStream TransformStreamDefaultController ByteLengthQueuingStrategy " +
   "CountQueuingStrategy TextEncoderStream TextDecoderStream CompressionStream DecompressionStream";
 
-export const web = lazily({}, Object.fromEntries(WEB_CLASSES.split(" ").map((name) => [name, () => Reflect.get(globalThis, name)])));
+export const web = lazily(
+  {},
+  Object.fromEntries(WEB_CLASSES.split(" ").map((name) => [name, () => Reflect.get(globalThis, name)])),
+);

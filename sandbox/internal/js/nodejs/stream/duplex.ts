@@ -18,8 +18,10 @@ export class Duplex extends Readable {
     super(options);
     addWritableSide(this, { ...options, signal: undefined });
     this.allowHalfOpen = options?.allowHalfOpen !== false;
-    if (options?.readable === false) Object.assign(this._readableState, { disabled: true, ended: true, endEmitted: true });
-    if (options?.writable === false) Object.assign(this._writableState, { disabled: true, ending: true, ended: true, finished: true });
+    if (options?.readable === false)
+      Object.assign(this._readableState, { disabled: true, ended: true, endEmitted: true });
+    if (options?.writable === false)
+      Object.assign(this._writableState, { disabled: true, ending: true, ended: true, finished: true });
   }
 }
 

@@ -12,7 +12,8 @@ export const hasReadableSide = (stream: Loose): boolean =>
   typeof stream?.pipe === "function" &&
   (stream._readableState ? !stream._readableState.disabled : !stream._writableState && stream.readable !== false);
 
-export const hasWritableSide = (stream: Loose): boolean => typeof stream?.write === "function" && !stream._writableState?.disabled;
+export const hasWritableSide = (stream: Loose): boolean =>
+  typeof stream?.write === "function" && !stream._writableState?.disabled;
 
 export const prematureClose = () => coded(new Error("Premature close"), "ERR_STREAM_PREMATURE_CLOSE");
 
@@ -30,8 +31,12 @@ export function finished(stream: Loose, given: Options | Callback | undefined, t
   let hasEnded = !reads || Boolean(reading?.endEmitted);
   let hasFinished = !writes || Boolean(writing?.finished ?? stream.writableFinished);
   // One that closes by itself is waited for, so that its resources are free when the caller goes on.
-  const willClose = state?.autoDestroy && state.emitClose && state.closed === false &&
-    reads === hasReadableSide(stream) && writes === hasWritableSide(stream);
+  const willClose =
+    state?.autoDestroy &&
+    state.emitClose &&
+    state.closed === false &&
+    reads === hasReadableSide(stream) &&
+    writes === hasWritableSide(stream);
 
   let isListening = true;
   const report = firstCall((error?: Error) => {

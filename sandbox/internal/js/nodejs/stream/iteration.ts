@@ -36,7 +36,11 @@ export async function* iterate(stream: Readable, destroyOnReturn: boolean): Asyn
   }
 }
 
-export function readableFrom<R extends Readable>(Class: new (options: Options) => R, source: Loose, options?: Options): R {
+export function readableFrom<R extends Readable>(
+  Class: new (options: Options) => R,
+  source: Loose,
+  options?: Options,
+): R {
   const isChunk = typeof source === "string" || source?.readUInt8 !== undefined;
   const iterator = isChunk ? [source].values() : (source?.[Symbol.asyncIterator]?.() ?? source?.[Symbol.iterator]?.());
   if (!iterator) throw invalidType("iterable", "an iterable", source);

@@ -53,22 +53,22 @@ export class Stream extends EventEmitter {
   declare _construct?: (callback: Callback) => void;
 
   pipe(target: Loose, options?: { end?: boolean }): Loose {
-    const source: Loose = this;
     const end = firstCall((method: string) => options?.end !== false && target[method]?.());
     const unpipe = () => {
       for (const [emitter, name, listener] of links) emitter.removeListener(name, listener);
     };
+    const flow = (method: "pause" | "resume") => (this as Loose)[method]?.();
     const links: [Loose, string, Callback][] = [
-      [source, "data", (chunk) => target.writable && target.write(chunk) === false && source.pause?.()],
-      [target, "drain", () => source.readable && source.resume?.()],
-      [source, "end", () => end("end")],
-      [source, "close", () => end("destroy")],
-      [source, "end", unpipe],
-      [source, "close", unpipe],
+      [this, "data", (chunk) => target.writable && target.write(chunk) === false && flow("pause")],
+      [target, "drain", () => Reflect.get(this, "readable") && flow("resume")],
+      [this, "end", () => end("end")],
+      [this, "close", () => end("destroy")],
+      [this, "end", unpipe],
+      [this, "close", unpipe],
       [target, "close", unpipe],
     ];
     for (const [emitter, name, listener] of links) emitter.on(name, listener);
-    target.emit("pipe", source);
+    target.emit("pipe", this);
     return target;
   }
 }
@@ -185,7 +185,11 @@ export function destroyIfDone(stream: Loose): void {
 }
 
 /** Gives a class the properties that only show a field of its state, or something computed from it. */
-export function showState<S>(prototype: object, stateName: string, getters: Record<string, (state: S) => unknown>): void {
+export function showState<S>(
+  prototype: object,
+  stateName: string,
+  getters: Record<string, (state: S) => unknown>,
+): void {
   for (const name of Object.keys(getters)) {
     Object.defineProperty(prototype, name, {
       get() {

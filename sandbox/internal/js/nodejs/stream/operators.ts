@@ -16,7 +16,10 @@ function checkSignal(options?: Options): void {
 function results(source: Source, action: Listener, options?: Options): AsyncGenerator<[chunk: Loose, result: Loose]> {
   requireFunction("fn", action);
   const concurrency = requireInteger("concurrency", options?.concurrency ?? 1, 1);
-  const call = async (chunk: unknown): Promise<[Loose, Loose]> => [chunk, await action(chunk, { signal: options?.signal })];
+  const call = async (chunk: unknown): Promise<[Loose, Loose]> => [
+    chunk,
+    await action(chunk, { signal: options?.signal }),
+  ];
   return (async function* () {
     const running = new Queue<Promise<[Loose, Loose]>>();
     for await (const chunk of source) {
@@ -43,8 +46,10 @@ async function* slice(source: Source, start: number, end: number, options?: Opti
 }
 
 export const transforms = {
-  map: (source: Source, action: Listener, options?: Options) => expand(results(source, action, options), ([, result]) => [result]),
-  flatMap: (source: Source, action: Listener, options?: Options) => expand(results(source, action, options), ([, result]) => result),
+  map: (source: Source, action: Listener, options?: Options) =>
+    expand(results(source, action, options), ([, result]) => [result]),
+  flatMap: (source: Source, action: Listener, options?: Options) =>
+    expand(results(source, action, options), ([, result]) => result),
   filter: (source: Source, test: Listener, options?: Options) =>
     expand(results(source, test, options), ([chunk, passes]) => (passes ? [chunk] : [])),
   drop: (source: Source, count: number, options?: Options) => slice(source, count, Number.POSITIVE_INFINITY, options),
@@ -52,15 +57,22 @@ export const transforms = {
 };
 
 /** Gives a list of the first chunk for which a test has this outcome, or an empty one. */
-async function first(source: Source, test: Listener, outcome: boolean | undefined, options?: Options): Promise<unknown[]> {
+async function first(
+  source: Source,
+  test: Listener,
+  outcome: boolean | undefined,
+  options?: Options,
+): Promise<unknown[]> {
   for await (const [chunk, result] of results(source, test, options)) if (Boolean(result) === outcome) return [chunk];
   return [];
 }
 
 export const consumers = {
   find: async (source: Source, test: Listener, options?: Options) => (await first(source, test, true, options))[0],
-  some: async (source: Source, test: Listener, options?: Options) => (await first(source, test, true, options)).length > 0,
-  every: async (source: Source, test: Listener, options?: Options) => (await first(source, test, false, options)).length === 0,
+  some: async (source: Source, test: Listener, options?: Options) =>
+    (await first(source, test, true, options)).length > 0,
+  every: async (source: Source, test: Listener, options?: Options) =>
+    (await first(source, test, false, options)).length === 0,
   async forEach(source: Source, action: Listener, options?: Options): Promise<void> {
     await first(source, action, undefined, options);
   },
@@ -78,7 +90,8 @@ export const consumers = {
       checkSignal(rest[1]);
       held = [held.length > 0 ? await combine(held[0], chunk, { signal: rest[1]?.signal }) : chunk];
     }
-    if (held.length === 0) throw coded(new TypeError("An empty stream needs an initial value to be reduced"), "ERR_MISSING_ARGS");
+    if (held.length === 0)
+      throw coded(new TypeError("An empty stream needs an initial value to be reduced"), "ERR_MISSING_ARGS");
     return held[0];
   },
 };

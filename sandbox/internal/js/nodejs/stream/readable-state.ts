@@ -69,7 +69,8 @@ export class ReadableState extends SideState {
       return invalidType("chunk", "a string, a Buffer or a typed array", chunk);
     }
     if (!this.objectMode && !chunk?.length) return undefined;
-    if (atFront && this.endEmitted) return coded(new Error("unshift() after the end event"), "ERR_STREAM_UNSHIFT_AFTER_END_EVENT");
+    if (atFront && this.endEmitted)
+      return coded(new Error("unshift() after the end event"), "ERR_STREAM_UNSHIFT_AFTER_END_EVENT");
     if (!atFront && this.ended) return coded(new Error("stream.push() after EOF"), "ERR_STREAM_PUSH_AFTER_EOF");
   }
 
@@ -135,7 +136,11 @@ export class ReadableState extends SideState {
     if (this.readingMore || !this.constructed) return;
     this.readingMore = true;
     nextTick(() => {
-      while (!this.ended && !this.reading && (this.length < this.highWaterMark || (this.flowing && this.length === 0))) {
+      while (
+        !this.ended &&
+        !this.reading &&
+        (this.length < this.highWaterMark || (this.flowing && this.length === 0))
+      ) {
         const before = this.length;
         this.#stream.read(0);
         if (this.length === before) break;

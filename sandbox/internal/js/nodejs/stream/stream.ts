@@ -10,13 +10,15 @@ import { Readable } from "./readable";
 import { readableFromWeb, readableToWeb, writableFromWeb, writableToWeb } from "./web";
 import { Writable } from "./writable";
 
-const isDisturbed = (stream: Loose): boolean => Boolean(stream?.readableDidRead || stream?.readableAborted || stream?.locked);
+const isDisturbed = (stream: Loose): boolean =>
+  Boolean(stream?.readableDidRead || stream?.readableAborted || stream?.locked);
 
 Object.assign(Readable, {
   isDisturbed,
   fromWeb: (source: unknown, options?: Options) => readableFromWeb(source, options),
   toWeb: (source: unknown, options?: Options) => readableToWeb(source, options),
-  wrap: (source: Loose, options?: Options) => new Readable({ objectMode: source.readableObjectMode ?? true, ...options }).wrap(source),
+  wrap: (source: Loose, options?: Options) =>
+    new Readable({ objectMode: source.readableObjectMode ?? true, ...options }).wrap(source),
 });
 Object.assign(Readable.prototype, {
   compose(this: Readable, stage: unknown) {
@@ -29,7 +31,8 @@ Object.assign(Writable, {
 });
 Object.assign(Duplex, {
   from: (source: unknown) => compose(source),
-  fromWeb: (pair: Loose, options?: Options) => join(writableFromWeb(pair.writable, options), readableFromWeb(pair.readable, options)),
+  fromWeb: (pair: Loose, options?: Options) =>
+    join(writableFromWeb(pair.writable, options), readableFromWeb(pair.readable, options)),
   toWeb: (duplex: unknown) => ({ readable: readableToWeb(duplex), writable: writableToWeb(duplex) }),
 });
 
@@ -38,7 +41,10 @@ function duplexPair(options?: Options): Duplex[] {
   return [join(there, back), join(back, there)];
 }
 
-const settling = (resolve: Callback, reject: Callback): Callback => (error, value) => (error ? reject(error) : resolve(value));
+const settling =
+  (resolve: Callback, reject: Callback): Callback =>
+  (error, value) =>
+    error ? reject(error) : resolve(value);
 
 export const promises = {
   finished: (stream: unknown, options?: Options) =>
@@ -46,9 +52,14 @@ export const promises = {
   pipeline: (...args: Loose[]) =>
     new Promise((resolve, reject) => {
       const last = args.at(-1);
-      const hasOptions = last?.constructor === Object && !last.readable && !last.writable && !last[Symbol.asyncIterator];
+      const hasOptions =
+        last?.constructor === Object && !last.readable && !last.writable && !last[Symbol.asyncIterator];
       const stages = hasOptions ? args.slice(0, -1) : args;
-      run(stages.length === 1 && Array.isArray(stages[0]) ? stages[0] : stages, hasOptions ? last : {}, settling(resolve, reject));
+      run(
+        stages.length === 1 && Array.isArray(stages[0]) ? stages[0] : stages,
+        hasOptions ? last : {},
+        settling(resolve, reject),
+      );
     }),
 };
 

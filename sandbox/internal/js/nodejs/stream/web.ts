@@ -80,7 +80,9 @@ export function writableToWeb(target: Loose): WritableStream {
         controller.error(error);
       }),
     write: (chunk: unknown) =>
-      target.write(chunk) ? undefined : Promise.race([ended.promise, new Promise((drained) => target.once("drain", drained))]),
+      target.write(chunk)
+        ? undefined
+        : Promise.race([ended.promise, new Promise((drained) => target.once("drain", drained))]),
     close() {
       target.end();
       return ended.promise;

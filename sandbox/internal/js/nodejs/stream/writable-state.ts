@@ -69,7 +69,9 @@ export class WritableState extends SideState {
   write(chunk: unknown, encoding?: string, callback?: Callback): boolean | Error {
     const write = this.#newWrite(chunk, encoding, callback);
     if (this.ending || this.destroyed) {
-      const error = this.ending ? coded(new Error("write after end"), "ERR_STREAM_WRITE_AFTER_END") : wasDestroyed("write");
+      const error = this.ending
+        ? coded(new Error("write after end"), "ERR_STREAM_WRITE_AFTER_END")
+        : wasDestroyed("write");
       if (callback) nextTick(() => callback(error));
       fail(this.#stream, error);
       return error;
@@ -171,15 +173,23 @@ export class WritableState extends SideState {
       this.ended = true;
     }
     if (!callback) return;
-    if (this.finished) error ??= coded(new Error("Cannot call end after a stream was finished"), "ERR_STREAM_ALREADY_FINISHED");
+    if (this.finished)
+      error ??= coded(new Error("Cannot call end after a stream was finished"), "ERR_STREAM_ALREADY_FINISHED");
     if (this.destroyed) error ??= wasDestroyed("end");
     if (error) nextTick(() => callback(error));
     else this.#onFinish.push(callback);
   }
 
   #isDue(): boolean {
-    return this.ending && this.constructed && !this.finished && !this.errored && !this.destroyed && !this.writing &&
-      this.buffered.length === 0;
+    return (
+      this.ending &&
+      this.constructed &&
+      !this.finished &&
+      !this.errored &&
+      !this.destroyed &&
+      !this.writing &&
+      this.buffered.length === 0
+    );
   }
 
   #finishIfDue(): void {

@@ -11,7 +11,11 @@ export function addWritableSide(stream: Loose, options: Options): void {
 }
 
 /** Sorts the arguments (chunk?, encoding?, callback?), where the callback may come early. */
-export function writeArguments(chunk: Loose, encoding: Loose, callback: Loose): [Loose, string | undefined, Callback | undefined] {
+export function writeArguments(
+  chunk: Loose,
+  encoding: Loose,
+  callback: Loose,
+): [Loose, string | undefined, Callback | undefined] {
   if (typeof encoding === "function") return [chunk, undefined, encoding];
   return [chunk, encoding, typeof callback === "function" ? callback : undefined];
 }
@@ -56,7 +60,9 @@ export class Writable extends Stream {
 
   end(last?: unknown, encodingOrCallback?: string | Callback, lastCallback?: Callback): this {
     const [chunk, encoding, callback] =
-      typeof last === "function" ? writeArguments(undefined, last, undefined) : writeArguments(last, encodingOrCallback, lastCallback);
+      typeof last === "function"
+        ? writeArguments(undefined, last, undefined)
+        : writeArguments(last, encodingOrCallback, lastCallback);
     const outcome = chunk === undefined || chunk === null || this._writableState.write(chunk, encoding);
     this._writableState.end(outcome instanceof Error ? outcome : undefined, callback);
     return this;

@@ -96,7 +96,8 @@ function takeAuthority(url: Url, text: string, whole: string): string {
   if (at >= 0) url.auth = decodeURIComponent(authority.slice(0, at));
   const [host, stray] = cutAt(authority.slice(at + 1).replace(/[\t\n\r]/g, ""), /[ "%';<>\\^`{|}]/);
   const [, name, junk, port] = /^(\[[^\]]*\]|[^:]*)(.*?)(?::(\d*))?$/.exec(host) as RegExpExecArray;
-  if (name.startsWith("[") !== name.endsWith("]")) throw coded(new TypeError("Invalid URL"), "ERR_INVALID_URL", { input: whole });
+  if (name.startsWith("[") !== name.endsWith("]"))
+    throw coded(new TypeError("Invalid URL"), "ERR_INVALID_URL", { input: whole });
   const hostname = /^[ -~]*$/.test(name) ? name.toLowerCase() : punycode(true, name.toLowerCase());
   url.port = port || null;
   url.host = hostname + (port ? `:${port}` : "");
@@ -123,7 +124,11 @@ export function resolve(from: string, to: string): string {
   if (own === "" && !reference.host) return format({ ...target, search: reference.search ?? base.search });
   const folder = (base.pathname ?? "").replace(/[^/]*$/, "") || (base.host ? "/" : "");
   const pathname = withoutDots(reference.host || own.startsWith("/") ? own : folder + own);
-  return format({ ...target, search: reference.search, pathname: pathname || (SLASHED.test(base.protocol ?? "") ? "/" : "") });
+  return format({
+    ...target,
+    search: reference.search,
+    pathname: pathname || (SLASHED.test(base.protocol ?? "") ? "/" : ""),
+  });
 }
 
 function withoutDots(path: string): string {

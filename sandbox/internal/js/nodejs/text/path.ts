@@ -113,11 +113,15 @@ function newPath({ sep, delimiter, separators, root: rootPattern, fold }: Style)
       for (const path of paths) requireString("path", path);
       const given = paths.filter(Boolean);
       // A first part that is only a separator must not make the next one a server's name.
-      return normalize(given[0]?.length === 1 && isSeparator(given[0]) ? `${sep}.${sep}${given.join(sep)}` : given.join(sep));
+      return normalize(
+        given[0]?.length === 1 && isSeparator(given[0]) ? `${sep}.${sep}${given.join(sep)}` : given.join(sep),
+      );
     },
     basename(path: string, suffix?: string): string {
       const [base] = lastName(path);
-      return suffix && base.endsWith(suffix) && (base !== suffix || path === suffix) ? base.slice(0, -suffix.length) : base;
+      return suffix && base.endsWith(suffix) && (base !== suffix || path === suffix)
+        ? base.slice(0, -suffix.length)
+        : base;
     },
   };
 }

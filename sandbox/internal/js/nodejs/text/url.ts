@@ -38,7 +38,15 @@ function pathToFileURL(path: string): URL {
 export function urlToHttpOptions(url: Loose): Record<string, unknown> {
   const { protocol, hash, search, pathname, href, port, username, password } = url;
   const hostname = url.hostname.replace(/^\[|\]$/g, "");
-  const options: Record<string, unknown> = { protocol, hostname, hash, search, pathname, path: pathname + search, href };
+  const options: Record<string, unknown> = {
+    protocol,
+    hostname,
+    hash,
+    search,
+    pathname,
+    path: pathname + search,
+    href,
+  };
   if (port !== "") options.port = Number(port);
   if (username || password) options.auth = `${decodeURIComponent(username)}:${decodeURIComponent(password)}`;
   return options;
@@ -55,5 +63,11 @@ export const exported = lazily(
     domainToASCII,
     domainToUnicode: (domain: string): string => punycode(false, domainToASCII(domain)),
   },
-  { URL: () => URL, URLSearchParams: () => URLSearchParams, Url: () => Url, parse: () => parse, resolve: () => resolve },
+  {
+    URL: () => URL,
+    URLSearchParams: () => URLSearchParams,
+    Url: () => Url,
+    parse: () => parse,
+    resolve: () => resolve,
+  },
 );

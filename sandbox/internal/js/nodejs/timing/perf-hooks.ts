@@ -122,7 +122,8 @@ function timerify(original: Listener, options?: { histogram?: RecordableHistogra
       const duration = performance.now() - startTime;
       options?.histogram?.record(Math.max(1, Math.round(duration * 1e6)));
       const entry = { name: original.name, entryType: "function", startTime, duration, detail: args };
-      for (const observer of timeline.observers) observer({ ...entry, toJSON: () => entry } as unknown as PerformanceEntry);
+      for (const observer of timeline.observers)
+        observer({ ...entry, toJSON: () => entry } as unknown as PerformanceEntry);
     };
     const result = new.target ? Reflect.construct(original, args) : original.apply(this, args);
     if (result instanceof Promise) return result.finally(report);

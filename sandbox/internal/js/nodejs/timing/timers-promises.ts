@@ -1,5 +1,10 @@
 // https://nodejs.org/api/timers.html#timers-promises-api
-import { clearTimeout, elapsed, setImmediate as loopSetImmediate, setTimeout as loopSetTimeout } from "../../web/base/invocation";
+import {
+  clearTimeout,
+  elapsed,
+  setImmediate as loopSetImmediate,
+  setTimeout as loopSetTimeout,
+} from "../../web/base/invocation";
 import { type AbortSignal, onAbort } from "../../web/dom/abort";
 import { aborted } from "../core/errors";
 

@@ -1,5 +1,11 @@
 // https://nodejs.org/api/timers.html. Only a script goes on for the sake of a timer, so only there does unref matter.
-import { clearTimeout, refTimer, setImmediate as loopSetImmediate, setInterval as loopSetInterval, setTimeout as loopSetTimeout } from "../../web/base/invocation";
+import {
+  clearTimeout,
+  setImmediate as loopSetImmediate,
+  setInterval as loopSetInterval,
+  setTimeout as loopSetTimeout,
+  refTimer,
+} from "../../web/base/invocation";
 import { type Listener, lazily, PROMISIFIED } from "../core/shapes";
 import { exported as promises } from "./timers-promises";
 

@@ -67,15 +67,22 @@ function outcomeOf(action: Listener): Outcome {
 
 function settlementOf(action: Loose): Promise<Outcome> {
   const promise = typeof action === "function" ? action() : action;
-  if (typeof promise?.then !== "function") throw invalidType("promiseFn", "a promise, or a function that returns one", promise);
+  if (typeof promise?.then !== "function")
+    throw invalidType("promiseFn", "a promise, or a function that returns one", promise);
   return promise.then(
     () => [],
     (thrown: unknown) => [thrown],
   );
 }
 
-function requireThrown(operator: string, outcome: Outcome, expected?: unknown, message?: Message): void {
-  if (typeof expected === "string") return requireThrown(operator, outcome, undefined, expected);
+type Expectation = [expected?: unknown, message?: Message];
+
+/** A string in place of the expected error is the message. */
+const sorted = ([expected, message]: Expectation): Expectation =>
+  typeof expected === "string" ? [undefined, expected] : [expected, message];
+
+function requireThrown(operator: string, outcome: Outcome, ...expectation: Expectation): void {
+  const [expected, message] = sorted(expectation);
   const details = { actual: outcome[0], expected, operator };
   if (outcome.length === 0) {
     const missing = `Missing expected ${operator === "throws" ? "exception" : "rejection"}`;
@@ -86,14 +93,12 @@ function requireThrown(operator: string, outcome: Outcome, expected?: unknown, m
   }
 }
 
-function requireNotThrown(operator: string, outcome: Outcome, expected?: unknown, message?: Message): void {
-  if (typeof expected === "string") return requireNotThrown(operator, outcome, undefined, expected);
+function requireNotThrown(operator: string, outcome: Outcome, ...expectation: Expectation): void {
+  const [expected, message] = sorted(expectation);
   if (outcome.length === 0) return;
   if (expected && !fits(outcome[0], expected)) throw outcome[0];
   raise(message, { actual: outcome[0], expected, operator }, () => `Got unwanted exception: ${show(outcome[0])}`);
 }
-
-type Expectation = [expected?: unknown, message?: Message];
 
 const assertions = {
   AssertionError,
@@ -108,11 +113,18 @@ const assertions = {
   deepStrictEqual: comparing("deepStrictEqual", "to deep-equal", isDeepStrictEqual),
   notDeepStrictEqual: comparing("notDeepStrictEqual", "not to deep-equal", (a, b) => !isDeepStrictEqual(a, b)),
   match: comparing("match", "to match", (text, pattern) => typeof text === "string" && pattern.test(text)),
-  doesNotMatch: comparing("doesNotMatch", "not to match", (text, pattern) => typeof text === "string" && !pattern.test(text)),
+  doesNotMatch: comparing(
+    "doesNotMatch",
+    "not to match",
+    (text, pattern) => typeof text === "string" && !pattern.test(text),
+  ),
   throws: (action: Listener, ...rest: Expectation) => requireThrown("throws", outcomeOf(action), ...rest),
-  doesNotThrow: (action: Listener, ...rest: Expectation) => requireNotThrown("doesNotThrow", outcomeOf(action), ...rest),
-  rejects: async (action: unknown, ...rest: Expectation) => requireThrown("rejects", await settlementOf(action), ...rest),
-  doesNotReject: async (action: unknown, ...rest: Expectation) => requireNotThrown("doesNotReject", await settlementOf(action), ...rest),
+  doesNotThrow: (action: Listener, ...rest: Expectation) =>
+    requireNotThrown("doesNotThrow", outcomeOf(action), ...rest),
+  rejects: async (action: unknown, ...rest: Expectation) =>
+    requireThrown("rejects", await settlementOf(action), ...rest),
+  doesNotReject: async (action: unknown, ...rest: Expectation) =>
+    requireNotThrown("doesNotReject", await settlementOf(action), ...rest),
   ifError(value: Loose): void {
     if (value === undefined || value === null) return;
     const details = { actual: value, expected: null, operator: "ifError" };

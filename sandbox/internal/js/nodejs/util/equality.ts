@@ -35,9 +35,15 @@ class Comparison {
     if (ArrayBuffer.isView(a) || types.isArrayBuffer(a)) return compareBytes(viewOf(a), viewOf(b)) === 0;
     if (types.isDate(a) || types.isBoxedPrimitive(a)) return Object.is(a.valueOf(), b.valueOf());
     if (types.isRegExp(a)) return `${a}` === `${b}` && a.lastIndex === b.lastIndex;
-    if (a instanceof Error) return ["name", "message", "cause", "errors"].every((key) => this.equal(Reflect.get(a, key), b[key]));
+    if (a instanceof Error)
+      return ["name", "message", "cause", "errors"].every((key) => this.equal(Reflect.get(a, key), b[key]));
     if (a instanceof Set) return this.#sameMembers([...a], [...b], (member) => b.has(member) && !isObject(member));
-    if (a instanceof Map) return this.#sameMembers([...a], [...b], ([key, value]) => !isObject(key) && b.has(key) && this.equal(value, b.get(key)));
+    if (a instanceof Map)
+      return this.#sameMembers(
+        [...a],
+        [...b],
+        ([key, value]) => !isObject(key) && b.has(key) && this.equal(value, b.get(key)),
+      );
     return tagOf(a) !== "[object URL]" || a.href === b.href;
   }
 
@@ -53,7 +59,8 @@ class Comparison {
 
   #sameProperties(a: Loose, b: Loose): boolean {
     const has = (object: object, key: string | symbol) => Object.prototype.propertyIsEnumerable.call(object, key);
-    const keysOf = (object: object) => (this.strict ? Reflect.ownKeys(object).filter((key) => has(object, key)) : Object.keys(object));
+    const keysOf = (object: object) =>
+      this.strict ? Reflect.ownKeys(object).filter((key) => has(object, key)) : Object.keys(object);
     const keys = keysOf(a);
     return keys.length === keysOf(b).length && keys.every((key) => has(b, key) && this.equal(a[key], b[key]));
   }

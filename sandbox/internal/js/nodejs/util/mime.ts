@@ -2,7 +2,8 @@
 import { parse, serialize, TOKEN } from "../../web/fetch/media-type";
 import { coded } from "../core/errors";
 
-const malformed = (text: string) => coded(new TypeError(`"${text}" is not valid in a media type`), "ERR_INVALID_MIME_SYNTAX");
+const malformed = (text: string) =>
+  coded(new TypeError(`"${text}" is not valid in a media type`), "ERR_INVALID_MIME_SYNTAX");
 
 function tokenOf(text: string): string {
   if (!TOKEN.test(text)) throw malformed(text);

@@ -59,7 +59,8 @@ const refusal = (code: string, message: string) => coded(new TypeError(message),
 function check(token: Token & { kind: "option" }, option?: Option): void {
   const { rawName, value, inlineValue } = token;
   if (!option) throw refusal("UNKNOWN_OPTION", `Unknown option '${rawName}'`);
-  if (option.type === "boolean" && value !== undefined) throw refusal("INVALID_OPTION_VALUE", `'${rawName}' takes no value`);
+  if (option.type === "boolean" && value !== undefined)
+    throw refusal("INVALID_OPTION_VALUE", `'${rawName}' takes no value`);
   if (option.type === "string" && (value === undefined || (!inlineValue && /^-./.test(value)))) {
     throw refusal("INVALID_OPTION_VALUE", `'${rawName}' needs a value`);
   }

@@ -6,8 +6,14 @@ import type { Loose } from "../core/shapes";
 type Test = (value: unknown) => boolean;
 
 const isObject = (value: unknown): value is object => Object(value) === value && !isProxy(value);
-const ofClass = (name: string): Test => (value) => isObject(value) && classOf(value) === name;
-const tagged = (...tags: string[]): Test => (value) => isObject(value) && tags.includes((value as Loose)[Symbol.toStringTag]);
+const ofClass =
+  (name: string): Test =>
+  (value) =>
+    isObject(value) && classOf(value) === name;
+const tagged =
+  (...tags: string[]): Test =>
+  (value) =>
+    isObject(value) && tags.includes((value as Loose)[Symbol.toStringTag]);
 
 /** Tests with a method that throws for any other kind of object. */
 function accepts(method: (this: Loose, ...args: Loose[]) => unknown): Test {
@@ -64,6 +70,12 @@ export const types = {
   isExternal: () => false,
 };
 
-for (const name of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64".split(" ")) {
-  Reflect.set(types, `is${name}Array`, (value: unknown) => isTypedArray(value) && typedArrayName.call(value) === `${name}Array`);
+for (const name of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64".split(
+  " ",
+)) {
+  Reflect.set(
+    types,
+    `is${name}Array`,
+    (value: unknown) => isTypedArray(value) && typedArrayName.call(value) === `${name}Array`,
+  );
 }

@@ -17,7 +17,10 @@ import { types } from "./types";
 
 /** Takes (value, options), or the older (value, showHidden, depth). */
 function inspect(value: unknown, options?: Loose, depth?: number | null): string {
-  return show(value, { ...inspect.defaultOptions, ...(typeof options === "boolean" || !options ? { depth } : options) });
+  return show(value, {
+    ...inspect.defaultOptions,
+    ...(typeof options === "boolean" || !options ? { depth } : options),
+  });
 }
 inspect.custom = Symbol.for("nodejs.util.inspect.custom");
 inspect.defaultOptions = { depth: 2, breakLength: 80 };
@@ -44,7 +47,8 @@ function callbackify(original: Listener): Listener {
   return function (this: unknown, ...args) {
     const callback = args.pop();
     requireFunction("last argument", callback);
-    const falsy = (reason: unknown) => coded(new Error("The promise was rejected with a falsy value"), "ERR_FALSY_VALUE_REJECTION", { reason });
+    const falsy = (reason: unknown) =>
+      coded(new Error("The promise was rejected with a falsy value"), "ERR_FALSY_VALUE_REJECTION", { reason });
     original.apply(this, args).then(
       (value: unknown) => nextTick(() => callback.call(this, null, value)),
       (reason: unknown) => nextTick(() => callback.call(this, reason || falsy(reason))),
@@ -137,7 +141,8 @@ export const exported = lazily(
     format: (...args: unknown[]) => format(...args),
     formatWithOptions: (options: object, ...args: unknown[]) => formatWith(options, args),
     toUSVString: (text: unknown) => toText(toBytes(`${text}`, "utf8"), "utf8"),
-    aborted: (signal: AbortSignal) => new Promise<void>((resolve) => (signal.aborted ? resolve() : onAbort(signal, () => resolve()))),
+    aborted: (signal: AbortSignal) =>
+      new Promise<void>((resolve) => (signal.aborted ? resolve() : onAbort(signal, () => resolve()))),
   },
   {
     types: () => types,

@@ -31,7 +31,15 @@ export class Binding {
   }
 
   /** Fills part of a buffer, and gives the room and the input that are left. */
-  writeSync(flush: number, input: Uint8Array, from: number, size: number, output: Uint8Array, to: number, room: number): number[] {
+  writeSync(
+    flush: number,
+    input: Uint8Array,
+    from: number,
+    size: number,
+    output: Uint8Array,
+    to: number,
+    room: number,
+  ): number[] {
     this.#feed(input.subarray(from, from + size), flush);
     let filled = 0;
     while (filled < room) {

@@ -60,7 +60,9 @@ export class Inflater implements Codec {
     } catch (error) {
       const { message } = error as Error;
       const code = message.endsWith("EOF") ? "Z_BUF_ERROR" : "Z_DATA_ERROR";
-      throw coded(new Error(code === "Z_BUF_ERROR" ? "unexpected end of file" : message), code, { errno: constants[code] });
+      throw coded(new Error(code === "Z_BUF_ERROR" ? "unexpected end of file" : message), code, {
+        errno: constants[code],
+      });
     }
   }
 
@@ -69,7 +71,11 @@ export class Inflater implements Codec {
   }
 }
 
-export function convertWhole(codec: Codec, data: unknown, { maxOutputLength = Number.POSITIVE_INFINITY }: Options): Buffer {
+export function convertWhole(
+  codec: Codec,
+  data: unknown,
+  { maxOutputLength = Number.POSITIVE_INFINITY }: Options,
+): Buffer {
   const pieces: Bytes[] = [];
   let size = 0;
   try {
@@ -77,7 +83,8 @@ export function convertWhole(codec: Codec, data: unknown, { maxOutputLength = Nu
       codec.feed(input);
       for (let piece = codec.next(); piece; piece = codec.next()) {
         size += piece.length;
-        if (size > maxOutputLength) throw coded(new RangeError(`The output is over ${maxOutputLength} bytes`), "ERR_BUFFER_TOO_LARGE");
+        if (size > maxOutputLength)
+          throw coded(new RangeError(`The output is over ${maxOutputLength} bytes`), "ERR_BUFFER_TOO_LARGE");
         pieces.push(piece);
       }
     }

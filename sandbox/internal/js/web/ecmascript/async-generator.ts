@@ -157,11 +157,16 @@ export function* delegate(iterable: ConstructorParameters<typeof Delegation>[0])
 /** It knows its instances by the text that esbuild has given them. */
 class AsyncGeneratorFunction {
   constructor() {
-    throw new TypeError("AsyncGeneratorFunction cannot be called here: give eval the text of an async generator function");
+    throw new TypeError(
+      "AsyncGeneratorFunction cannot be called here: give eval the text of an async generator function",
+    );
   }
 
   static [Symbol.hasInstance](value: unknown): boolean {
-    return typeof value === "function" && /^[^\n]*\{\s*return __asyncGenerator\d*\(/.test(Function.prototype.toString.call(value));
+    return (
+      typeof value === "function" &&
+      /^[^\n]*\{\s*return __asyncGenerator\d*\(/.test(Function.prototype.toString.call(value))
+    );
   }
 }
 

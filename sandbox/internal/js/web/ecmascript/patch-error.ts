@@ -12,8 +12,10 @@ function callSiteOf(line: string): object {
     getFunctionName: () => name,
     toString: () => line,
   };
-  for (const unknown of ["getThis", "getFunction", "getTypeName", "getMethodName", "getEvalOrigin"]) site[unknown] = () => null;
-  for (const kind of ["isEval", "isNative", "isToplevel", "isConstructor", "isAsync", "isPromiseAll"]) site[kind] = () => false;
+  for (const unknown of ["getThis", "getFunction", "getTypeName", "getMethodName", "getEvalOrigin"])
+    site[unknown] = () => null;
+  for (const kind of ["isEval", "isNative", "isToplevel", "isConstructor", "isAsync", "isPromiseAll"])
+    site[kind] = () => false;
   return site;
 }
 

@@ -47,7 +47,8 @@ export function quote(text: string): string {
 
 export function layOut(context: Context, entries: string[], shape: Shape, level: number): string {
   const start = (shape.base ? `${shape.base} ` : "") + shape.open;
-  const lines = shape.list && context.levelsOnLine > 0 && entries.length > 6 ? inColumns(context, entries, shape.list) : entries;
+  const lines =
+    shape.list && context.levelsOnLine > 0 && entries.length > 6 ? inColumns(context, entries, shape.list) : entries;
   if (lines === entries && context.lastLevel - level < context.levelsOnLine && !shape.base.includes("\n")) {
     const width = entries.reduce((sum, entry) => sum + entry.length + 2, context.indent + 10);
     const fits = width + shape.open.length + shape.base.length <= context.breakLength;

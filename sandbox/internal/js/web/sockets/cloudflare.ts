@@ -125,7 +125,8 @@ class Socket {
 }
 
 function addressOf(given: string | Address): Address {
-  const parts = typeof given === "string" ? /^\[?(.*?)\]?:(\d+)$/.exec(given)?.slice(1) : [given?.hostname, given?.port];
+  const parts =
+    typeof given === "string" ? /^\[?(.*?)\]?:(\d+)$/.exec(given)?.slice(1) : [given?.hostname, given?.port];
   const [hostname, port] = [parts?.[0], Number(parts?.[1])];
   if (typeof hostname !== "string" || !Number.isInteger(port) || port < 1 || port > 65535) {
     throw new TypeError('connect takes "host:port", or { hostname, port }');

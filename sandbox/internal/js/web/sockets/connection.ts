@@ -31,9 +31,11 @@ export interface Secured {
   certificate: Bytes;
 }
 
-const TRUST_HINT = "Connect by a name that the certificate has. If a private authority signed it, give node:tls that one's certificate as `ca`.";
+const TRUST_HINT =
+  "Connect by a name that the certificate has. If a private authority signed it, give node:tls that one's certificate as `ca`.";
 
-const untrusted = (message: string, code: string): Error => explain(Object.assign(new Error(message), { code }), TRUST_HINT);
+const untrusted = (message: string, code: string): Error =>
+  explain(Object.assign(new Error(message), { code }), TRUST_HINT);
 
 export function checkName(certificate: Uint8Array, host: string): Error | undefined {
   if (isCertificateOf(certificate, host)) return undefined;

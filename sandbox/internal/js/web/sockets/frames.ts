@@ -50,7 +50,8 @@ export class FrameReader {
     for (let frame = this.#nextFrame(); frame; frame = this.#nextFrame()) {
       const { opcode, isFinal, payload } = frame;
       if (opcode >= CLOSE) return { opcode, payload };
-      if ((opcode === CONTINUATION) !== Boolean(this.#partial)) throw new Error("a message's fragments are out of order");
+      if ((opcode === CONTINUATION) !== Boolean(this.#partial))
+        throw new Error("a message's fragments are out of order");
       const message = this.#partial ?? { opcode, parts: [] };
       message.parts.push(payload);
       this.#partial = isFinal ? undefined : message;

@@ -59,7 +59,8 @@ export class WebSocket extends EventTarget {
   constructor(url: unknown, given?: Protocols | Options) {
     super();
     const href = parseURL(`${url}`)?.[0] ?? "";
-    if (!/^(ws|http)s?:[^#]*$/.test(href)) throw new DOMException("A WebSocket's URL starts with ws: or wss:, and has no #", "SyntaxError");
+    if (!/^(ws|http)s?:[^#]*$/.test(href))
+      throw new DOMException("A WebSocket's URL starts with ws: or wss:, and has no #", "SyntaxError");
     this.url = href.replace(/^http/, "ws");
     const options = (Symbol.iterator in Object(given) ? { protocols: given } : (given ?? {})) as Options;
     const protocols = typeof options.protocols === "string" ? [options.protocols] : [...(options.protocols ?? [])];
@@ -67,7 +68,11 @@ export class WebSocket extends EventTarget {
     const nonce = new Uint8Array(16);
     fillRandom(nonce);
     const key = toText(nonce, "base64");
-    const headers: Pair[] = [...headerList(options.headers ?? {}), ["sec-websocket-key", key], ["sec-websocket-version", "13"]];
+    const headers: Pair[] = [
+      ...headerList(options.headers ?? {}),
+      ["sec-websocket-key", key],
+      ["sec-websocket-version", "13"],
+    ];
     if (protocols.length > 0) headers.push(["sec-websocket-protocol", protocols.join(", ")]);
     this.#connection.upgrade(href.replace(/^ws/, "http"), headers, (error, reply) => {
       const failure = error ?? checkHandshake(reply, key, protocols);
@@ -91,7 +96,8 @@ export class WebSocket extends EventTarget {
       this.#frames.push(bytes);
       this.#read();
       try {
-        for (let message = this.#frames.next(); message && this.readyState !== CLOSED; message = this.#frames.next()) this.#take(message);
+        for (let message = this.#frames.next(); message && this.readyState !== CLOSED; message = this.#frames.next())
+          this.#take(message);
       } catch (malformed) {
         this.#fail(new Error(`The WebSocket's peer broke the protocol: ${(malformed as Error).message}`));
       }
@@ -110,7 +116,8 @@ export class WebSocket extends EventTarget {
     } else if (this.readyState === OPEN && opcode === PING) {
       this.#write(PONG, payload);
     } else if (this.readyState === OPEN && opcode !== PONG) {
-      const data = opcode === TEXT ? decodeText(payload) : this.binaryType === "blob" ? new Blob([payload]) : payload.buffer;
+      const data =
+        opcode === TEXT ? decodeText(payload) : this.binaryType === "blob" ? new Blob([payload]) : payload.buffer;
       this.#fire(new MessageEvent("message", { data, origin: /^\w+:\/\/[^/]*/.exec(this.url)?.[0] }));
     }
   }
@@ -146,7 +153,10 @@ export class WebSocket extends EventTarget {
 
   close(code?: number, reason = ""): void {
     if (code !== undefined && code !== 1000 && !(code >= 3000 && code <= 4999)) {
-      throw new DOMException("A WebSocket is closed with the code 1000, or one from 3000 to 4999", "InvalidAccessError");
+      throw new DOMException(
+        "A WebSocket is closed with the code 1000, or one from 3000 to 4999",
+        "InvalidAccessError",
+      );
     }
     const text = toBytes(`${reason}`, "utf8");
     if (text.length > 123) throw new DOMException("The reason for closing has at most 123 bytes", "SyntaxError");
@@ -155,7 +165,10 @@ export class WebSocket extends EventTarget {
       queueMicrotask(() => this.#fail(new Error("The WebSocket was closed before it was open")));
     } else if (this.readyState === OPEN) {
       const status = code ?? 1000;
-      this.#write(CLOSE, code === undefined && text.length === 0 ? text : concat([Uint8Array.of(status >> 8, status), text]));
+      this.#write(
+        CLOSE,
+        code === undefined && text.length === 0 ? text : concat([Uint8Array.of(status >> 8, status), text]),
+      );
     }
     this.readyState = Math.max(this.readyState, CLOSING);
   }
@@ -174,5 +187,6 @@ function checkHandshake({ status, headers }: Handshake, key: string, protocols: 
   updateHash(hash, key + KEY_SUFFIX);
   const protocol = getHeader(headers, "sec-websocket-protocol");
   const isAccepted = getHeader(headers, "sec-websocket-accept") === toText(sumHash(hash), "base64");
-  if (!isAccepted || (protocol !== null && !protocols.includes(protocol))) return new Error("The WebSocket's handshake is not valid");
+  if (!isAccepted || (protocol !== null && !protocols.includes(protocol)))
+    return new Error("The WebSocket's handshake is not valid");
 }

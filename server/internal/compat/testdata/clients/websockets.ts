@@ -11,4 +11,7 @@ async function talk(socket: WebSocket | PackagedWebSocket) {
   return [socket.protocol, length, await closed];
 }
 
-export default async () => [await talk(new WebSocket(process.env.URL, "chat")), await talk(new PackagedWebSocket(process.env.URL, "chat"))];
+export default async () => [
+  await talk(new WebSocket(process.env.URL, "chat")),
+  await talk(new PackagedWebSocket(process.env.URL, "chat")),
+];

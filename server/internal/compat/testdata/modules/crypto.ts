@@ -20,7 +20,10 @@ export default observe({
   hashes: () =>
     "md5 sha1 sha224 sha256 sha384 sha512 sha512-256 sha3-256 ripemd160 blake2b512 RSA-SHA256"
       .split(" ")
-      .map((name) => [crypto.createHash(name).update(MESSAGE).digest("hex"), crypto.createHmac(name, "k").update("é").digest("base64")]),
+      .map((name) => [
+        crypto.createHash(name).update(MESSAGE).digest("hex"),
+        crypto.createHmac(name, "k").update("é").digest("base64"),
+      ]),
   async "a hash is copied, and is a stream"() {
     const hash = crypto.createHash("sha256").update("61", "hex");
     return [hash.copy().digest("hex"), await buffer(hash.end("b"))];
@@ -43,7 +46,16 @@ export default observe({
         const args = [name as "aes-256-gcm", counting(32), counting(12), { authTagLength: 16 }] as const;
         const cipher = crypto.createCipheriv(...args).setAAD(counting(3));
         const sealed = Buffer.concat(inTwoParts(cipher, MESSAGE));
-        const open = (tag: Buffer) => Buffer.concat(inTwoParts(crypto.createDecipheriv(...args).setAAD(counting(3)).setAuthTag(tag), sealed));
+        const open = (tag: Buffer) =>
+          Buffer.concat(
+            inTwoParts(
+              crypto
+                .createDecipheriv(...args)
+                .setAAD(counting(3))
+                .setAuthTag(tag),
+              sealed,
+            ),
+          );
         const [forged] = await failures(() => open(counting(16)));
         return [sealed, cipher.getAuthTag(), open(cipher.getAuthTag()), forged.startsWith("Error")];
       }),
@@ -55,18 +67,38 @@ export default observe({
     return [key.type, key.asymmetricKeyType, d, x, crv, pem, crypto.sign(null, MESSAGE, key)];
   },
   "keys come back as they went": () =>
-    ([[rsa, "pkcs1"], [ec, "sec1"], [ec, "pkcs8"]] as const).map(([{ privateKey }, type]) => {
+    (
+      [
+        [rsa, "pkcs1"],
+        [ec, "sec1"],
+        [ec, "pkcs8"],
+      ] as const
+    ).map(([{ privateKey }, type]) => {
       const secret = type === "pkcs8" ? { cipher: "aes-256-cbc", passphrase: "p" } : {};
       const key = privateKey.export({ format: "pem", type, ...secret });
-      return [`${key}`.split("\n")[0], crypto.createPrivateKey({ key, ...secret }).equals(privateKey), privateKey.asymmetricKeyDetails];
+      return [
+        `${key}`.split("\n")[0],
+        crypto.createPrivateKey({ key, ...secret }).equals(privateKey),
+        privateKey.asymmetricKeyDetails,
+      ];
     }),
   signatures: () =>
-    ([[rsa, {}], [rsa, { padding: crypto.constants.RSA_PKCS1_PSS_PADDING }], [ec, {}], [ec, { dsaEncoding: "ieee-p1363" }]] as const).map(
-      ([pair, options]) => {
-        const signature = crypto.createSign("sha256").update(MESSAGE).sign({ key: pair.privateKey, ...options });
-        return [MESSAGE, counting(1)].map((data) => crypto.verify("sha256", data, { key: pair.publicKey, ...options }, signature));
-      },
-    ),
+    (
+      [
+        [rsa, {}],
+        [rsa, { padding: crypto.constants.RSA_PKCS1_PSS_PADDING }],
+        [ec, {}],
+        [ec, { dsaEncoding: "ieee-p1363" }],
+      ] as const
+    ).map(([pair, options]) => {
+      const signature = crypto
+        .createSign("sha256")
+        .update(MESSAGE)
+        .sign({ key: pair.privateKey, ...options });
+      return [MESSAGE, counting(1)].map((data) =>
+        crypto.verify("sha256", data, { key: pair.publicKey, ...options }, signature),
+      );
+    }),
   "encrypting and agreeing"() {
     const [ours, theirs] = [crypto.createECDH("prime256v1"), crypto.createECDH("prime256v1")];
     ours.setPrivateKey(counting(32));

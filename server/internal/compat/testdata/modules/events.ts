@@ -13,16 +13,29 @@ export default observe({
     const emitter = new EventEmitter();
     const note = (name: string) => () => seen.push(name);
     const removed = note("removed");
-    emitter.on("removeListener", (name) => seen.push(`off ${name}`)).on("newListener", (name) => seen.push(`on ${name}`));
+    emitter
+      .on("removeListener", (name) => seen.push(`off ${name}`))
+      .on("newListener", (name) => seen.push(`on ${name}`));
     emitter.on("a", () => emitter.off("a", removed)).on("a", removed);
     emitter.once("a", note("once")).prependOnceListener("a", note("first"));
-    return [emitter.emit("a"), emitter.emit("a"), emitter.emit("b"), seen, emitter.eventNames(), emitter.listenerCount("a")];
+    return [
+      emitter.emit("a"),
+      emitter.emit("a"),
+      emitter.emit("b"),
+      seen,
+      emitter.eventNames(),
+      emitter.listenerCount("a"),
+    ];
   },
   "listeners and raw listeners"() {
     const listener = () => {};
     const emitter = new EventEmitter().once("a", listener);
     const lists = [emitter.listeners("a"), emitter.rawListeners("a"), getEventListeners(emitter, "a")];
-    return [lists.map(([first]) => first === listener), emitter.removeAllListeners().eventNames(), emitter.getMaxListeners()];
+    return [
+      lists.map(([first]) => first === listener),
+      emitter.removeAllListeners().eventNames(),
+      emitter.getMaxListeners(),
+    ];
   },
   "an error that nobody hears"() {
     const emitter = new EventEmitter().on(errorMonitor, () => {});
@@ -95,7 +108,12 @@ export default observe({
     const subscriber = (message: unknown, name: unknown) => seen.push(message, name);
     channels.subscribe("orders", subscriber);
     channel.publish({ id: 1 });
-    return [seen, channel.hasSubscribers, channels.unsubscribe("orders", subscriber), channels.hasSubscribers("orders")];
+    return [
+      seen,
+      channel.hasSubscribers,
+      channels.unsubscribe("orders", subscriber),
+      channels.hasSubscribers("orders"),
+    ];
   },
   "marks and measures"() {
     performance.mark("a", { startTime: 1 });

@@ -2,7 +2,9 @@
 
 function plain(_key: string, value: unknown): unknown {
   if (value === undefined || typeof value === "bigint" || Number.isNaN(value)) return `<${value}>`;
-  return value instanceof ArrayBuffer || value instanceof Uint8Array ? [...new Uint8Array(value as ArrayBuffer)] : value;
+  return value instanceof ArrayBuffer || value instanceof Uint8Array
+    ? [...new Uint8Array(value as ArrayBuffer)]
+    : value;
 }
 
 /** Makes a handler that answers with what each case has given, as text. */

@@ -10,7 +10,10 @@ import { eventsOf, failures, observe, wrong } from "./observe.ts";
 const sink = (options = {}) => new Writable({ write: (_chunk, _encoding, done) => setImmediate(done), ...options });
 const source = (options = {}) => new Readable({ read() {}, ...options });
 const upper = () =>
-  new Transform({ transform: (chunk, _, done) => done(null, `${chunk}`.toUpperCase()), flush: (done) => done(null, "!") });
+  new Transform({
+    transform: (chunk, _, done) => done(null, `${chunk}`.toUpperCase()),
+    flush: (done) => done(null, "!"),
+  });
 
 export default observe({
   "the events of a readable": () => eventsOf(Readable.from(["a", "b"]), "resume data pause end error"),
@@ -43,7 +46,10 @@ export default observe({
   },
   async "corked writes come together"() {
     const seen = [];
-    const writable = sink({ decodeStrings: false, writev: (writes, done) => seen.push(writes.map((it) => it.chunk)) && done() });
+    const writable = sink({
+      decodeStrings: false,
+      writev: (writes, done) => seen.push(writes.map((it) => it.chunk)) && done(),
+    });
     writable.cork();
     writable.write("a");
     writable.write("b");
@@ -90,7 +96,12 @@ export default observe({
       (name: string) =>
       (...args) =>
         setImmediate(() => seen.push(name) && args.at(-1)());
-    const steps = { construct: step("construct"), write: step("write"), final: step("final"), destroy: step("destroy") };
+    const steps = {
+      construct: step("construct"),
+      write: step("write"),
+      final: step("final"),
+      destroy: step("destroy"),
+    };
     await once(new Writable(steps).end("a"), "close");
     return seen;
   },
@@ -98,7 +109,11 @@ export default observe({
     const numbers = () => Readable.from([1, 2, 3, 4, 5]);
     const odd = numbers().filter((n) => n % 2 === 1);
     const doubled = odd.flatMap((n) => [n, n]).map(async (n) => n * 2, { concurrency: 2 });
-    return [await doubled.drop(1).take(4).toArray(), await numbers().reduce((a, b) => a + b), await numbers().find((n) => n > 3)];
+    return [
+      await doubled.drop(1).take(4).toArray(),
+      await numbers().reduce((a, b) => a + b),
+      await numbers().find((n) => n > 3),
+    ];
   },
   compose: () => text(Readable.from(["a"]).pipe(Reflect.get(stream, "compose")(upper(), upper()))),
   "a duplex of two streams"() {
@@ -123,5 +138,6 @@ export default observe({
     const old = new Old().end(1);
     return Promise.all([old.toArray(), ...[stream, Readable, Writable, Duplex].map((kind) => old instanceof kind)]);
   },
-  lines: () => Readable.from(createInterface({ input: Readable.from(["a\r", "\nb\n\nc"]), crlfDelay: Infinity })).toArray(),
+  lines: () =>
+    Readable.from(createInterface({ input: Readable.from(["a\r", "\nb\n\nc"]), crlfDelay: Infinity })).toArray(),
 });

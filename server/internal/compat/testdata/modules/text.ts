@@ -26,9 +26,11 @@ const describe = (of: path.PlatformPath) => (it: string) => [
 export default observe({
   paths: () => PATHS.map(describe(path)),
   "Windows' paths": () => WINDOWS_PATHS.map(describe(path.win32)),
-  "between paths": () => PATHS.map((from) => PATHS.map((to) => path.relative(path.resolve("/r/s", from), path.resolve("/r", to)))),
+  "between paths": () =>
+    PATHS.map((from) => PATHS.map((to) => path.relative(path.resolve("/r/s", from), path.resolve("/r", to)))),
   "the older URLs": () => URLS.map((it) => [{ ...url.parse(it, true) }, url.format(url.parse(it))]),
-  "resolving URLs": () => ["../c", "?q", "#f", "//other/", ""].map((it) => [url.resolve("http://h/a/b?x", it), url.resolve("/a/b/", it)]),
+  "resolving URLs": () =>
+    ["../c", "?q", "#f", "//other/", ""].map((it) => [url.resolve("http://h/a/b?x", it), url.resolve("/a/b/", it)]),
   "formatting URLs": () => [
     url.format({ protocol: "https", hostname: "::1", port: 1, pathname: "a?", query: { b: [1, 2] }, hash: "c" }),
     url.format(new URL(URLS[0]), { auth: false, fragment: false, search: false }),

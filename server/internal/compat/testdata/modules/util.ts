@@ -27,8 +27,24 @@ const PAIRS = [
   [circle(), circle()],
 ];
 
-const VALUES = [new Map(), new WeakSet(), new Date(), /a/, new Error(), Promise.resolve(), Buffer.of(), new ArrayBuffer(0)];
-const MORE_VALUES = [new DataView(new ArrayBuffer(0)), Object("a"), async () => {}, function* () {}, new Proxy({}, {}), {}];
+const VALUES = [
+  new Map(),
+  new WeakSet(),
+  new Date(),
+  /a/,
+  new Error(),
+  Promise.resolve(),
+  Buffer.of(),
+  new ArrayBuffer(0),
+];
+const MORE_VALUES = [
+  new DataView(new ArrayBuffer(0)),
+  Object("a"),
+  async () => {},
+  function* () {},
+  new Proxy({}, {}),
+  {},
+];
 const KINDS =
   "isMap isWeakSet isDate isRegExp isNativeError isPromise isUint8Array isTypedArray isAnyArrayBuffer isDataView " +
   "isArrayBufferView isBoxedPrimitive isStringObject isAsyncFunction isGeneratorFunction isProxy";
@@ -58,7 +74,13 @@ export default observe({
     try {
       assert.strictEqual(1, 2, "mine");
     } catch (error) {
-      return [error instanceof assert.AssertionError, error.actual, error.expected, error.operator, error.generatedMessage];
+      return [
+        error instanceof assert.AssertionError,
+        error.actual,
+        error.expected,
+        error.operator,
+        error.generatedMessage,
+      ];
     }
   },
   types: () => [...VALUES, ...MORE_VALUES].map((value) => KINDS.split(" ").filter((kind) => util.types[kind](value))),
@@ -77,11 +99,23 @@ export default observe({
     const half = util.promisify((n: number, done) => (n % 2 ? done(new RangeError()) : done(null, n / 2)));
     const calledBack = new Promise((resolve) => util.callbackify(async () => 1)((...args) => resolve(args)));
     const misuse = [() => half(1), () => util.promisify(wrong(1))];
-    return [await half(4), await util.promisify(setTimeout)(1, wrong("late")), await calledBack, await failures(...misuse)];
+    return [
+      await half(4),
+      await util.promisify(setTimeout)(1, wrong("late")),
+      await calledBack,
+      await failures(...misuse),
+    ];
   },
   parseArgs() {
-    const options = { all: { type: "boolean", short: "a" }, tag: { type: "string", short: "t", multiple: true } } as const;
-    const { values, positionals } = util.parseArgs({ args: ["-at", "x", "--tag=y", "z", "--", "-a"], options, allowPositionals: true });
+    const options = {
+      all: { type: "boolean", short: "a" },
+      tag: { type: "string", short: "t", multiple: true },
+    } as const;
+    const { values, positionals } = util.parseArgs({
+      args: ["-at", "x", "--tag=y", "z", "--", "-a"],
+      options,
+      allowPositionals: true,
+    });
     return Promise.all([values, positionals, failures(() => util.parseArgs({ args: ["--other"], options }))]);
   },
   "media types"() {

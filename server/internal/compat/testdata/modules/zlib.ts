@@ -20,9 +20,14 @@ const streamFor = (verb: string) => zlib[`create${verb[0].toUpperCase()}${verb.s
 const byteByByte = (bytes: Buffer) => Readable.from(Array.from(bytes, (byte) => Buffer.of(byte)));
 
 export default observe({
-  "whole buffers": () => Promise.all(PAIRS.map(async ([pack, unpack]) => `${await promisify(zlib[unpack])(zlib[`${pack}Sync`](TEXT))}`)),
-  streams: () => Promise.all(PAIRS.map(([pack, unpack]) => text(Readable.from([TEXT, TEXT]).pipe(streamFor(pack)).pipe(streamFor(unpack))))),
-  "byte by byte": () => Promise.all(PAIRS.map(([pack, unpack]) => text(byteByByte(zlib[`${pack}Sync`](TEXT)).pipe(streamFor(unpack))))),
+  "whole buffers": () =>
+    Promise.all(PAIRS.map(async ([pack, unpack]) => `${await promisify(zlib[unpack])(zlib[`${pack}Sync`](TEXT))}`)),
+  streams: () =>
+    Promise.all(
+      PAIRS.map(([pack, unpack]) => text(Readable.from([TEXT, TEXT]).pipe(streamFor(pack)).pipe(streamFor(unpack)))),
+    ),
+  "byte by byte": () =>
+    Promise.all(PAIRS.map(([pack, unpack]) => text(byteByByte(zlib[`${pack}Sync`](TEXT)).pipe(streamFor(unpack))))),
   "two members": () => `${zlib.gunzipSync(Buffer.concat([zlib.gzipSync("a"), zlib.gzipSync("b")]))}`,
   async "a flush sends what is there"() {
     const gzip = zlib.createGzip();
