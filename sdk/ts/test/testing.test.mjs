@@ -16,7 +16,7 @@ test("a throw-away Paddock has the project, its secrets and its limits, and then
   const paddock = await startPaddock({ project, binary, secrets: { API_KEY: "swordfish" } });
   try {
     assert.equal(await (await paddock.fetch("/app")).json(), 9);
-    await assert.rejects(paddock.client.invoke({ url: "/app", text: "spin" }), /cpu_ms/);
+    await assert.rejects(paddock.client.invoke({ url: "/app", body: "spin" }), /cpu_ms/);
   } finally {
     await paddock.stop();
   }

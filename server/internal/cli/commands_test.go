@@ -92,11 +92,11 @@ func TestDeployBundles(t *testing.T) {
 
 func TestBadInputNamesItsCause(t *testing.T) {
 	s := newShell(t)
-	s.write("lib.ts", "// a library\nimport { readFile } from 'node:fs';\nexport const read = readFile;")
+	s.write("lib.ts", "// a library\nimport { readFile } from 'node:fz';\nexport const read = readFile;")
 	for name, c := range map[string][2]string{
 		"fs.ts": {
 			"import { read } from './lib'; export default read",
-			`(?s)cannot import "node:fs" \(lib.ts:2:26\).*> +2 \| import.*node:buffer`,
+			`(?s)"node:fz" \(lib.ts:2:26\).*> +2 \| import.*docs/node`,
 		},
 		"typo.ts":    {"export default () => {\n  return (1;\n}", `(?s)typo.ts:2:12.*> +2 \|   return \(1;`},
 		"missing.js": {"import 'left-pad'", `(?s)left-pad.*npm`},

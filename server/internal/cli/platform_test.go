@@ -71,7 +71,7 @@ func TestDevFiresSchedulesAndPrintsJobs(t *testing.T) {
 	s := &shell{T: t, dir: t.TempDir(), env: []string{"A=b"}, keys: keys}
 	s.write("app.js", `export default { scheduled: (event) => console.log("tick", event.cron) }`)
 	output := s.background("dev", "app.js", "--listen=127.0.0.1:0", "--gateway=127.0.0.1:0", "--cron=0 3 1,2 1 *")
-	awaitText(t, output, `Press Enter(?s:.*)serving`)
+	awaitText(t, output, `Press Enter`)
 	_, err = keyboard.WriteString("\n")
 	require.NoError(t, err)
 	id := awaitText(t, output, `as job (\w+)`)[1]

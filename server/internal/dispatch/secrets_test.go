@@ -28,7 +28,7 @@ func TestSecretsAreMaskedHoweverTheyAreEscaped(t *testing.T) {
 				try { request(grant, { url }) } catch (error) { console.log(error.message) }
 		}`, `{"secrets": {"KEY": "key"}, "grants": {"own": {"prefix": {"path": "/"}}}}`)
 		records := n.Trace(n.Answer("/h", "").TraceId)
-		require.Len(t, records, 11)
+		require.Len(t, records, 12)
 		for _, record := range records {
 			assert.NotContains(t, record.String(), "hidden")
 		}

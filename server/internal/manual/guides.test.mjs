@@ -53,7 +53,6 @@ for (const guide of ["first-ten-minutes", "webhook", "plugin-platform", "agent-c
     const text = written.replace(/\b(7420|7421|9000)\b/g, (port) => ({ 7420: api, 7421: gateway, 9000: mock })[port]);
     const run = openShell(t, {
       PATH: `${dirname(binary)}:${process.env.PATH}`,
-      PADDOCK_URL: `http://127.0.0.1:${api}`,
       PADDOCK_LISTEN: `127.0.0.1:${api}`,
       PADDOCK_GATEWAY: `127.0.0.1:${gateway}`,
     });
@@ -66,7 +65,7 @@ for (const guide of ["first-ten-minutes", "webhook", "plugin-platform", "agent-c
       } else if (word === "terminal") {
         const port = code.startsWith("paddock") ? api : mock;
         await run(`[ -z "$${value}" ] || { kill $${value}; wait $${value}; }`);
-        await run(`${code.trim()} >/dev/null 2>&1 & ${value}=$!`);
+        await run(`${code.trim()} >/dev/null 2>&1 & ${value}=$!; export PADDOCK_URL=http://127.0.0.1:${api}`);
         while ((await run(`curl -s 127.0.0.1:${port}`)).failed) await sleep(50, null, { signal: t.signal });
       } else if (language === "sh") {
         const expected = patternOf(blocks[i + 1]?.[1] === "text" ? blocks[i + 1][3] : "…");

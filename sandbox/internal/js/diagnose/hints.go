@@ -116,7 +116,7 @@ func mistakeHint(e exception, at string, scene Scene) string {
 		return "What is called" + at + " is not a function. " + missingMethodHint(member, !hasMessage)
 	case is("TypeError", "Value is not an object"):
 		return "What is called" + at + " is not a function, or has lost its `this`. " +
-			"Check its name; docs/web-api.md lists what this runtime lacks."
+			"Check its name; the manual at /docs/web-api lists what this runtime lacks."
 	case is("TypeError", "Cannot read property", "Value is not object coercible", "Cannot convert undefined or null"):
 		hint := "A value" + at + " is undefined or null. Check its name, look for a missing `await`, or use `?.`."
 		if scene.TakesRequest {
@@ -164,7 +164,7 @@ func missingMethodHint(name string, takesRequest bool) string {
 	case "set":
 		return "Check its name. ctx.state has get, put, delete, swap and list."
 	}
-	return "Check its name, and look for a missing `await`; docs/web-api.md lists what this runtime lacks."
+	return "Check its name, and look for a missing `await`; the manual at /docs/web-api lists what this runtime lacks."
 }
 
 // timersHint is for a run that was interrupted. Sleeping takes no time, so waiting for ever looks like computing.
