@@ -22,8 +22,8 @@ func capture(pattern string, output []byte) string {
 }
 
 // wrk returns requests a second and the 99th percentile. A failed request voids the run.
-func wrk(url string, connections, seconds int) (float64, time.Duration) {
-	output := must(wrkCommand(url, connections, seconds).Output())
+func wrk(url string, connections, seconds int, more ...string) (float64, time.Duration) {
+	output := must(wrkCommand(url, connections, seconds, more...).Output())
 	if bytes.Contains(output, []byte("Non-2xx")) || bytes.Contains(output, []byte("Socket errors")) {
 		panic(string(output))
 	}

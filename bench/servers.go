@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -66,10 +67,34 @@ func (s *server) client(tenant string) *paddock.Client {
 
 // mount puts code on a tenant's path /h, public.
 func (s *server) mount(tenant string, code []byte, reuse bool) {
+	s.mountWith(tenant, code, &paddockv1.Mount{Reuse: reuse})
+}
+
+func (s *server) mountWith(tenant string, code []byte, settings *paddockv1.Mount) {
 	client := s.client(tenant)
 	must(client.Tenants.PutTenant(ctx, &paddockv1.PutTenantRequest{Settings: new(paddockv1.Tenant)}))
-	ref := must(client.Deploy(ctx, "h", paddock.Bundle{Content: code})).GetRef()
-	must(client.Mounts.PutMount(ctx, &paddockv1.PutMountRequest{Name: "h", Mount: &paddockv1.Mount{Path: "/h", Ref: ref, Access: "public", Reuse: reuse}}))
+	settings.Path, settings.Access = "/h", "public"
+	settings.Ref = must(client.Deploy(ctx, "h", paddock.Bundle{Content: code})).GetRef()
+	must(client.Mounts.PutMount(ctx, &paddockv1.PutMountRequest{Name: "h", Mount: settings}))
+}
+
+// upstream is a host for handlers to call, which answers after a delay. It also gives the grants that reach it.
+func (b *bench) upstream(delay time.Duration) (url string, grants map[string]*paddockv1.Grant) {
+	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		time.Sleep(delay)
+		fmt.Fprint(w, `{"ok": true}`)
+	}))
+	b.cleanups = append(b.cleanups, host.Close)
+	kind := &paddockv1.Grant_HttpOut{HttpOut: &paddockv1.HttpOutGrant{Hosts: []string{host.URL}}}
+	return host.URL, map[string]*paddockv1.Grant{"fetch": {Kind: kind}}
+}
+
+// memory is the proportional set size of the server and its workers together, in MiB.
+func (s *server) memory() (total float64) {
+	for _, pid := range append(s.workers(), s.pid) {
+		total += mebibytes(pid, "smaps_rollup", "Pss")
+	}
+	return total
 }
 
 // endWorkers kills the server's workers, and waits for it to start its spares again.
@@ -101,21 +126,22 @@ func mebibytes(pid int, file, name string) float64 {
 	return float64(field(fmt.Sprintf("/proc/%d/%s", pid, file), name)) / 1024
 }
 
-func (b *bench) workerd(handler []byte) (url string) {
+func (b *bench) workerd(handler []byte) *server {
 	dir, address := b.scratch(), freeAddress()
 	for name, content := range map[string][]byte{"handler.js": handler, "loader.js": script("../loader"), "workerd.capnp": must(os.ReadFile("bench/workerd.capnp"))} {
 		check(os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
 	// The package's own script would put Node between this process and the server.
 	program := must(filepath.Glob("bench/node_modules/@cloudflare/workerd-*/bin/workerd"))[0]
-	b.launch("http://"+address+"/reuse", program, "serve", dir+"/workerd.capnp", "--experimental", "--socket-addr", "http="+address)
-	return "http://" + address
+	pid := b.launch("http://"+address+"/reuse", program, "serve", dir+"/workerd.capnp", "--experimental", "--socket-addr", "http="+address)
+	return &server{pid: pid, gateway: "http://" + address}
 }
 
 // script bundles one of handlers/, the same for both servers.
 func script(name string) []byte {
 	result := api.Build(api.BuildOptions{
-		EntryPoints: []string{"bench/handlers/" + name + ".ts"}, Bundle: true, Format: api.FormatESModule, External: []string{"handler"}, LogLevel: api.LogLevelError,
+		EntryPoints: []string{"bench/handlers/" + name + ".ts"}, Bundle: true, Format: api.FormatESModule,
+		Conditions: []string{"worker"}, External: []string{"handler"}, LogLevel: api.LogLevelError,
 	})
 	return result.OutputFiles[0].Contents
 }

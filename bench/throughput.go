@@ -11,9 +11,9 @@ import (
 
 const connections = 16
 
-func rateOf(url string, connections int) func() float64 {
+func rateOf(url string, connections int, more ...string) func() float64 {
 	return func() float64 {
-		rate, _ := wrk(url, connections, 3)
+		rate, _ := wrk(url, connections, 3, more...)
 		return rate
 	}
 }
@@ -37,7 +37,7 @@ func besideWorkerd(b *bench) {
 			}
 			s, peer := own.serve(), own.workerd(theirs)
 			s.mount("default", ours, c.mode == "reuse")
-			paddock, workerd := inTurns(rateOf(s.gateway+"/h", connections), rateOf(peer+"/"+c.mode, connections))
+			paddock, workerd := inTurns(rateOf(s.gateway+"/h", connections), rateOf(peer.gateway+"/"+c.mode, connections))
 			report("%-7s%s  %7.1f against %7.1f a second: %.3g times", c.handler, c.mode, paddock, workerd, paddock/workerd)
 		})
 	}

@@ -8,6 +8,6 @@ const loader :Workerd.Worker = (
 );
 
 const config :Workerd.Config = (
-  services = [(name = "loader", worker = .loader)],
+  services = [(name = "loader", worker = .loader), (name = "internet", network = (allow = ["127.0.0.1/32"]))],
   sockets = [(name = "http", http = (), service = "loader")],
 );
