@@ -251,3 +251,15 @@ func TestSoak(t *testing.T) {
 	assert.LessOrEqual(t, after.goroutines, before.goroutines)
 	assert.LessOrEqual(t, after.heapMiB, before.heapMiB+2)
 }
+
+func TestOneHugeAllocationHasItsLine(t *testing.T) {
+	s := newSandbox(t, Config{})
+	for _, huge := range []string{
+		`"ab".repeat(2 ** 39)`, `"x".padEnd(2 ** 30)`, `new Uint8Array(2 ** 32 - 1)`, `new Float64Array(2 ** 27)`, `Buffer.alloc(2 ** 30)`,
+	} {
+		f := failure(t, s, invocation(compileJS(t, s, "huge", "export default () => {\ntry { "+huge+" } catch {} }"), "/"))
+		assert.Equal(t, LimitMemory, f.Limit, huge)
+		require.NotEmpty(t, f.Stack, huge)
+		assert.Equal(t, 2, f.Stack[0].Line, huge)
+	}
+}

@@ -120,7 +120,8 @@ func mistakeHint(e exception, at string, scene Scene) string {
 	case is("TypeError", "Cannot read property", "Value is not object coercible", "Cannot convert undefined or null"):
 		hint := "A value" + at + " is undefined or null. Check its name, look for a missing `await`, or use `?.`."
 		if scene.TakesRequest {
-			hint += " A request's body is read with `await request.json()`, and env has only the mount's config and secrets."
+			hint += " A request's body is read with `await request.json()` and a header with `request.headers.get(name)`, " +
+				"and env has only the mount's config and secrets."
 		} else if hasMessage {
 			hint += " A request with no body has a msg.body of null."
 		}

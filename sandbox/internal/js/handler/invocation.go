@@ -119,13 +119,12 @@ func (inv *invocation) callHandler() {
 		inv.callServer()
 		return
 	}
-	var args []goja.Value
 	if in.entry.takesRequest {
-		args = []goja.Value{fetch.NewRequest(inv.realm, request, inv), inv.newEnv(), inv.newContext()}
-	} else {
-		args = []goja.Value{inv.newMessage(), inv.newContext()}
+		result := inv.vm.Call(in.entry.function, in.entry.this, fetch.NewRequest(inv.realm, request, inv), inv.newEnv(), inv.newContext())
+		inv.await(result, inv.answerRequest)
+		return
 	}
-	inv.await(inv.vm.Call(in.entry.function, in.entry.this, args...), inv.answer)
+	inv.await(inv.vm.Call(in.entry.function, in.entry.this, inv.newMessage(), inv.newContext()), inv.answer)
 }
 
 // finish ends an invocation that has not failed, once its microtasks have run.

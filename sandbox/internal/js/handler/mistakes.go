@@ -143,6 +143,15 @@ func (inv *invocation) checkEnvelope(object *goja.Object) {
 	}
 }
 
+// answerRequest takes what fetch(request, env, ctx) has returned.
+func (inv *invocation) answerRequest(value goja.Value) {
+	if goja.IsUndefined(value) {
+		inv.world.Warn("no_response", "The fetch handler"+inv.witness.PlaceOf(inv.instance.entry.function)+
+			" returned nothing, which was sent as a 204. Look for a missing `return` before its Response.")
+	}
+	inv.answer(value)
+}
+
 // checkJSON takes a value that Paddock has turned into a body.
 func (inv *invocation) checkJSON(value goja.Value, json []byte) {
 	if loss := diagnose.FindLoss(value, vm.AsString(json)); loss != nil {
@@ -171,6 +180,10 @@ func (inv *invocation) noteCall(call *engine.Outgoing) {
 	hasUndefined := func(field engine.Field) bool { return strings.HasSuffix(field.Value, "undefined") }
 	if strings.Contains(call.URL, "undefined") || slices.ContainsFunc(call.Header, hasUndefined) {
 		inv.conduct.sentUndefined = true
+	}
+	if string(call.Body) == "[object Object]" {
+		inv.world.Warn("object_as_text", "The body of the call"+engine.At(inv.placeOf(nil))+" is [object Object]: an object was "+
+			"turned into text. Write JSON.stringify(value), and set the content type.")
 	}
 }
 

@@ -21,7 +21,7 @@ func Part() realm.Part {
 		Globals: map[string]string{
 			realm.HostModule: "setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate queueMicrotask",
 		},
-		Patches:    mistakePatches(),
+		Patches:    append(mistakePatches(), hugePatches()...),
 		Operations: map[string]vm.Native{},
 	}
 	all := operations()

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/dlclark/regexp2/v2"
@@ -39,4 +40,19 @@ func TestPrivateFieldsAreWhereTheyWere(t *testing.T) {
 	require.True(t, ok)
 	assert.Equal(t, Pattern{Compiled: pattern.Compiled, Options: regexp2.ECMAScript | regexp2.IgnoreCase, Sticky: true}, pattern)
 	assert.Equal(t, "a", pattern.Compiled.String())
+}
+
+func TestFramesAndShapesAreWhereTheyWere(t *testing.T) {
+	v := New()
+	var glimpsed []goja.StackFrame
+	require.NoError(t, v.Set("look", v.Func("look", func(Args) any { glimpsed = v.Glimpse(); return nil })))
+	const source = "function inner() {\n  look() }\ninner(); ({ a: 1, get b() { throw 1 } })"
+	object, err := v.RunString(source)
+	require.NoError(t, err)
+
+	require.Len(t, glimpsed, 2)
+	assert.Equal(t, []any{"inner", 2}, []any{glimpsed[0].FuncName(), glimpsed[0].Position().Line})
+	assert.InDelta(t, strings.Index(source, "look()"), OffsetOf(glimpsed[0]), float64(len("look()")))
+	shape := ShapeOf(object.(*goja.Object))
+	assert.Equal(t, []string{"Object", ".a", "1"}, []string{shape.Kind, shape.Accessor(0), shape.Values[0].String()})
 }
