@@ -60,6 +60,25 @@ paths:
                         application/json:
                             schema:
                                 $ref: '#/components/schemas/ListModulesResponse'
+    /v1/resources:
+        get:
+            tags:
+                - TenantService
+            description: ListResources tells which tenants hold the workers, memory and cores of the node that answers. Operator only.
+            operationId: TenantService_ListResources
+            responses:
+                default:
+                    description: A failure
+                    content:
+                        application/problem+json:
+                            schema:
+                                $ref: '#/components/schemas/Problem'
+                "200":
+                    description: OK
+                    content:
+                        application/json:
+                            schema:
+                                $ref: '#/components/schemas/ListResourcesResponse'
     /v1/secrets:
         get:
             tags:
@@ -914,7 +933,7 @@ paths:
                     type: string
                 - name: traceId
                   in: query
-                  description: Only this trace.
+                  description: 'Only this trace: all 32 digits of its id, or the last 8, which are slower to find.'
                   schema:
                     type: string
                 - name: spanId
@@ -2707,6 +2726,15 @@ components:
                     type: string
                     description: Set if there are more.
             description: ListOperatorSecretsResponse is a page of secrets.
+        ListResourcesResponse:
+            type: object
+            properties:
+                resources:
+                    type: array
+                    items:
+                        $ref: '#/components/schemas/Resource'
+                    description: All that its tenants share.
+            description: ListResourcesResponse is the node as it is now.
         ListSecretsResponse:
             type: object
             properties:
@@ -3383,6 +3411,38 @@ components:
                         - $ref: '#/components/schemas/Tenant'
                     description: The tenant.
             description: ResetBreakerResponse is the tenant afterwards.
+        Resource:
+            type: object
+            properties:
+                name:
+                    type: string
+                    description: '`workers`, `memory`, `cores`, `buffers`, `log_queue`, `log_tails` or `job_attempts`. The list may grow.'
+                unit:
+                    type: string
+                    description: '`bytes`, or empty for a count.'
+                capacity:
+                    type: number
+                    description: How much there is.
+                    format: double
+                used:
+                    type: number
+                    description: How much tenants hold. For `cores` it is what heavy work wants, which may pass the capacity.
+                    format: double
+                held:
+                    type: object
+                    additionalProperties:
+                        type: number
+                        format: double
+                    description: Each tenant's part of `used`, by its name. Those that hold none are left out.
+                refusals:
+                    type: number
+                    description: The requests that were refused for want of it, since the node started.
+                    format: double
+                evictions:
+                    type: number
+                    description: The requests that were cut short to free it, since the node started.
+                    format: double
+            description: Resource is something of one node's that its tenants share.
         Retry:
             type: object
             properties:

@@ -560,7 +560,7 @@ type GetLogsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The tenant.
 	Tenant string `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	// Only this trace.
+	// Only this trace: all 32 digits of its id, or the last 8, which are slower to find.
 	TraceId string `protobuf:"bytes,2,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
 	// Only this invocation.
 	SpanId string `protobuf:"bytes,3,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
@@ -1128,10 +1128,10 @@ const file_paddock_v1_sandbox_service_proto_rawDesc = "" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x06\n" +
-	"\x04body\"\x9a\x05\n" +
+	"\x04body\"\xab\x05\n" +
 	"\x0eGetLogsRequest\x12C\n" +
-	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x126\n" +
-	"\btrace_id\x18\x02 \x01(\tB\x1b\xbaH\x18\xd8\x01\x01r\x132\x11^[0-9a-fA-F]{32}$R\atraceId\x124\n" +
+	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12G\n" +
+	"\btrace_id\x18\x02 \x01(\tB,\xbaH)\xd8\x01\x01r$2\"^([0-9a-fA-F]{32}|[0-9a-fA-F]{8})$R\atraceId\x124\n" +
 	"\aspan_id\x18\x03 \x01(\tB\x1b\xbaH\x18\xd8\x01\x01r\x132\x11^[0-9a-fA-F]{16}$R\x06spanId\x12>\n" +
 	"\bseverity\x18\x04 \x01(\tB\"\xbaH\x1f\xd8\x01\x01r\x1aR\x05debugR\x04infoR\x04warnR\x05errorR\bseverity\x12H\n" +
 	"\aservice\x18\x05 \x01(\tB.\xbaH+\xd8\x01\x01r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\aservice\x12T\n" +

@@ -344,6 +344,106 @@ func (x *Breach) GetTraceId() string {
 	return ""
 }
 
+// Resource is something of one node's that its tenants share.
+type Resource struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `workers`, `memory`, `cores`, `buffers`, `log_queue`, `log_tails` or `job_attempts`. The list may grow.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// `bytes`, or empty for a count.
+	Unit string `protobuf:"bytes,2,opt,name=unit,proto3" json:"unit,omitempty"`
+	// How much there is.
+	Capacity float64 `protobuf:"fixed64,3,opt,name=capacity,proto3" json:"capacity,omitempty"`
+	// How much tenants hold. For `cores` it is what heavy work wants, which may pass the capacity.
+	Used float64 `protobuf:"fixed64,4,opt,name=used,proto3" json:"used,omitempty"`
+	// Each tenant's part of `used`, by its name. Those that hold none are left out.
+	Held map[string]float64 `protobuf:"bytes,5,rep,name=held,proto3" json:"held,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	// The requests that were refused for want of it, since the node started.
+	Refusals float64 `protobuf:"fixed64,6,opt,name=refusals,proto3" json:"refusals,omitempty"`
+	// The requests that were cut short to free it, since the node started.
+	Evictions     float64 `protobuf:"fixed64,7,opt,name=evictions,proto3" json:"evictions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resource) Reset() {
+	*x = Resource{}
+	mi := &file_paddock_v1_tenant_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resource) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resource) ProtoMessage() {}
+
+func (x *Resource) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_tenant_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resource.ProtoReflect.Descriptor instead.
+func (*Resource) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_tenant_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Resource) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Resource) GetUnit() string {
+	if x != nil {
+		return x.Unit
+	}
+	return ""
+}
+
+func (x *Resource) GetCapacity() float64 {
+	if x != nil {
+		return x.Capacity
+	}
+	return 0
+}
+
+func (x *Resource) GetUsed() float64 {
+	if x != nil {
+		return x.Used
+	}
+	return 0
+}
+
+func (x *Resource) GetHeld() map[string]float64 {
+	if x != nil {
+		return x.Held
+	}
+	return nil
+}
+
+func (x *Resource) GetRefusals() float64 {
+	if x != nil {
+		return x.Refusals
+	}
+	return 0
+}
+
+func (x *Resource) GetEvictions() float64 {
+	if x != nil {
+		return x.Evictions
+	}
+	return 0
+}
+
 var File_paddock_v1_tenant_proto protoreflect.FileDescriptor
 
 const file_paddock_v1_tenant_proto_rawDesc = "" +
@@ -387,7 +487,18 @@ const file_paddock_v1_tenant_proto_rawDesc = "" +
 	"\x06Breach\x12\x18\n" +
 	"\aservice\x18\x01 \x01(\tR\aservice\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\tR\x05limit\x12\x19\n" +
-	"\btrace_id\x18\x03 \x01(\tR\atraceIdB\xa3\x01\n" +
+	"\btrace_id\x18\x03 \x01(\tR\atraceId\"\x89\x02\n" +
+	"\bResource\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04unit\x18\x02 \x01(\tR\x04unit\x12\x1a\n" +
+	"\bcapacity\x18\x03 \x01(\x01R\bcapacity\x12\x12\n" +
+	"\x04used\x18\x04 \x01(\x01R\x04used\x122\n" +
+	"\x04held\x18\x05 \x03(\v2\x1e.paddock.v1.Resource.HeldEntryR\x04held\x12\x1a\n" +
+	"\brefusals\x18\x06 \x01(\x01R\brefusals\x12\x1c\n" +
+	"\tevictions\x18\a \x01(\x01R\tevictions\x1a7\n" +
+	"\tHeldEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\xa3\x01\n" +
 	"\x0ecom.paddock.v1B\vTenantProtoP\x01Z;github.com/paddock-sandbox/paddock/gen/paddock/v1;paddockv1\xa2\x02\x03PXX\xaa\x02\n" +
 	"Paddock.V1\xca\x02\n" +
 	"Paddock\\V1\xe2\x02\x16Paddock\\V1\\GPBMetadata\xea\x02\vPaddock::V1b\x06proto3"
@@ -404,35 +515,38 @@ func file_paddock_v1_tenant_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_tenant_proto_rawDescData
 }
 
-var file_paddock_v1_tenant_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_paddock_v1_tenant_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_paddock_v1_tenant_proto_goTypes = []any{
 	(*Tenant)(nil),                // 0: paddock.v1.Tenant
 	(*Breaker)(nil),               // 1: paddock.v1.Breaker
 	(*Breach)(nil),                // 2: paddock.v1.Breach
-	nil,                           // 3: paddock.v1.Tenant.GrantsEntry
-	(*Limits)(nil),                // 4: paddock.v1.Limits
-	(*Quotas)(nil),                // 5: paddock.v1.Quotas
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
-	(*Grant)(nil),                 // 7: paddock.v1.Grant
+	(*Resource)(nil),              // 3: paddock.v1.Resource
+	nil,                           // 4: paddock.v1.Tenant.GrantsEntry
+	nil,                           // 5: paddock.v1.Resource.HeldEntry
+	(*Limits)(nil),                // 6: paddock.v1.Limits
+	(*Quotas)(nil),                // 7: paddock.v1.Quotas
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*Grant)(nil),                 // 9: paddock.v1.Grant
 }
 var file_paddock_v1_tenant_proto_depIdxs = []int32{
-	4,  // 0: paddock.v1.Tenant.limits:type_name -> paddock.v1.Limits
-	5,  // 1: paddock.v1.Tenant.quotas:type_name -> paddock.v1.Quotas
-	4,  // 2: paddock.v1.Tenant.effective_limits:type_name -> paddock.v1.Limits
-	5,  // 3: paddock.v1.Tenant.effective_quotas:type_name -> paddock.v1.Quotas
-	5,  // 4: paddock.v1.Tenant.quota_usage:type_name -> paddock.v1.Quotas
+	6,  // 0: paddock.v1.Tenant.limits:type_name -> paddock.v1.Limits
+	7,  // 1: paddock.v1.Tenant.quotas:type_name -> paddock.v1.Quotas
+	6,  // 2: paddock.v1.Tenant.effective_limits:type_name -> paddock.v1.Limits
+	7,  // 3: paddock.v1.Tenant.effective_quotas:type_name -> paddock.v1.Quotas
+	7,  // 4: paddock.v1.Tenant.quota_usage:type_name -> paddock.v1.Quotas
 	1,  // 5: paddock.v1.Tenant.breaker:type_name -> paddock.v1.Breaker
-	6,  // 6: paddock.v1.Tenant.create_time:type_name -> google.protobuf.Timestamp
-	6,  // 7: paddock.v1.Tenant.update_time:type_name -> google.protobuf.Timestamp
-	3,  // 8: paddock.v1.Tenant.grants:type_name -> paddock.v1.Tenant.GrantsEntry
-	6,  // 9: paddock.v1.Breaker.close_time:type_name -> google.protobuf.Timestamp
+	8,  // 6: paddock.v1.Tenant.create_time:type_name -> google.protobuf.Timestamp
+	8,  // 7: paddock.v1.Tenant.update_time:type_name -> google.protobuf.Timestamp
+	4,  // 8: paddock.v1.Tenant.grants:type_name -> paddock.v1.Tenant.GrantsEntry
+	8,  // 9: paddock.v1.Breaker.close_time:type_name -> google.protobuf.Timestamp
 	2,  // 10: paddock.v1.Breaker.breaches:type_name -> paddock.v1.Breach
-	7,  // 11: paddock.v1.Tenant.GrantsEntry.value:type_name -> paddock.v1.Grant
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	5,  // 11: paddock.v1.Resource.held:type_name -> paddock.v1.Resource.HeldEntry
+	9,  // 12: paddock.v1.Tenant.GrantsEntry.value:type_name -> paddock.v1.Grant
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_tenant_proto_init() }
@@ -449,7 +563,7 @@ func file_paddock_v1_tenant_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_tenant_proto_rawDesc), len(file_paddock_v1_tenant_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -335,6 +335,89 @@ func (x *ListTenantsResponse) GetNextPageToken() string {
 	return ""
 }
 
+// ListResourcesRequest is empty.
+type ListResourcesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListResourcesRequest) Reset() {
+	*x = ListResourcesRequest{}
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListResourcesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListResourcesRequest) ProtoMessage() {}
+
+func (x *ListResourcesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListResourcesRequest.ProtoReflect.Descriptor instead.
+func (*ListResourcesRequest) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_tenant_service_proto_rawDescGZIP(), []int{6}
+}
+
+// ListResourcesResponse is the node as it is now.
+type ListResourcesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// All that its tenants share.
+	Resources     []*Resource `protobuf:"bytes,1,rep,name=resources,proto3" json:"resources,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListResourcesResponse) Reset() {
+	*x = ListResourcesResponse{}
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListResourcesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListResourcesResponse) ProtoMessage() {}
+
+func (x *ListResourcesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListResourcesResponse.ProtoReflect.Descriptor instead.
+func (*ListResourcesResponse) Descriptor() ([]byte, []int) {
+	return file_paddock_v1_tenant_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ListResourcesResponse) GetResources() []*Resource {
+	if x != nil {
+		return x.Resources
+	}
+	return nil
+}
+
 // DeleteTenantRequest names a tenant.
 type DeleteTenantRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -348,7 +431,7 @@ type DeleteTenantRequest struct {
 
 func (x *DeleteTenantRequest) Reset() {
 	*x = DeleteTenantRequest{}
-	mi := &file_paddock_v1_tenant_service_proto_msgTypes[6]
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -360,7 +443,7 @@ func (x *DeleteTenantRequest) String() string {
 func (*DeleteTenantRequest) ProtoMessage() {}
 
 func (x *DeleteTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_tenant_service_proto_msgTypes[6]
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -373,7 +456,7 @@ func (x *DeleteTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTenantRequest.ProtoReflect.Descriptor instead.
 func (*DeleteTenantRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_tenant_service_proto_rawDescGZIP(), []int{6}
+	return file_paddock_v1_tenant_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DeleteTenantRequest) GetTenant() string {
@@ -399,7 +482,7 @@ type DeleteTenantResponse struct {
 
 func (x *DeleteTenantResponse) Reset() {
 	*x = DeleteTenantResponse{}
-	mi := &file_paddock_v1_tenant_service_proto_msgTypes[7]
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -411,7 +494,7 @@ func (x *DeleteTenantResponse) String() string {
 func (*DeleteTenantResponse) ProtoMessage() {}
 
 func (x *DeleteTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_tenant_service_proto_msgTypes[7]
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -424,7 +507,7 @@ func (x *DeleteTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTenantResponse.ProtoReflect.Descriptor instead.
 func (*DeleteTenantResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_tenant_service_proto_rawDescGZIP(), []int{7}
+	return file_paddock_v1_tenant_service_proto_rawDescGZIP(), []int{9}
 }
 
 // ResetBreakerRequest names a tenant.
@@ -438,7 +521,7 @@ type ResetBreakerRequest struct {
 
 func (x *ResetBreakerRequest) Reset() {
 	*x = ResetBreakerRequest{}
-	mi := &file_paddock_v1_tenant_service_proto_msgTypes[8]
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -450,7 +533,7 @@ func (x *ResetBreakerRequest) String() string {
 func (*ResetBreakerRequest) ProtoMessage() {}
 
 func (x *ResetBreakerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_tenant_service_proto_msgTypes[8]
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -463,7 +546,7 @@ func (x *ResetBreakerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetBreakerRequest.ProtoReflect.Descriptor instead.
 func (*ResetBreakerRequest) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_tenant_service_proto_rawDescGZIP(), []int{8}
+	return file_paddock_v1_tenant_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ResetBreakerRequest) GetTenant() string {
@@ -484,7 +567,7 @@ type ResetBreakerResponse struct {
 
 func (x *ResetBreakerResponse) Reset() {
 	*x = ResetBreakerResponse{}
-	mi := &file_paddock_v1_tenant_service_proto_msgTypes[9]
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -496,7 +579,7 @@ func (x *ResetBreakerResponse) String() string {
 func (*ResetBreakerResponse) ProtoMessage() {}
 
 func (x *ResetBreakerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_paddock_v1_tenant_service_proto_msgTypes[9]
+	mi := &file_paddock_v1_tenant_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -509,7 +592,7 @@ func (x *ResetBreakerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetBreakerResponse.ProtoReflect.Descriptor instead.
 func (*ResetBreakerResponse) Descriptor() ([]byte, []int) {
-	return file_paddock_v1_tenant_service_proto_rawDescGZIP(), []int{9}
+	return file_paddock_v1_tenant_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ResetBreakerResponse) GetTenant() *Tenant {
@@ -542,7 +625,10 @@ const file_paddock_v1_tenant_service_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\tpageToken\"k\n" +
 	"\x13ListTenantsResponse\x12,\n" +
 	"\atenants\x18\x01 \x03(\v2\x12.paddock.v1.TenantR\atenants\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"n\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x16\n" +
+	"\x14ListResourcesRequest\"K\n" +
+	"\x15ListResourcesResponse\x122\n" +
+	"\tresources\x18\x01 \x03(\v2\x14.paddock.v1.ResourceR\tresources\"n\n" +
 	"\x13DeleteTenantRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\x12\x12\n" +
 	"\x04etag\x18\x02 \x01(\tR\x04etag\"\x16\n" +
@@ -550,11 +636,12 @@ const file_paddock_v1_tenant_service_proto_rawDesc = "" +
 	"\x13ResetBreakerRequest\x12C\n" +
 	"\x06tenant\x18\x01 \x01(\tB+\xbaH(r&2$^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$R\x06tenant\"B\n" +
 	"\x14ResetBreakerResponse\x12*\n" +
-	"\x06tenant\x18\x01 \x01(\v2\x12.paddock.v1.TenantR\x06tenant2\xe9\x04\n" +
+	"\x06tenant\x18\x01 \x01(\v2\x12.paddock.v1.TenantR\x06tenant2\xd9\x05\n" +
 	"\rTenantService\x12{\n" +
 	"\tPutTenant\x12\x1c.paddock.v1.PutTenantRequest\x1a\x1d.paddock.v1.PutTenantResponse\"1\x82\xd3\xe4\x93\x02(:\bsettingsb\x06tenant\x1a\x14/v1/tenants/{tenant}\x90\x02\x02\x12q\n" +
 	"\tGetTenant\x12\x1c.paddock.v1.GetTenantRequest\x1a\x1d.paddock.v1.GetTenantResponse\"'\x82\xd3\xe4\x93\x02\x1eb\x06tenant\x12\x14/v1/tenants/{tenant}\x90\x02\x01\x12f\n" +
-	"\vListTenants\x12\x1e.paddock.v1.ListTenantsRequest\x1a\x1f.paddock.v1.ListTenantsResponse\"\x16\x82\xd3\xe4\x93\x02\r\x12\v/v1/tenants\x90\x02\x01\x12r\n" +
+	"\vListTenants\x12\x1e.paddock.v1.ListTenantsRequest\x1a\x1f.paddock.v1.ListTenantsResponse\"\x16\x82\xd3\xe4\x93\x02\r\x12\v/v1/tenants\x90\x02\x01\x12n\n" +
+	"\rListResources\x12 .paddock.v1.ListResourcesRequest\x1a!.paddock.v1.ListResourcesResponse\"\x18\x82\xd3\xe4\x93\x02\x0f\x12\r/v1/resources\x90\x02\x01\x12r\n" +
 	"\fDeleteTenant\x12\x1f.paddock.v1.DeleteTenantRequest\x1a .paddock.v1.DeleteTenantResponse\"\x1f\x82\xd3\xe4\x93\x02\x16*\x14/v1/tenants/{tenant}\x90\x02\x02\x12\x8b\x01\n" +
 	"\fResetBreaker\x12\x1f.paddock.v1.ResetBreakerRequest\x1a .paddock.v1.ResetBreakerResponse\"8\x82\xd3\xe4\x93\x02/:\x01*b\x06tenant\"\"/v1/tenants/{tenant}/breaker:reset\x90\x02\x02B\xaa\x01\n" +
 	"\x0ecom.paddock.v1B\x12TenantServiceProtoP\x01Z;github.com/paddock-sandbox/paddock/gen/paddock/v1;paddockv1\xa2\x02\x03PXX\xaa\x02\n" +
@@ -573,41 +660,47 @@ func file_paddock_v1_tenant_service_proto_rawDescGZIP() []byte {
 	return file_paddock_v1_tenant_service_proto_rawDescData
 }
 
-var file_paddock_v1_tenant_service_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_paddock_v1_tenant_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_paddock_v1_tenant_service_proto_goTypes = []any{
-	(*PutTenantRequest)(nil),     // 0: paddock.v1.PutTenantRequest
-	(*PutTenantResponse)(nil),    // 1: paddock.v1.PutTenantResponse
-	(*GetTenantRequest)(nil),     // 2: paddock.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),    // 3: paddock.v1.GetTenantResponse
-	(*ListTenantsRequest)(nil),   // 4: paddock.v1.ListTenantsRequest
-	(*ListTenantsResponse)(nil),  // 5: paddock.v1.ListTenantsResponse
-	(*DeleteTenantRequest)(nil),  // 6: paddock.v1.DeleteTenantRequest
-	(*DeleteTenantResponse)(nil), // 7: paddock.v1.DeleteTenantResponse
-	(*ResetBreakerRequest)(nil),  // 8: paddock.v1.ResetBreakerRequest
-	(*ResetBreakerResponse)(nil), // 9: paddock.v1.ResetBreakerResponse
-	(*Tenant)(nil),               // 10: paddock.v1.Tenant
+	(*PutTenantRequest)(nil),      // 0: paddock.v1.PutTenantRequest
+	(*PutTenantResponse)(nil),     // 1: paddock.v1.PutTenantResponse
+	(*GetTenantRequest)(nil),      // 2: paddock.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),     // 3: paddock.v1.GetTenantResponse
+	(*ListTenantsRequest)(nil),    // 4: paddock.v1.ListTenantsRequest
+	(*ListTenantsResponse)(nil),   // 5: paddock.v1.ListTenantsResponse
+	(*ListResourcesRequest)(nil),  // 6: paddock.v1.ListResourcesRequest
+	(*ListResourcesResponse)(nil), // 7: paddock.v1.ListResourcesResponse
+	(*DeleteTenantRequest)(nil),   // 8: paddock.v1.DeleteTenantRequest
+	(*DeleteTenantResponse)(nil),  // 9: paddock.v1.DeleteTenantResponse
+	(*ResetBreakerRequest)(nil),   // 10: paddock.v1.ResetBreakerRequest
+	(*ResetBreakerResponse)(nil),  // 11: paddock.v1.ResetBreakerResponse
+	(*Tenant)(nil),                // 12: paddock.v1.Tenant
+	(*Resource)(nil),              // 13: paddock.v1.Resource
 }
 var file_paddock_v1_tenant_service_proto_depIdxs = []int32{
-	10, // 0: paddock.v1.PutTenantRequest.settings:type_name -> paddock.v1.Tenant
-	10, // 1: paddock.v1.PutTenantResponse.tenant:type_name -> paddock.v1.Tenant
-	10, // 2: paddock.v1.GetTenantResponse.tenant:type_name -> paddock.v1.Tenant
-	10, // 3: paddock.v1.ListTenantsResponse.tenants:type_name -> paddock.v1.Tenant
-	10, // 4: paddock.v1.ResetBreakerResponse.tenant:type_name -> paddock.v1.Tenant
-	0,  // 5: paddock.v1.TenantService.PutTenant:input_type -> paddock.v1.PutTenantRequest
-	2,  // 6: paddock.v1.TenantService.GetTenant:input_type -> paddock.v1.GetTenantRequest
-	4,  // 7: paddock.v1.TenantService.ListTenants:input_type -> paddock.v1.ListTenantsRequest
-	6,  // 8: paddock.v1.TenantService.DeleteTenant:input_type -> paddock.v1.DeleteTenantRequest
-	8,  // 9: paddock.v1.TenantService.ResetBreaker:input_type -> paddock.v1.ResetBreakerRequest
-	1,  // 10: paddock.v1.TenantService.PutTenant:output_type -> paddock.v1.PutTenantResponse
-	3,  // 11: paddock.v1.TenantService.GetTenant:output_type -> paddock.v1.GetTenantResponse
-	5,  // 12: paddock.v1.TenantService.ListTenants:output_type -> paddock.v1.ListTenantsResponse
-	7,  // 13: paddock.v1.TenantService.DeleteTenant:output_type -> paddock.v1.DeleteTenantResponse
-	9,  // 14: paddock.v1.TenantService.ResetBreaker:output_type -> paddock.v1.ResetBreakerResponse
-	10, // [10:15] is the sub-list for method output_type
-	5,  // [5:10] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	12, // 0: paddock.v1.PutTenantRequest.settings:type_name -> paddock.v1.Tenant
+	12, // 1: paddock.v1.PutTenantResponse.tenant:type_name -> paddock.v1.Tenant
+	12, // 2: paddock.v1.GetTenantResponse.tenant:type_name -> paddock.v1.Tenant
+	12, // 3: paddock.v1.ListTenantsResponse.tenants:type_name -> paddock.v1.Tenant
+	13, // 4: paddock.v1.ListResourcesResponse.resources:type_name -> paddock.v1.Resource
+	12, // 5: paddock.v1.ResetBreakerResponse.tenant:type_name -> paddock.v1.Tenant
+	0,  // 6: paddock.v1.TenantService.PutTenant:input_type -> paddock.v1.PutTenantRequest
+	2,  // 7: paddock.v1.TenantService.GetTenant:input_type -> paddock.v1.GetTenantRequest
+	4,  // 8: paddock.v1.TenantService.ListTenants:input_type -> paddock.v1.ListTenantsRequest
+	6,  // 9: paddock.v1.TenantService.ListResources:input_type -> paddock.v1.ListResourcesRequest
+	8,  // 10: paddock.v1.TenantService.DeleteTenant:input_type -> paddock.v1.DeleteTenantRequest
+	10, // 11: paddock.v1.TenantService.ResetBreaker:input_type -> paddock.v1.ResetBreakerRequest
+	1,  // 12: paddock.v1.TenantService.PutTenant:output_type -> paddock.v1.PutTenantResponse
+	3,  // 13: paddock.v1.TenantService.GetTenant:output_type -> paddock.v1.GetTenantResponse
+	5,  // 14: paddock.v1.TenantService.ListTenants:output_type -> paddock.v1.ListTenantsResponse
+	7,  // 15: paddock.v1.TenantService.ListResources:output_type -> paddock.v1.ListResourcesResponse
+	9,  // 16: paddock.v1.TenantService.DeleteTenant:output_type -> paddock.v1.DeleteTenantResponse
+	11, // 17: paddock.v1.TenantService.ResetBreaker:output_type -> paddock.v1.ResetBreakerResponse
+	12, // [12:18] is the sub-list for method output_type
+	6,  // [6:12] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_paddock_v1_tenant_service_proto_init() }
@@ -622,7 +715,7 @@ func file_paddock_v1_tenant_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_paddock_v1_tenant_service_proto_rawDesc), len(file_paddock_v1_tenant_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -43,6 +43,8 @@ type Config struct {
 	Usage      *usage.Meter
 	Metrics    *telemetry.Metrics
 	Logger     *slog.Logger
+	// Resources tells who holds what this node's tenants share.
+	Resources func() []sandbox.Resource
 	// GatewayOrigin is where a tenant's mounts are.
 	GatewayOrigin func(tenant string) string
 	// Origins are those whose pages may call the API.

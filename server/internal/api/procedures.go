@@ -68,6 +68,7 @@ func (a *API) addProcedures() {
 	unary(a, rpc.TenantServicePutTenantProcedure, auth.Operate, s.PutTenant)
 	unary(a, rpc.TenantServiceGetTenantProcedure, auth.Read, s.GetTenant)
 	unary(a, rpc.TenantServiceListTenantsProcedure, auth.Operate, s.ListTenants)
+	unary(a, rpc.TenantServiceListResourcesProcedure, auth.Operate, s.ListResources)
 	unary(a, rpc.TenantServiceDeleteTenantProcedure, auth.Operate, s.DeleteTenant)
 	unary(a, rpc.TenantServiceResetBreakerProcedure, auth.Operate, s.ResetBreaker)
 

@@ -8,6 +8,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+	rpc "github.com/paddock-sandbox/paddock/gen/paddock/v1/paddockv1connect"
 )
 
 func TestCIReleasesThroughACanary(t *testing.T) {
@@ -35,6 +38,19 @@ func TestCIReleasesThroughACanary(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, [][]string{{"tenant", "mount", "invocations"}, {"acme", "h", "3"}}, [][]string{rows[0][1:4], rows[1][1:4]})
 	assert.Regexp(t, `Z +h +3 +0 `, s.ok("usage", "--since=2d", "--group-by=month", ci))
+}
+
+func TestResourcesNameWhoHoldsThem(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	sandbox := rpc.NewSandboxServiceClient(s.node.HTTP, s.node.APIURL)
+	tail, err := sandbox.TailLogs(t.Context(), &pb.TailLogsRequest{Tenant: "default"})
+	require.NoError(t, err)
+	defer tail.Close()
+	require.True(t, tail.Receive())
+	listed := s.ok("tenant", "resources")
+	assert.Regexp(t, `log_tails +1 +1024 +0 +default 1\n`, listed)
+	assert.Regexp(t, `memory +0 B +[\d.]+ [MG]iB +0 +-\n`, listed)
 }
 
 func TestStateCommands(t *testing.T) {

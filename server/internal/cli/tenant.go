@@ -17,6 +17,7 @@ type tenantCommand struct {
 	Put          tenantPut    `cmd:"" help:"Create a tenant, or change the settings that are given."`
 	Delete       tenantDelete `cmd:"" help:"Delete a tenant and all that it owns."`
 	ResetBreaker breakerReset `cmd:"" help:"Close a tenant's breaker."`
+	Resources    resourceList `cmd:"" help:"Show which tenants hold the node's workers, memory and cores."`
 }
 
 type tenantList struct{ clientFlags }

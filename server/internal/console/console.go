@@ -5,14 +5,11 @@ package console
 import (
 	"bytes"
 	"embed"
-	"io/fs"
 	"net/http"
 	"path"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/evanw/esbuild/pkg/api"
 )
 
 // Path is where the console is served.
@@ -27,19 +24,14 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 
 var mediaTypes = map[string]string{
 	".html": "text/html; charset=utf-8", ".css": "text/css; charset=utf-8",
-	".ts": "text/javascript; charset=utf-8", ".svg": "image/svg+xml",
+	".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml",
 }
 
-// files strips the types from the TypeScript on first use, so that no build step needs Node.
+// files bundles the sources on first use, so that no build step needs Node.
 var files = sync.OnceValue(func() map[string][]byte {
-	served := map[string][]byte{}
-	entries, _ := fs.ReadDir(app, "app")
-	for _, entry := range entries {
-		content, _ := fs.ReadFile(app, "app/"+entry.Name())
-		if path.Ext(entry.Name()) == ".ts" {
-			content = api.Transform(string(content), api.TransformOptions{Loader: api.LoaderTS}).Code
-		}
-		served[entry.Name()] = content
+	served := map[string][]byte{"main.js": bundle("main.ts"), "main.css": bundle("styles/main.css")}
+	for _, name := range []string{"index.html", "logo.svg"} {
+		served[name], _ = app.ReadFile("app/" + name)
 	}
 	return served
 })

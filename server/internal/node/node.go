@@ -149,6 +149,7 @@ func (n *Node) start(ctx context.Context) error {
 	n.api, err = api.New(api.Config{
 		Catalog: parts.Catalog, Auth: authenticator, Dispatcher: dispatcher, Jobs: n.jobs, Log: parts.Log, Store: s, Usage: parts.Usage,
 		Metrics: parts.Metrics, Logger: n.logger, GatewayOrigin: site.Origin, Origins: settings.origins, Modules: settings.modules,
+		Resources: behind.resources,
 	})
 	if err != nil {
 		return err
@@ -162,6 +163,7 @@ func (n *Node) start(ctx context.Context) error {
 type core struct {
 	parts      dispatch.Config
 	dispatcher *dispatch.Dispatcher
+	resources  func() []sandbox.Resource
 }
 
 func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, site gateway.Site) (*core, error) {
@@ -206,12 +208,11 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, s
 	n.jobs = jobs.New(jobs.Config{
 		Store: s, Catalog: c.Catalog, Dispatcher: dispatcher, Origin: site.Origin, Retention: flags.JobRetention, Logger: n.logger,
 	})
+	resources := func() []sandbox.Resource {
+		return slices.Concat(c.Sandbox.Resources(), c.Log.Resources(), []sandbox.Resource{n.jobs.Resource()})
+	}
 	c.Metrics.Watch(telemetry.Sources{
-		Sandbox: c.Sandbox.Stats,
-		Resources: func() []sandbox.Resource {
-			return slices.Concat(c.Sandbox.Resources(), c.Log.Resources(), []sandbox.Resource{n.jobs.Resource()})
-		},
-		Backlogs:   s.JobBacklogs,
+		Sandbox: c.Sandbox.Stats, Resources: resources, Backlogs: s.JobBacklogs,
 		CacheBytes: dispatcher.CacheBytes, LostLogs: c.Log.Lost, LogRoom: s.LogRoom, DatabaseUp: c.Catalog.Up,
 	})
 
@@ -240,7 +241,7 @@ func (n *Node) assemble(ctx context.Context, s *store.Store, settings checked, s
 		return nil
 	})
 	n.background(n.jobs.Run)
-	return &core{parts: c, dispatcher: dispatcher}, nil
+	return &core{parts: c, dispatcher: dispatcher, resources: resources}, nil
 }
 
 // Failed delivers the error of a port that has stopped serving by itself.

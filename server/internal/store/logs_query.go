@@ -34,7 +34,7 @@ func (q LogQuery) candidates(postgres bool) *selection {
 		s.order = "time DESC, span DESC"
 	}
 	index := ""
-	if f := q.Filter; f.GetTraceId() != "" {
+	if f := q.Filter; f.GetTraceId() != "" && q.traceEnd() == "" {
 		index = "logs_by_trace"
 		s.and(f.GetTraceId(), `trace = $%d`, traceKey(f.GetTraceId()))
 	} else if severity.Rank(f.GetSeverity()) >= severity.Rank(severity.Warn) || f.GetCode() != "" {
@@ -47,15 +47,24 @@ func (q LogQuery) candidates(postgres bool) *selection {
 	return s
 }
 
+// traceEnd is the filter's trace id if that is only its last 8 digits, to which no index leads.
+func (q LogQuery) traceEnd() string {
+	if id := q.Filter.GetTraceId(); len(id) == 8 {
+		return id
+	}
+	return ""
+}
+
 // sifts says whether the filter may turn down some of the candidates.
 func (q LogQuery) sifts() bool {
 	f := q.Filter
-	return f.GetSpanId()+f.GetSeverity()+f.GetService()+f.GetSource()+f.GetCode()+f.GetQ() != ""
+	return q.traceEnd()+f.GetSpanId()+f.GetSeverity()+f.GetService()+f.GetSource()+f.GetCode()+f.GetQ() != ""
 }
 
 // matching is the query for a page of matches, and one more.
 func (q LogQuery) matching(postgres bool) (text string, args []any) {
 	s, f := q.candidates(postgres), q.Filter
+	s.and(q.traceEnd(), `substr(trace, 13) = $%d`, traceKey(q.traceEnd()))
 	s.and(f.GetSpanId(), `span = $%d`, spanKey(f.GetSpanId()))
 	s.and(f.GetSeverity(), `severity >= $%d`, severity.Rank(f.GetSeverity()))
 	s.and(f.GetService(), `service = $%d`, f.GetService())

@@ -64,6 +64,8 @@ func TestLogFilters(t *testing.T) {
 			{TraceId: logs[2].Record.TraceId}: {"2"},
 			{SpanId: logs[3].Record.SpanId}:   {"3"},
 			{TraceId: logs[4].Record.TraceId}: nil,
+			{TraceId: "00000002"}:             {"2"},
+			{TraceId: "00000004"}:             nil,
 		} {
 			assert.Equal(t, want, bodies(t, s, everything(tenant, filter)), "%v", filter)
 		}

@@ -40,6 +40,9 @@ const (
 	// TenantServiceListTenantsProcedure is the fully-qualified name of the TenantService's ListTenants
 	// RPC.
 	TenantServiceListTenantsProcedure = "/paddock.v1.TenantService/ListTenants"
+	// TenantServiceListResourcesProcedure is the fully-qualified name of the TenantService's
+	// ListResources RPC.
+	TenantServiceListResourcesProcedure = "/paddock.v1.TenantService/ListResources"
 	// TenantServiceDeleteTenantProcedure is the fully-qualified name of the TenantService's
 	// DeleteTenant RPC.
 	TenantServiceDeleteTenantProcedure = "/paddock.v1.TenantService/DeleteTenant"
@@ -56,6 +59,8 @@ type TenantServiceClient interface {
 	GetTenant(context.Context, *v1.GetTenantRequest) (*v1.GetTenantResponse, error)
 	// ListTenants lists tenants by name. Operator only.
 	ListTenants(context.Context, *v1.ListTenantsRequest) (*v1.ListTenantsResponse, error)
+	// ListResources tells which tenants hold the workers, memory and cores of the node that answers. Operator only.
+	ListResources(context.Context, *v1.ListResourcesRequest) (*v1.ListResourcesResponse, error)
 	// DeleteTenant deletes a tenant and all that it owned. Operator only.
 	DeleteTenant(context.Context, *v1.DeleteTenantRequest) (*v1.DeleteTenantResponse, error)
 	// ResetBreaker closes a tenant's breaker and its mounts', and forgets their breaches. Operator only.
@@ -94,6 +99,13 @@ func NewTenantServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
+		listResources: connect.NewClient[v1.ListResourcesRequest, v1.ListResourcesResponse](
+			httpClient,
+			baseURL+TenantServiceListResourcesProcedure,
+			connect.WithSchema(tenantServiceMethods.ByName("ListResources")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 		deleteTenant: connect.NewClient[v1.DeleteTenantRequest, v1.DeleteTenantResponse](
 			httpClient,
 			baseURL+TenantServiceDeleteTenantProcedure,
@@ -113,11 +125,12 @@ func NewTenantServiceClient(httpClient connect.HTTPClient, baseURL string, opts 
 
 // tenantServiceClient implements TenantServiceClient.
 type tenantServiceClient struct {
-	putTenant    *connect.Client[v1.PutTenantRequest, v1.PutTenantResponse]
-	getTenant    *connect.Client[v1.GetTenantRequest, v1.GetTenantResponse]
-	listTenants  *connect.Client[v1.ListTenantsRequest, v1.ListTenantsResponse]
-	deleteTenant *connect.Client[v1.DeleteTenantRequest, v1.DeleteTenantResponse]
-	resetBreaker *connect.Client[v1.ResetBreakerRequest, v1.ResetBreakerResponse]
+	putTenant     *connect.Client[v1.PutTenantRequest, v1.PutTenantResponse]
+	getTenant     *connect.Client[v1.GetTenantRequest, v1.GetTenantResponse]
+	listTenants   *connect.Client[v1.ListTenantsRequest, v1.ListTenantsResponse]
+	listResources *connect.Client[v1.ListResourcesRequest, v1.ListResourcesResponse]
+	deleteTenant  *connect.Client[v1.DeleteTenantRequest, v1.DeleteTenantResponse]
+	resetBreaker  *connect.Client[v1.ResetBreakerRequest, v1.ResetBreakerResponse]
 }
 
 // PutTenant calls paddock.v1.TenantService.PutTenant.
@@ -141,6 +154,15 @@ func (c *tenantServiceClient) GetTenant(ctx context.Context, req *v1.GetTenantRe
 // ListTenants calls paddock.v1.TenantService.ListTenants.
 func (c *tenantServiceClient) ListTenants(ctx context.Context, req *v1.ListTenantsRequest) (*v1.ListTenantsResponse, error) {
 	response, err := c.listTenants.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListResources calls paddock.v1.TenantService.ListResources.
+func (c *tenantServiceClient) ListResources(ctx context.Context, req *v1.ListResourcesRequest) (*v1.ListResourcesResponse, error) {
+	response, err := c.listResources.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -173,6 +195,8 @@ type TenantServiceHandler interface {
 	GetTenant(context.Context, *v1.GetTenantRequest) (*v1.GetTenantResponse, error)
 	// ListTenants lists tenants by name. Operator only.
 	ListTenants(context.Context, *v1.ListTenantsRequest) (*v1.ListTenantsResponse, error)
+	// ListResources tells which tenants hold the workers, memory and cores of the node that answers. Operator only.
+	ListResources(context.Context, *v1.ListResourcesRequest) (*v1.ListResourcesResponse, error)
 	// DeleteTenant deletes a tenant and all that it owned. Operator only.
 	DeleteTenant(context.Context, *v1.DeleteTenantRequest) (*v1.DeleteTenantResponse, error)
 	// ResetBreaker closes a tenant's breaker and its mounts', and forgets their breaches. Operator only.
@@ -207,6 +231,13 @@ func NewTenantServiceHandler(svc TenantServiceHandler, opts ...connect.HandlerOp
 		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
+	tenantServiceListResourcesHandler := connect.NewUnaryHandlerSimple(
+		TenantServiceListResourcesProcedure,
+		svc.ListResources,
+		connect.WithSchema(tenantServiceMethods.ByName("ListResources")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	tenantServiceDeleteTenantHandler := connect.NewUnaryHandlerSimple(
 		TenantServiceDeleteTenantProcedure,
 		svc.DeleteTenant,
@@ -229,6 +260,8 @@ func NewTenantServiceHandler(svc TenantServiceHandler, opts ...connect.HandlerOp
 			tenantServiceGetTenantHandler.ServeHTTP(w, r)
 		case TenantServiceListTenantsProcedure:
 			tenantServiceListTenantsHandler.ServeHTTP(w, r)
+		case TenantServiceListResourcesProcedure:
+			tenantServiceListResourcesHandler.ServeHTTP(w, r)
 		case TenantServiceDeleteTenantProcedure:
 			tenantServiceDeleteTenantHandler.ServeHTTP(w, r)
 		case TenantServiceResetBreakerProcedure:
@@ -252,6 +285,10 @@ func (UnimplementedTenantServiceHandler) GetTenant(context.Context, *v1.GetTenan
 
 func (UnimplementedTenantServiceHandler) ListTenants(context.Context, *v1.ListTenantsRequest) (*v1.ListTenantsResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.TenantService.ListTenants is not implemented"))
+}
+
+func (UnimplementedTenantServiceHandler) ListResources(context.Context, *v1.ListResourcesRequest) (*v1.ListResourcesResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("paddock.v1.TenantService.ListResources is not implemented"))
 }
 
 func (UnimplementedTenantServiceHandler) DeleteTenant(context.Context, *v1.DeleteTenantRequest) (*v1.DeleteTenantResponse, error) {

@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/tenant.proto.
  */
 export const file_paddock_v1_tenant: GenFile = /*@__PURE__*/
-  fileDesc("ChdwYWRkb2NrL3YxL3RlbmFudC5wcm90bxIKcGFkZG9jay52MSLTBQoGVGVuYW50EhIKBG5hbWUYASABKAlCBOJBAQMSIgoGbGltaXRzGAIgASgLMhIucGFkZG9jay52MS5MaW1pdHMSHwoMZWdyZXNzX2FsbG93GAMgAygJQgm6SAaSAQMQgAISIgoGcXVvdGFzGAQgASgLMhIucGFkZG9jay52MS5RdW90YXMSDAoEZXRhZxgFIAEoCRIyChBlZmZlY3RpdmVfbGltaXRzGAYgASgLMhIucGFkZG9jay52MS5MaW1pdHNCBOJBAQMSMgoQZWZmZWN0aXZlX3F1b3RhcxgHIAEoCzISLnBhZGRvY2sudjEuUXVvdGFzQgTiQQEDEi0KC3F1b3RhX3VzYWdlGAggASgLMhIucGFkZG9jay52MS5RdW90YXNCBOJBAQMSKgoHYnJlYWtlchgJIAEoCzITLnBhZGRvY2sudjEuQnJlYWtlckIE4kEBAxIZCgtnYXRld2F5X3VybBgKIAEoCUIE4kEBAxI1CgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSNQoLdXBkYXRlX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wQgTiQQEDEkIKBmdyYW50cxgNIAMoCzIeLnBhZGRvY2sudjEuVGVuYW50LkdyYW50c0VudHJ5QhK6SA+aAQwQgAIiB3IFEAEYgAESHgoLaG9zdHNfYWxsb3cYDiADKAlCCbpIBpIBAxDoBxIcCgl0Y3BfYWxsb3cYHiADKAlCCbpIBpIBAxCAAhIuCg1icmVha2VyX3Njb3BlGA8gASgJQhe6SBTYAQFyD1IGdGVuYW50UgVtb3VudBpACgtHcmFudHNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5wYWRkb2NrLnYxLkdyYW50OgI4ASKQAQoHQnJlYWtlchIRCgRvcGVuGAEgASgISACIAQESLgoKY2xvc2VfdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJAoIYnJlYWNoZXMYAyADKAsyEi5wYWRkb2NrLnYxLkJyZWFjaBITCgtvcGVuX21vdW50cxgEIAMoCUIHCgVfb3BlbiI6CgZCcmVhY2gSDwoHc2VydmljZRgBIAEoCRINCgVsaW1pdBgCIAEoCRIQCgh0cmFjZV9pZBgDIAEoCUKjAQoOY29tLnBhZGRvY2sudjFCC1RlbmFudFByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_timestamp, file_paddock_v1_limits, file_paddock_v1_mount]);
+  fileDesc("ChdwYWRkb2NrL3YxL3RlbmFudC5wcm90bxIKcGFkZG9jay52MSLTBQoGVGVuYW50EhIKBG5hbWUYASABKAlCBOJBAQMSIgoGbGltaXRzGAIgASgLMhIucGFkZG9jay52MS5MaW1pdHMSHwoMZWdyZXNzX2FsbG93GAMgAygJQgm6SAaSAQMQgAISIgoGcXVvdGFzGAQgASgLMhIucGFkZG9jay52MS5RdW90YXMSDAoEZXRhZxgFIAEoCRIyChBlZmZlY3RpdmVfbGltaXRzGAYgASgLMhIucGFkZG9jay52MS5MaW1pdHNCBOJBAQMSMgoQZWZmZWN0aXZlX3F1b3RhcxgHIAEoCzISLnBhZGRvY2sudjEuUXVvdGFzQgTiQQEDEi0KC3F1b3RhX3VzYWdlGAggASgLMhIucGFkZG9jay52MS5RdW90YXNCBOJBAQMSKgoHYnJlYWtlchgJIAEoCzITLnBhZGRvY2sudjEuQnJlYWtlckIE4kEBAxIZCgtnYXRld2F5X3VybBgKIAEoCUIE4kEBAxI1CgtjcmVhdGVfdGltZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCBOJBAQMSNQoLdXBkYXRlX3RpbWUYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wQgTiQQEDEkIKBmdyYW50cxgNIAMoCzIeLnBhZGRvY2sudjEuVGVuYW50LkdyYW50c0VudHJ5QhK6SA+aAQwQgAIiB3IFEAEYgAESHgoLaG9zdHNfYWxsb3cYDiADKAlCCbpIBpIBAxDoBxIcCgl0Y3BfYWxsb3cYHiADKAlCCbpIBpIBAxCAAhIuCg1icmVha2VyX3Njb3BlGA8gASgJQhe6SBTYAQFyD1IGdGVuYW50UgVtb3VudBpACgtHcmFudHNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES5wYWRkb2NrLnYxLkdyYW50OgI4ASKQAQoHQnJlYWtlchIRCgRvcGVuGAEgASgISACIAQESLgoKY2xvc2VfdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASJAoIYnJlYWNoZXMYAyADKAsyEi5wYWRkb2NrLnYxLkJyZWFjaBITCgtvcGVuX21vdW50cxgEIAMoCUIHCgVfb3BlbiI6CgZCcmVhY2gSDwoHc2VydmljZRgBIAEoCRINCgVsaW1pdBgCIAEoCRIQCgh0cmFjZV9pZBgDIAEoCSLGAQoIUmVzb3VyY2USDAoEbmFtZRgBIAEoCRIMCgR1bml0GAIgASgJEhAKCGNhcGFjaXR5GAMgASgBEgwKBHVzZWQYBCABKAESLAoEaGVsZBgFIAMoCzIeLnBhZGRvY2sudjEuUmVzb3VyY2UuSGVsZEVudHJ5EhAKCHJlZnVzYWxzGAYgASgBEhEKCWV2aWN0aW9ucxgHIAEoARorCglIZWxkRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4AUKjAQoOY29tLnBhZGRvY2sudjFCC1RlbmFudFByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_field_behavior, file_google_protobuf_timestamp, file_paddock_v1_limits, file_paddock_v1_mount]);
 
 /**
  * Tenant owns code, mounts, secrets, state and logs. Output-only fields are ignored in a write.
@@ -224,4 +224,67 @@ export type Breach = Message<"paddock.v1.Breach"> & {
  */
 export const BreachSchema: GenMessage<Breach> = /*@__PURE__*/
   messageDesc(file_paddock_v1_tenant, 2);
+
+/**
+ * Resource is something of one node's that its tenants share.
+ *
+ * @generated from message paddock.v1.Resource
+ */
+export type Resource = Message<"paddock.v1.Resource"> & {
+  /**
+   * `workers`, `memory`, `cores`, `buffers`, `log_queue`, `log_tails` or `job_attempts`. The list may grow.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * `bytes`, or empty for a count.
+   *
+   * @generated from field: string unit = 2;
+   */
+  unit: string;
+
+  /**
+   * How much there is.
+   *
+   * @generated from field: double capacity = 3;
+   */
+  capacity: number;
+
+  /**
+   * How much tenants hold. For `cores` it is what heavy work wants, which may pass the capacity.
+   *
+   * @generated from field: double used = 4;
+   */
+  used: number;
+
+  /**
+   * Each tenant's part of `used`, by its name. Those that hold none are left out.
+   *
+   * @generated from field: map<string, double> held = 5;
+   */
+  held: { [key: string]: number };
+
+  /**
+   * The requests that were refused for want of it, since the node started.
+   *
+   * @generated from field: double refusals = 6;
+   */
+  refusals: number;
+
+  /**
+   * The requests that were cut short to free it, since the node started.
+   *
+   * @generated from field: double evictions = 7;
+   */
+  evictions: number;
+};
+
+/**
+ * Describes the message paddock.v1.Resource.
+ * Use `create(ResourceSchema)` to create a new message.
+ */
+export const ResourceSchema: GenMessage<Resource> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_tenant, 3);
 

@@ -6,7 +6,7 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import { file_buf_validate_validate } from "../../buf/validate/validate_pb.js";
 import { file_google_api_annotations } from "../../google/api/annotations_pb.js";
-import type { Tenant } from "./tenant_pb.js";
+import type { Resource, Tenant } from "./tenant_pb.js";
 import { file_paddock_v1_tenant } from "./tenant_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file paddock/v1/tenant_service.proto.
  */
 export const file_paddock_v1_tenant_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch9wYWRkb2NrL3YxL3RlbmFudF9zZXJ2aWNlLnByb3RvEgpwYWRkb2NrLnYxIooBChBQdXRUZW5hbnRSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIkCghzZXR0aW5ncxgCIAEoCzISLnBhZGRvY2sudjEuVGVuYW50EhMKC2NyZWF0ZV9vbmx5GAMgASgIIjcKEVB1dFRlbmFudFJlc3BvbnNlEiIKBnRlbmFudBgBIAEoCzISLnBhZGRvY2sudjEuVGVuYW50Ik8KEEdldFRlbmFudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIjcKEUdldFRlbmFudFJlc3BvbnNlEiIKBnRlbmFudBgBIAEoCzISLnBhZGRvY2sudjEuVGVuYW50Ik8KEkxpc3RUZW5hbnRzUmVxdWVzdBIbCglwYWdlX3NpemUYASABKA1CCLpIBSoDGOgHEhwKCnBhZ2VfdG9rZW4YAiABKAlCCLpIBXIDGIACIlMKE0xpc3RUZW5hbnRzUmVzcG9uc2USIwoHdGVuYW50cxgBIAMoCzISLnBhZGRvY2sudjEuVGVuYW50EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSJgChNEZWxldGVUZW5hbnRSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIMCgRldGFnGAIgASgJIhYKFERlbGV0ZVRlbmFudFJlc3BvbnNlIlIKE1Jlc2V0QnJlYWtlclJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIjoKFFJlc2V0QnJlYWtlclJlc3BvbnNlEiIKBnRlbmFudBgBIAEoCzISLnBhZGRvY2sudjEuVGVuYW50MukECg1UZW5hbnRTZXJ2aWNlEnsKCVB1dFRlbmFudBIcLnBhZGRvY2sudjEuUHV0VGVuYW50UmVxdWVzdBodLnBhZGRvY2sudjEuUHV0VGVuYW50UmVzcG9uc2UiMZACAoLT5JMCKDoIc2V0dGluZ3NiBnRlbmFudBoUL3YxL3RlbmFudHMve3RlbmFudH0ScQoJR2V0VGVuYW50EhwucGFkZG9jay52MS5HZXRUZW5hbnRSZXF1ZXN0Gh0ucGFkZG9jay52MS5HZXRUZW5hbnRSZXNwb25zZSInkAIBgtPkkwIeYgZ0ZW5hbnQSFC92MS90ZW5hbnRzL3t0ZW5hbnR9EmYKC0xpc3RUZW5hbnRzEh4ucGFkZG9jay52MS5MaXN0VGVuYW50c1JlcXVlc3QaHy5wYWRkb2NrLnYxLkxpc3RUZW5hbnRzUmVzcG9uc2UiFpACAYLT5JMCDRILL3YxL3RlbmFudHMScgoMRGVsZXRlVGVuYW50Eh8ucGFkZG9jay52MS5EZWxldGVUZW5hbnRSZXF1ZXN0GiAucGFkZG9jay52MS5EZWxldGVUZW5hbnRSZXNwb25zZSIfkAICgtPkkwIWKhQvdjEvdGVuYW50cy97dGVuYW50fRKLAQoMUmVzZXRCcmVha2VyEh8ucGFkZG9jay52MS5SZXNldEJyZWFrZXJSZXF1ZXN0GiAucGFkZG9jay52MS5SZXNldEJyZWFrZXJSZXNwb25zZSI4kAICgtPkkwIvOgEqYgZ0ZW5hbnQiIi92MS90ZW5hbnRzL3t0ZW5hbnR9L2JyZWFrZXI6cmVzZXRCqgEKDmNvbS5wYWRkb2NrLnYxQhJUZW5hbnRTZXJ2aWNlUHJvdG9QAVo7Z2l0aHViLmNvbS9wYWRkb2NrLXNhbmRib3gvcGFkZG9jay9nZW4vcGFkZG9jay92MTtwYWRkb2NrdjGiAgNQWFiqAgpQYWRkb2NrLlYxygIKUGFkZG9ja1xWMeICFlBhZGRvY2tcVjFcR1BCTWV0YWRhdGHqAgtQYWRkb2NrOjpWMWIGcHJvdG8z", [file_buf_validate_validate, file_google_api_annotations, file_paddock_v1_tenant]);
+  fileDesc("Ch9wYWRkb2NrL3YxL3RlbmFudF9zZXJ2aWNlLnByb3RvEgpwYWRkb2NrLnYxIooBChBQdXRUZW5hbnRSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIkCghzZXR0aW5ncxgCIAEoCzISLnBhZGRvY2sudjEuVGVuYW50EhMKC2NyZWF0ZV9vbmx5GAMgASgIIjcKEVB1dFRlbmFudFJlc3BvbnNlEiIKBnRlbmFudBgBIAEoCzISLnBhZGRvY2sudjEuVGVuYW50Ik8KEEdldFRlbmFudFJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIjcKEUdldFRlbmFudFJlc3BvbnNlEiIKBnRlbmFudBgBIAEoCzISLnBhZGRvY2sudjEuVGVuYW50Ik8KEkxpc3RUZW5hbnRzUmVxdWVzdBIbCglwYWdlX3NpemUYASABKA1CCLpIBSoDGOgHEhwKCnBhZ2VfdG9rZW4YAiABKAlCCLpIBXIDGIACIlMKE0xpc3RUZW5hbnRzUmVzcG9uc2USIwoHdGVuYW50cxgBIAMoCzISLnBhZGRvY2sudjEuVGVuYW50EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIWChRMaXN0UmVzb3VyY2VzUmVxdWVzdCJAChVMaXN0UmVzb3VyY2VzUmVzcG9uc2USJwoJcmVzb3VyY2VzGAEgAygLMhQucGFkZG9jay52MS5SZXNvdXJjZSJgChNEZWxldGVUZW5hbnRSZXF1ZXN0EjsKBnRlbmFudBgBIAEoCUIrukgociYyJF5bYS16MC05XShbYS16MC05LV17MCw2MX1bYS16MC05XSk/JBIMCgRldGFnGAIgASgJIhYKFERlbGV0ZVRlbmFudFJlc3BvbnNlIlIKE1Jlc2V0QnJlYWtlclJlcXVlc3QSOwoGdGVuYW50GAEgASgJQiu6SChyJjIkXlthLXowLTldKFthLXowLTktXXswLDYxfVthLXowLTldKT8kIjoKFFJlc2V0QnJlYWtlclJlc3BvbnNlEiIKBnRlbmFudBgBIAEoCzISLnBhZGRvY2sudjEuVGVuYW50MtkFCg1UZW5hbnRTZXJ2aWNlEnsKCVB1dFRlbmFudBIcLnBhZGRvY2sudjEuUHV0VGVuYW50UmVxdWVzdBodLnBhZGRvY2sudjEuUHV0VGVuYW50UmVzcG9uc2UiMZACAoLT5JMCKDoIc2V0dGluZ3NiBnRlbmFudBoUL3YxL3RlbmFudHMve3RlbmFudH0ScQoJR2V0VGVuYW50EhwucGFkZG9jay52MS5HZXRUZW5hbnRSZXF1ZXN0Gh0ucGFkZG9jay52MS5HZXRUZW5hbnRSZXNwb25zZSInkAIBgtPkkwIeYgZ0ZW5hbnQSFC92MS90ZW5hbnRzL3t0ZW5hbnR9EmYKC0xpc3RUZW5hbnRzEh4ucGFkZG9jay52MS5MaXN0VGVuYW50c1JlcXVlc3QaHy5wYWRkb2NrLnYxLkxpc3RUZW5hbnRzUmVzcG9uc2UiFpACAYLT5JMCDRILL3YxL3RlbmFudHMSbgoNTGlzdFJlc291cmNlcxIgLnBhZGRvY2sudjEuTGlzdFJlc291cmNlc1JlcXVlc3QaIS5wYWRkb2NrLnYxLkxpc3RSZXNvdXJjZXNSZXNwb25zZSIYkAIBgtPkkwIPEg0vdjEvcmVzb3VyY2VzEnIKDERlbGV0ZVRlbmFudBIfLnBhZGRvY2sudjEuRGVsZXRlVGVuYW50UmVxdWVzdBogLnBhZGRvY2sudjEuRGVsZXRlVGVuYW50UmVzcG9uc2UiH5ACAoLT5JMCFioUL3YxL3RlbmFudHMve3RlbmFudH0SiwEKDFJlc2V0QnJlYWtlchIfLnBhZGRvY2sudjEuUmVzZXRCcmVha2VyUmVxdWVzdBogLnBhZGRvY2sudjEuUmVzZXRCcmVha2VyUmVzcG9uc2UiOJACAoLT5JMCLzoBKmIGdGVuYW50IiIvdjEvdGVuYW50cy97dGVuYW50fS9icmVha2VyOnJlc2V0QqoBCg5jb20ucGFkZG9jay52MUISVGVuYW50U2VydmljZVByb3RvUAFaO2dpdGh1Yi5jb20vcGFkZG9jay1zYW5kYm94L3BhZGRvY2svZ2VuL3BhZGRvY2svdjE7cGFkZG9ja3YxogIDUFhYqgIKUGFkZG9jay5WMcoCClBhZGRvY2tcVjHiAhZQYWRkb2NrXFYxXEdQQk1ldGFkYXRh6gILUGFkZG9jazo6VjFiBnByb3RvMw", [file_buf_validate_validate, file_google_api_annotations, file_paddock_v1_tenant]);
 
 /**
  * PutTenantRequest is a tenant's whole settings.
@@ -171,6 +171,42 @@ export const ListTenantsResponseSchema: GenMessage<ListTenantsResponse> = /*@__P
   messageDesc(file_paddock_v1_tenant_service, 5);
 
 /**
+ * ListResourcesRequest is empty.
+ *
+ * @generated from message paddock.v1.ListResourcesRequest
+ */
+export type ListResourcesRequest = Message<"paddock.v1.ListResourcesRequest"> & {
+};
+
+/**
+ * Describes the message paddock.v1.ListResourcesRequest.
+ * Use `create(ListResourcesRequestSchema)` to create a new message.
+ */
+export const ListResourcesRequestSchema: GenMessage<ListResourcesRequest> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_tenant_service, 6);
+
+/**
+ * ListResourcesResponse is the node as it is now.
+ *
+ * @generated from message paddock.v1.ListResourcesResponse
+ */
+export type ListResourcesResponse = Message<"paddock.v1.ListResourcesResponse"> & {
+  /**
+   * All that its tenants share.
+   *
+   * @generated from field: repeated paddock.v1.Resource resources = 1;
+   */
+  resources: Resource[];
+};
+
+/**
+ * Describes the message paddock.v1.ListResourcesResponse.
+ * Use `create(ListResourcesResponseSchema)` to create a new message.
+ */
+export const ListResourcesResponseSchema: GenMessage<ListResourcesResponse> = /*@__PURE__*/
+  messageDesc(file_paddock_v1_tenant_service, 7);
+
+/**
  * DeleteTenantRequest names a tenant.
  *
  * @generated from message paddock.v1.DeleteTenantRequest
@@ -196,7 +232,7 @@ export type DeleteTenantRequest = Message<"paddock.v1.DeleteTenantRequest"> & {
  * Use `create(DeleteTenantRequestSchema)` to create a new message.
  */
 export const DeleteTenantRequestSchema: GenMessage<DeleteTenantRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_tenant_service, 6);
+  messageDesc(file_paddock_v1_tenant_service, 8);
 
 /**
  * DeleteTenantResponse is empty.
@@ -211,7 +247,7 @@ export type DeleteTenantResponse = Message<"paddock.v1.DeleteTenantResponse"> & 
  * Use `create(DeleteTenantResponseSchema)` to create a new message.
  */
 export const DeleteTenantResponseSchema: GenMessage<DeleteTenantResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_tenant_service, 7);
+  messageDesc(file_paddock_v1_tenant_service, 9);
 
 /**
  * ResetBreakerRequest names a tenant.
@@ -232,7 +268,7 @@ export type ResetBreakerRequest = Message<"paddock.v1.ResetBreakerRequest"> & {
  * Use `create(ResetBreakerRequestSchema)` to create a new message.
  */
 export const ResetBreakerRequestSchema: GenMessage<ResetBreakerRequest> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_tenant_service, 8);
+  messageDesc(file_paddock_v1_tenant_service, 10);
 
 /**
  * ResetBreakerResponse is the tenant afterwards.
@@ -253,7 +289,7 @@ export type ResetBreakerResponse = Message<"paddock.v1.ResetBreakerResponse"> & 
  * Use `create(ResetBreakerResponseSchema)` to create a new message.
  */
 export const ResetBreakerResponseSchema: GenMessage<ResetBreakerResponse> = /*@__PURE__*/
-  messageDesc(file_paddock_v1_tenant_service, 9);
+  messageDesc(file_paddock_v1_tenant_service, 11);
 
 /**
  * TenantService manages tenants.
@@ -290,6 +326,16 @@ export const TenantService: GenService<{
     methodKind: "unary";
     input: typeof ListTenantsRequestSchema;
     output: typeof ListTenantsResponseSchema;
+  },
+  /**
+   * ListResources tells which tenants hold the workers, memory and cores of the node that answers. Operator only.
+   *
+   * @generated from rpc paddock.v1.TenantService.ListResources
+   */
+  listResources: {
+    methodKind: "unary";
+    input: typeof ListResourcesRequestSchema;
+    output: typeof ListResourcesResponseSchema;
   },
   /**
    * DeleteTenant deletes a tenant and all that it owned. Operator only.

@@ -1,40 +1,55 @@
-import type { LogRecord, Problem } from "./types.ts";
+import { type Query, withQuery } from "./address.ts";
+import type { LogRecord, Mount, Problem } from "./types.ts";
 
+const readTimeoutMs = 60_000;
+
+/** What Paddock refused, or what the console refuses before it asks. */
 export class Failure extends Error {
   constructor(readonly problem: Problem) {
     super(problem.detail);
   }
 }
 
-export type Query = Record<string, string | number | undefined>;
+/** No answer came from Paddock: the connection failed, or a proxy answered in its place. */
+export class Unreachable extends Error {}
 
-/** The public API, as one token sees it for one tenant, until the signal ends the page's calls. */
+export const hasCode = (error: unknown, code: string): boolean =>
+  error instanceof Failure && error.problem.code === code;
+
+/** Says whether the same call may work in a moment. */
+export const isOutage = (error: unknown): boolean => error instanceof Unreachable || hasCode(error, "unavailable");
+
+export interface LogPage {
+  records?: LogRecord[];
+  nextPageToken?: string;
+}
+
+/** The public API, as one token sees it for one tenant. A path that does not start with a slash is below the tenant. */
 export class Api {
+  /** The signal ends reads when their page is left. A write is always seen through. */
   constructor(
     private readonly token: string,
     readonly tenant: string,
     readonly signal: AbortSignal,
   ) {}
 
-  /** A path that does not start with a slash is below the tenant. */
-  async call<T>(method: string, path: string, body?: object): Promise<T> {
-    const url = path.startsWith("/") ? path : `/v1/tenants/${encodeURIComponent(this.tenant)}${path && `/${path}`}`;
-    const response = await this.send(url, { method, body: body && JSON.stringify(body) }, "application/json");
-    if (!response.ok) throw new Failure(await response.json());
-    return response.json();
+  async get<T>(path: string, query: Query = {}): Promise<T> {
+    const signal = AbortSignal.any([this.signal, AbortSignal.timeout(readTimeoutMs)]);
+    return jsonOf(await this.send(withQuery(path, query), { signal }));
   }
 
-  get<T>(path: string, query: Query = {}): Promise<T> {
-    const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
-    return this.call("GET", given.length ? `${path}?${new URLSearchParams(given)}` : path);
+  async write<T>(method: string, path: string, body?: object): Promise<T> {
+    return jsonOf(await this.send(path, { method, body: body && JSON.stringify(body) }));
   }
 
-  async list<T>(path: string, field: string): Promise<T[]> {
+  /** Gives the items of every page. */
+  async list<T>(path: string, field: string, query: Query = {}): Promise<T[]> {
     const items: T[] = [];
     let pageToken: string | undefined;
     do {
-      const page: Record<string, T[]> & { nextPageToken?: string } = await this.get(path, {
+      const page = await this.get<Record<string, T[]> & { nextPageToken?: string }>(path, {
         pageSize: 1000,
+        ...query,
         pageToken,
       });
       items.push(...(page[field] ?? []));
@@ -43,8 +58,12 @@ export class Api {
     return items;
   }
 
+  mounts(): Promise<Mount[]> {
+    return this.list("mounts", "mounts");
+  }
+
   async logs(query: Query): Promise<LogRecord[]> {
-    return (await this.get<{ records?: LogRecord[] }>("logs", query)).records ?? [];
+    return (await this.get<LogPage>("logs", query)).records ?? [];
   }
 
   /** TailLogs over Connect, which puts a flag byte and a 32-bit length before each JSON message. */
@@ -52,14 +71,13 @@ export class Api {
     const json = new TextEncoder().encode(JSON.stringify({ ...filter, tenant: this.tenant }));
     const body = new Uint8Array([0, 0, 0, 0, 0, ...json]);
     new DataView(body.buffer).setUint32(1, json.length);
-    const response = await this.send(
-      "/paddock.v1.SandboxService/TailLogs",
-      { method: "POST", body },
-      "application/connect+json",
-    );
+    const request = { method: "POST", body, signal: this.signal };
+    const response = await this.send("/paddock.v1.SandboxService/TailLogs", request, "application/connect+json");
     const reader = response.body?.getReader();
     let buffer = new Uint8Array();
-    for (let part = await reader?.read(); part?.value; part = await reader?.read()) {
+    while (true) {
+      const part = await reader?.read().catch(connectionFailed);
+      if (!part?.value) return;
       buffer = new Uint8Array(await new Blob([buffer, part.value]).arrayBuffer());
       while (buffer.length >= 5) {
         const end = 5 + new DataView(buffer.buffer, buffer.byteOffset).getUint32(1);
@@ -72,14 +90,28 @@ export class Api {
     }
   }
 
-  private send(url: string, init: RequestInit, type: string): Promise<Response> {
-    return fetch(url, {
-      ...init,
-      signal: this.signal,
-      headers: { authorization: `Bearer ${this.token}`, "content-type": type },
-    });
+  private async send(path: string, init: RequestInit, type = "application/json"): Promise<Response> {
+    const url = path.startsWith("/") ? path : `/v1/tenants/${encodeURIComponent(this.tenant)}${path && `/${path}`}`;
+    const headers = { authorization: `Bearer ${this.token}`, "content-type": type };
+    const response = await fetch(url, { ...init, headers }).catch(connectionFailed);
+    if (response.ok) return response;
+    if (response.headers.has("x-paddock-error")) throw new Failure(await jsonOf(response));
+    throw new Unreachable(`Something on the way answered ${response.status} in its place.`);
   }
 }
+
+function connectionFailed(): never {
+  throw new Unreachable("The connection failed.");
+}
+
+function jsonOf<T>(response: Response): Promise<T> {
+  return response.json().catch(() => {
+    throw new Unreachable("The answer was cut short, or was not Paddock's.");
+  });
+}
+
+/** The path of a version's code. */
+export const codePath = (ref: string): string => `code/${ref.replace("code:", "").replace("@", "/")}`;
 
 export function fromBase64(encoded: string): Uint8Array {
   return Uint8Array.from(atob(encoded), (char) => char.charCodeAt(0));

@@ -1,123 +1,139 @@
-import { Api, Failure } from "./api.ts";
-import { badge, button, type Child, field, form, h, select, show } from "./dom.ts";
-import { invoke } from "./invoke.ts";
-import { logs } from "./logs.ts";
-import { mounts } from "./mounts.ts";
-import { overview } from "./overview.ts";
-import { alertOf, type Page } from "./page.ts";
-import { trace } from "./trace.ts";
+// Draws the page that the address names, and deals with what concerns every page: an outage, and a lost token.
+import { addressOf, currentAddress } from "./address.ts";
+import { Api, hasCode, isOutage } from "./api.ts";
+import { pages, titleOf } from "./pages.ts";
+import { pause, Regions } from "./regions.ts";
+import { may, refusal } from "./roles.ts";
+import { type Session, sidebar } from "./shell.ts";
+import { signInPage } from "./signin.ts";
 import type { Tenant } from "./types.ts";
+import { breakerNotice } from "./ui/breaker.ts";
+import { button, type Child, h, heading, link, show } from "./ui/dom.ts";
+import { visible } from "./ui/format.ts";
+import { alertOf, dismissToast, notice, toasts } from "./ui/notices.ts";
+import { keepingFocus, patch } from "./ui/redraw.ts";
+import type { Context } from "./view.ts";
 
-const pages: Record<string, Page> = { overview, mounts, logs, trace, invoke };
-
-/** Ends the calls of the page that is being left. */
+const root = h("div", { class: "root" });
+/** Ends the reads of the page that is being left. */
 let leaving = new AbortController();
+/** Outlasts an outage, so that the menu does. */
+let session: Session | undefined;
 let shownPage = "";
 
-const brand = (): HTMLElement => h("span", { class: "brand" }, h("img", { src: "logo.svg", alt: "" }), "Paddock");
-
-function signIn(error?: unknown): void {
-  // The token lasts as long as the tab, and goes into no cookie and no URL.
+function signOut(reason?: unknown): void {
+  leaving.abort();
   sessionStorage.clear();
+  session = undefined;
   shownPage = "";
-  const token = h("input", { name: "token", type: "password", required: true, autocomplete: "off" });
-  const submit = (values: Record<string, string>): void => {
-    sessionStorage.setItem("token", values.token.trim());
+  const signedIn = (token: string): void => {
+    // The token lasts as long as the tab, and goes into no cookie and no URL.
+    sessionStorage.setItem("token", token);
     render();
   };
-  const help = h("p", { class: "empty" }, "The operator's token, or one from: paddock token create");
-  const fields = [
-    error !== undefined && alertOf(error),
-    field("Token", token),
-    h("button", { class: "primary" }, "Sign in"),
-    help,
-  ];
-  show(
-    document.body,
-    h("main", { class: "sign-in" }, form({ class: "card stacked" }, submit, h("h1", {}, brand()), ...fields)),
-  );
-  token.focus();
+  show(root, signInPage(signedIn, reason));
+  root.removeAttribute("aria-busy");
+  root.querySelector("input")?.focus();
+  document.title = "Paddock";
 }
 
 async function render(): Promise<void> {
+  const token = sessionStorage.getItem("token");
+  if (!token) return signOut();
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
-  const token = sessionStorage.getItem("token");
-  if (!token) return signIn();
+  root.setAttribute("aria-busy", "true");
+
+  const outage = h("div");
+  const regions: Regions = new Regions(signal, (trouble) => {
+    if (hasCode(trouble, "unauthorized")) return signOut(trouble);
+    const retry = retryButton(() => regions.refresh());
+    const wanted = h("div", {}, trouble !== undefined && alertOf(trouble, retry));
+    keepingFocus(() => patch(outage, wanted));
+  });
   try {
-    await renderFor(token, signal);
+    const found = await sessionOf(new Api(token, "", signal));
+    if (signal.aborted) return;
+    session = found;
+    completeAddress(found);
+    const { page, query } = currentAddress();
+    const context = { api: new Api(token, query.tenant ?? "", signal), role: found.role, query, regions };
+    const content = await contentOf(page, found, context);
+    if (signal.aborted) return;
+    draw([outage, ...content]);
+    regions.follow();
   } catch (error) {
-    if (!signal.aborted) signIn(error);
+    if (signal.aborted) return;
+    if (hasCode(error, "unauthorized")) return signOut(error);
+    draw([heading(titleOf(currentAddress().page) || "Paddock"), alertOf(error, retryButton(render))]);
+    if (!isOutage(error)) return;
+    await pause();
+    if (!signal.aborted) render();
   }
 }
 
-async function renderFor(token: string, signal: AbortSignal): Promise<void> {
-  const anyTenant = new Api(token, "", signal);
-  const { role = "", tenant: own } = await anyTenant.get<{ role?: string; tenant?: string }>("/v1/whoami");
-  const names = own
-    ? [own]
-    : (await anyTenant.list<Tenant>("/v1/tenants", "tenants")).map((tenant) => tenant.name ?? "");
-  const api = new Api(
-    token,
-    [sessionStorage.getItem("tenant"), "default"].find((name) => names.includes(name ?? "")) ?? names[0],
-    signal,
-  );
+const retryButton = (retry: () => void): HTMLElement => button("Try again", retry);
 
-  const offered = Object.keys(pages).filter((name) =>
-    role === "invoke" ? name === "invoke" : role !== "read" || name !== "invoke",
-  );
-  const [path, search] = location.hash.slice(2).split("?");
-  const page = offered.includes(path) ? path : offered[0];
-  const reload = (query?: Record<string, string>): void => {
-    if (query)
-      history.pushState(
-        null,
-        "",
-        `#/${page}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`,
-      );
-    render();
-  };
-  let content: Child[];
-  let tenant: Tenant | undefined;
-  try {
-    tenant = role === "invoke" ? undefined : await api.get<Tenant>("");
-    content = await pages[page]({ api, role, tenant, reload, query: Object.fromEntries(new URLSearchParams(search)) });
-  } catch (error) {
-    if (error instanceof Failure && error.problem.code === "unauthorized") throw error;
-    content = [alertOf(error)];
+async function sessionOf(api: Api): Promise<Session> {
+  const { role, tenant } = await api.get<{ role: string; tenant?: string }>("/v1/whoami");
+  if (tenant) return { role, tenants: [tenant] };
+  const all = await api.list<Tenant>("/v1/tenants", "tenants");
+  return { role, tenants: all.map(({ name = "" }) => name) };
+}
+
+/** Adds the page and the tenant to an address that lacks them, so that it can be passed on as it is. */
+function completeAddress({ role, tenants }: Session): void {
+  const { page, query } = currentAddress();
+  const usual = [sessionStorage.getItem("tenant"), "default"].find((name) => tenants.includes(name ?? ""));
+  const tenant = query.tenant || usual || tenants[0];
+  const first = pages.find(({ needs }) => may(role, needs)) ?? pages[0];
+  sessionStorage.setItem("tenant", tenant);
+  history.replaceState(null, "", addressOf(page || first.name, { ...query, tenant }));
+}
+
+async function contentOf(name: string, { role, tenants }: Session, context: Context): Promise<Child[]> {
+  const page = pages.find((candidate) => candidate.name === name);
+  if (!page) return [heading("No such page"), notice(`The console has no page "${visible(name)}".`)];
+  const title = heading(titleOf(name));
+  const tenant = visible(context.api.tenant);
+  if (!tenants.includes(context.api.tenant)) {
+    const text =
+      role === "operator"
+        ? `There is no tenant "${tenant}". It may have been deleted.`
+        : `This address is for the tenant "${tenant}", and the token belongs to "${tenants[0]}". Sign in with another to see it.`;
+    return [title, notice(text, link("Go to the first page", addressOf("", { tenant: undefined })))];
   }
-  if (signal.aborted) return;
+  if (!may(role, page.needs)) return [title, notice(refusal(role, page.needs, page.deed))];
+  const [breaker, content] = await Promise.all([
+    may(role, "read") && context.regions.live(() => breakerNotice(context)),
+    page.view(context),
+  ]);
+  return [breaker, ...content];
+}
 
-  const tenants = select("tenant", names, api.tenant);
-  tenants.setAttribute("aria-label", "Tenant");
-  tenants.addEventListener("change", () => {
-    sessionStorage.setItem("tenant", tenants.value);
-    reload({});
-  });
-  const links = offered.map((name) => h("a", { href: `#/${name}`, "aria-current": name === page && "page" }, name));
-  const signOut = (): void => {
-    leaving.abort();
-    signIn();
-  };
-  const session = [
-    tenant?.breaker?.open && badge("breaker open", "error"),
-    tenants,
-    badge(role, "plain"),
-    button("Sign out", signOut),
-  ];
-
-  // Drawing again must not lose a keyboard user's place.
-  const focused = page === shownPage && document.activeElement?.getAttribute("name");
-  show(
-    document.body,
-    h("header", {}, brand(), h("nav", {}, ...links), h("div", { class: "session" }, ...session)),
-    h("main", {}, ...content),
+function draw(content: Child[]): void {
+  const { page, query } = currentAddress();
+  const tenant = query.tenant ?? "";
+  keepingFocus(() =>
+    show(
+      root,
+      sidebar(session, page, tenant, () => signOut()),
+      h("main", {}, ...content),
+    ),
   );
-  document.querySelector<HTMLElement>(focused ? `[name="${CSS.escape(focused)}"]` : "h1")?.focus();
-  document.title = `${api.tenant}: ${page} · Paddock`;
+  root.removeAttribute("aria-busy");
+  if (page !== shownPage) {
+    root.querySelector("h1")?.focus();
+    scrollTo(0, 0);
+  }
+  document.title = `${titleOf(page)} · ${tenant} · Paddock`;
   shownPage = page;
 }
 
-addEventListener("hashchange", render);
+show(document.body, root, toasts);
+addEventListener("hashchange", () => {
+  dismissToast();
+  render();
+});
 render();

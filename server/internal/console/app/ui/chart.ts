@@ -15,10 +15,12 @@ interface Chart {
   format: (n: number) => string;
   /** Drawn as a line, at the top of the scale. */
   cap?: number;
+  /** Writes a bar's time, in place of the local time. */
+  when?: (time: string) => string;
 }
 
 /** Stacked bars over time. The drawing stretches, so the labels are HTML around it. */
-export function chart({ label, times, series, format, cap }: Chart): HTMLElement {
+export function chart({ label, times, series, format, cap, when }: Chart): HTMLElement {
   const totals = times.map((_, i) => series.reduce((sum, { values }) => sum + values[i], 0));
   const peak = Math.max(0, ...totals);
   const top = Math.max(peak, cap ?? 0, 1);
@@ -29,7 +31,7 @@ export function chart({ label, times, series, format, cap }: Chart): HTMLElement
       .map(({ name, tone, values }) => {
         const height = Math.max((100 * values[i]) / top, 1);
         y -= height;
-        const title = svg("title", {}, `${dateTime(time)}, ${name}: ${format(values[i])}`);
+        const title = svg("title", {}, `${(when ?? dateTime)(time)}, ${name}: ${format(values[i])}`);
         const near = cap !== undefined && values[i] > 0.8 * cap;
         return svg("rect", { x: i + 0.12, width: 0.76, y, height, "data-tone": near ? "error" : tone }, title);
       });
@@ -49,9 +51,8 @@ export function chart({ label, times, series, format, cap }: Chart): HTMLElement
     cap !== undefined && rule(100 - (100 * cap) / top, "cap"),
   );
   const long = Date.parse(times.at(-1) ?? "") - Date.parse(times[0]) > 12 * 3600e3;
-  const ends = [times[0], times.at(-1)].map((time) =>
-    h("span", {}, time && (long ? dateTime(time) : clock(time).slice(0, 5))),
-  );
+  const onAxis = when ?? (long ? dateTime : (time: string) => clock(time).slice(0, 5));
+  const ends = [times[0], times.at(-1)].map((time) => h("span", {}, time && onAxis(time)));
   const legend = series.map(({ name, tone }) => h("span", { class: "key", "data-tone": tone }, name));
   return h(
     "figure",
@@ -60,7 +61,7 @@ export function chart({ label, times, series, format, cap }: Chart): HTMLElement
       "figcaption",
       {},
       h("span", {}, cap === undefined ? format(top) : `cap ${format(cap)}`),
-      h("span", {}, ...legend),
+      h("span", { class: "legend" }, ...legend),
     ),
     drawing,
     h("div", { class: "axis" }, ...ends),

@@ -1,0 +1,56 @@
+import { addressOf } from "../address.ts";
+import type { Job, Mount, Schedule } from "../types.ts";
+import { actionButton, unlessAllowed } from "../ui/actions.ts";
+import { type Child, card, h, heading } from "../ui/dom.ts";
+import { moment, name, paged, table, tools } from "../ui/table.ts";
+import type { Context } from "../view.ts";
+import { type JobPage, stateBadge } from "./jobs.ts";
+
+const headings = ["Mount", "Schedule", "Time zone", "Calls", "Next tick", "Recent tick", ""];
+const none = 'No mount has a schedule. Give one the setting "schedules": [{ "cron": "@daily" }].';
+
+export async function schedules(context: Context): Promise<Child[]> {
+  const list = await context.regions.live(async () => {
+    const scheduled = (await context.api.mounts()).filter((mount) => mount.schedules?.length);
+    const [shown, links] = paged(scheduled, 20);
+    const rows = await Promise.all(shown.map((mount) => rowsOf(context, mount)));
+    return [card(undefined, table(headings, rows.flat(), none), links)];
+  });
+  return [heading("Schedules"), unlessAllowed(context, "manage", "run a schedule by hand"), list];
+}
+
+async function rowsOf(context: Context, { name: mount = "", path = "", schedules = [] }: Mount): Promise<Child[][]> {
+  const { jobs = [] } = await context.api.get<JobPage>("jobs", { mount, pageSize: 100 });
+  return schedules.map((schedule, index) => [
+    name(mount, addressOf("jobs", { service: mount })),
+    h("span", { class: "name mono" }, schedule.cron),
+    name(schedule.timeZone || "UTC"),
+    name(schedule.url ? `${path.replace(/\/$/, "")}/${schedule.url.replace(/^\//, "")}` : path),
+    moment(schedule.nextRunTime),
+    tick(jobs.find(({ cron }) => cron === schedule.cron)),
+    tools(fire(context, mount, schedule, index)),
+  ]);
+}
+
+function tick(job: Job | undefined): Child {
+  if (!job) return "–";
+  return h(
+    "span",
+    {},
+    stateBadge(job),
+    " ",
+    h("a", { href: addressOf("jobs", { id: job.id }) }, moment(job.createTime)),
+  );
+}
+
+function fire(context: Context, mount: string, { cron }: Schedule, index: number): HTMLElement {
+  return actionButton(context, {
+    label: "Run now",
+    target: `${mount}, schedule ${index + 1}, ${cron}`,
+    needs: "manage",
+    run: async () => {
+      await context.api.write("POST", `mounts/${mount}:fire`, { schedule: index });
+      return `A tick of ${mount} was added as a job.`;
+    },
+  });
+}
