@@ -2,9 +2,10 @@ GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 NPM := node_modules/.package-lock.json
 BENCH_NPM := bench/$(NPM)
 COMPAT_NPM := server/internal/compat/testdata/$(NPM)
+NODE_TS := node --import ./tools/strip-types.mjs
 VERSION ?= $(shell git describe --tags --always --dirty)
 
-.PHONY: build test lint format generate locales check-generated breaking bench soak fuzz dist system-packages
+.PHONY: build test lint format generate locales pictures check-generated breaking bench soak fuzz dist system-packages
 
 build:
 	go build -o bin/paddock ./server/cmd/paddock
@@ -14,6 +15,7 @@ test: system-packages build $(NPM) $(COMPAT_NPM)
 	go test -p 1 ./...
 	npx tsc -p sdk/ts
 	node --test --test-concurrency=1 --test-reporter=spec $(shell git ls-files -co --exclude-standard '*.test.mjs')
+	$(NODE_TS) --test --test-concurrency=1 --test-reporter=spec server/internal/console/test/*.test.ts
 
 lint: $(GOLANGCI_LINT) $(NPM) $(BENCH_NPM) $(COMPAT_NPM)
 	$(GOLANGCI_LINT) run ./...
@@ -34,6 +36,10 @@ generate: $(NPM)
 # Not part of generate: its output depends on the version of Node.
 locales:
 	node tools/locales.mjs
+
+pictures: build $(NPM)
+	npx tsc -p sdk/ts
+	$(NODE_TS) server/internal/console/test/pictures.ts
 
 check-generated: generate
 	go mod tidy -diff

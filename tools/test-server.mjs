@@ -24,12 +24,13 @@ export async function serve(...flags) {
     stdio: ["ignore", "ignore", "pipe"],
   });
   const exited = once(server, "exit");
-  after(() => server.kill("SIGKILL") && exited);
+  const kill = () => server.kill("SIGKILL") && exited;
+  after(kill);
   for await (const line of createInterface({ input: server.stderr })) {
     if (!line.includes('"msg":"serving"')) continue;
     server.stderr.resume();
     const { api, gateway } = JSON.parse(line);
-    return { url: api, gateway };
+    return { url: api, gateway, kill };
   }
   throw new Error("the server did not start");
 }
