@@ -73,7 +73,7 @@ describe("an outage signs nobody out", () => {
     await retry?.dispatchEvent("click");
     await sees(page, "Nothing is mounted");
 
-    await tenant.tokens.revokeToken({ id });
+    await tenant.tokens.deleteToken({ id });
     await page.reload();
     await alerts(page, "unauthorized");
     assert.equal(await page.evaluate(() => sessionStorage.getItem("token")), null);
