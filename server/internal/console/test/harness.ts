@@ -6,10 +6,10 @@ import type { Locator, Page } from "playwright-core";
 import { openBrowser, serve, token } from "../../../../tools/test-server.mjs";
 
 export const operator: string = token;
-export const [server, browser] = await Promise.all([
-  serve("--breaker-threshold=2", "--breaker-cooldown=60s"),
-  openBrowser(),
-]);
+export const server = await serve("--breaker-threshold=2", "--breaker-cooldown=60s");
+const browser = await openBrowser();
+// A token belongs to its tab, so the tests can share all else.
+const profile = await browser.newContext({ timezoneId: "UTC" });
 
 /** Tests put this wherever a tenant's text goes. */
 export const markup = '<img src=x onerror="document.title=1"><b id=injected>';
@@ -54,7 +54,7 @@ export class Tenant extends Paddock {
 
 /** Signs in by keyboard. The test fails on a script error, on anything that the policy blocks, and on injected markup. */
 export async function open(t: TestContext, key: string, route = "", origin: string = server.url): Promise<Page> {
-  const page = await browser.newPage({ timezoneId: "UTC" });
+  const page = await profile.newPage();
   const errors: string[] = [];
   page.on("pageerror", (error) => errors.push(error.message));
   page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && errors.push(message.text()));
@@ -72,9 +72,12 @@ export async function open(t: TestContext, key: string, route = "", origin: stri
 
 /** Goes to another address, and waits until that is drawn. */
 export async function visit(page: Page, route: string): Promise<void> {
-  const before = await page.locator("header + main").elementHandle();
-  await page.evaluate((hash) => location.assign(hash), `#/${route}`);
-  await before?.waitForElementState("hidden");
+  await page.locator("header + main").waitFor();
+  await page.evaluate(async (hash) => {
+    const before = document.querySelector("main");
+    location.assign(hash);
+    while (before?.isConnected) await new Promise((resolve) => setTimeout(resolve, 5));
+  }, `#/${route}`);
 }
 
 export const sees = (page: Page, text: string | RegExp): Promise<void> => page.getByText(text).first().waitFor();

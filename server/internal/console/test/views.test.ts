@@ -12,7 +12,9 @@ test("the page has a strict policy, and links to the manual", async (t) => {
   const policy = (await fetch(`${server.url}/console/`)).headers.get("content-security-policy");
   assert.match(policy ?? "", /default-src 'none'; script-src 'self';.*require-trusted-types-for 'script'/);
   const page = await open(t, operator);
-  assert.equal(await page.locator("header").getByText("Manual").getAttribute("href"), "/docs/");
+  await page.getByRole("link", { name: "Manual", exact: true }).click();
+  await page.getByRole("link", { name: "The console" }).first().click();
+  await page.getByRole("heading", { name: "Who may do what" }).waitFor();
 });
 
 test("failures come first, and lead to their line and to a recording that replays", async (t) => {
@@ -142,10 +144,12 @@ test("code is run, a failure marks its line, and the draft outlasts a reload", a
   assert.deepEqual(JSON.parse(await page.locator(".body").innerText()), { total: 19.75 });
   await sees(page, "adding 3 prices");
 
-  const broken = "const order: any = {};\nexport default order.customer.name;";
+  const broken = "const order = {};\nexport default ordre;";
   await page.getByLabel("Code", { exact: true }).fill(broken);
   await page.keyboard.press("Control+Enter");
-  assert.match(await page.locator("mark").innerText(), /^2\s+export default order/);
+  assert.match(await page.locator("mark").innerText(), /^2\s+export default ordre/);
+  assert.equal(await page.locator(".hint code").first().textContent(), "ordre");
+  assert.equal(await page.locator(".hint a").getAttribute("href"), "/docs/web-api");
   assert.equal(await page.locator(":focus").getAttribute("name"), "source");
   await page.reload();
   assert.equal(await page.getByLabel("Code", { exact: true }).inputValue(), broken);

@@ -48,11 +48,12 @@ export function problemCard(problem: Problem, subject: string, source?: string, 
 
 /** A hint puts code in backticks, and may name a page of the manual. */
 function marked(hint: string): Child[] {
-  const parts = visible(hint).split(/(`[^`]+`|(?<![\w/])\/docs\/[\w-]+(?:\/[\w-]+)?(?:\.md)?(?:#[\w-]+)?)/);
+  const parts = visible(hint).split(/(`[^`]+`|(?<= )\/?docs\/[a-z-]+(?:\.md)?(?:#[\w-]+)?)/);
   return parts.map((part, i) => {
     // What the pattern matched is at the odd places.
     if (i % 2 === 0) return part;
-    return part.startsWith("`") ? h("code", {}, part.slice(1, -1)) : link(part, part);
+    if (part.startsWith("`")) return h("code", {}, part.slice(1, -1));
+    return link(part, part.replace(/^\/?/, "/").replace(".md", ""));
   });
 }
 
