@@ -1,8 +1,9 @@
 version: "2"
 
 linters:
-  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [depguard, errorlint, gocritic, lll, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
+    lll: { line-length: 140, tab-width: 4 }
     depguard:
       rules:
         sandbox:

@@ -27,11 +27,13 @@ func wrk(url string, connections, seconds int, more ...string) (float64, time.Du
 	if bytes.Contains(output, []byte("Non-2xx")) || bytes.Contains(output, []byte("Socket errors")) {
 		panic(string(output))
 	}
-	return must(strconv.ParseFloat(capture(`Requests/sec:\s+(\S+)`, output), 64)), must(time.ParseDuration(capture(`\n\s+99%\s+(\S+)`, output)))
+	rate := must(strconv.ParseFloat(capture(`Requests/sec:\s+(\S+)`, output), 64))
+	return rate, must(time.ParseDuration(capture(`\n\s+99%\s+(\S+)`, output)))
 }
 
 func wrkCommand(url string, connections, seconds int, more ...string) *exec.Cmd {
-	return exec.Command("wrk", append(more, "-t1", fmt.Sprint("-c", connections), fmt.Sprint("-d", seconds), "--latency", "--timeout=20s", url)...)
+	args := append(more, "-t1", fmt.Sprint("-c", connections), fmt.Sprint("-d", seconds), "--latency", "--timeout=20s", url)
+	return exec.Command("wrk", args...)
 }
 
 func h2load(args ...string) float64 {

@@ -8,7 +8,8 @@ import (
 // planOverhead compares hello under a rate and both budgets, none of which it reaches, with hello under none.
 // Usage is always counted. To see its cost too, give -baseline a binary from before it was.
 func planOverhead(b *bench) {
-	bound := b.serve("--requests-per-minute=1000000000", fmt.Sprint("--quota-monthly-invocations=", int64(1e15)), "--quota-monthly-cpu=10000h")
+	bound := b.serve("--requests-per-minute=1000000000",
+		fmt.Sprint("--quota-monthly-invocations=", int64(1e15)), "--quota-monthly-cpu=10000h")
 	free := b.serveWith(cmp.Or(*baseline, *binary))
 	for _, s := range []*server{bound, free} {
 		s.mount("default", script("hello"), false)

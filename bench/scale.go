@@ -79,7 +79,8 @@ func wasm(b *bench) {
 	s.mount("js", script("primes"), false)
 	s.mount("c", b.fromC("sdk/examples/wasm-c/primes.c"), false)
 	for _, tenant := range []string{"js", "c"} {
-		report("primes below a million, in %s: %v", tenant, medianTime(9, func(int) time.Duration { return s.time(tenant, "?n=1000000", nil) }))
+		took := medianTime(9, func(int) time.Duration { return s.time(tenant, "?n=1000000", nil) })
+		report("primes below a million, in %s: %v", tenant, took)
 	}
 
 	module, start := b.compile("go", "build", "./bench/handlers/large"), time.Now()
@@ -89,13 +90,15 @@ func wasm(b *bench) {
 		s.endWorkers()
 		return s.time("go", "", nil)
 	})
-	report("a new worker's first call to it: %v; later ones: %v", first, medianTime(21, func(int) time.Duration { return s.time("go", "", nil) }))
+	later := medianTime(21, func(int) time.Duration { return s.time("go", "", nil) })
+	report("a new worker's first call to it: %v; later ones: %v", first, later)
 }
 
 func logsAtScale(b *bench) {
 	const perInvocation, batch = 50, 200
 	s := b.serve("--quota-logs=16GiB")
-	s.mount("default", fmt.Appendf(nil, `export default () => { for (let i = 1; i < %d; i++) console.log("line", i) }`, perInvocation), false)
+	chatty := fmt.Appendf(nil, `export default () => { for (let i = 1; i < %d; i++) console.log("line", i) }`, perInvocation)
+	s.mount("default", chatty, false)
 	client := s.client("default")
 	var traces []string
 	lookUp := func(trace string) time.Duration {
@@ -121,6 +124,7 @@ func logsAtScale(b *bench) {
 			lookUp(written[0]) // a read flushes, which keeps the writers from outrunning the disk
 		}
 		const samples = 501
-		report("GetLogs by trace id at %d records: %v", records, medianTime(samples, func(i int) time.Duration { return lookUp(traces[i*len(traces)/samples]) }))
+		took := medianTime(samples, func(i int) time.Duration { return lookUp(traces[i*len(traces)/samples]) })
+		report("GetLogs by trace id at %d records: %v", records, took)
 	}
 }

@@ -56,7 +56,10 @@ func (b *bench) serve(flags ...string) *server { return b.serveWith(*binary, fla
 
 func (b *bench) serveWith(program string, flags ...string) *server {
 	listen, gateway := freeAddress(), freeAddress()
-	args := []string{"serve", "--data", b.scratch(), "--listen", listen, "--gateway", gateway, "--operator-token", token, "--require-jail", "--log-level=warn"}
+	args := []string{
+		"serve", "--data", b.scratch(), "--listen", listen, "--gateway", gateway,
+		"--operator-token", token, "--require-jail", "--log-level=warn",
+	}
 	pid := b.launch("http://"+listen+"/readyz", program, append(args, flags...)...)
 	return &server{pid: pid, api: "http://" + listen, gateway: "http://" + gateway}
 }
@@ -128,7 +131,9 @@ func mebibytes(pid int, file, name string) float64 {
 
 func (b *bench) workerd(handler []byte) *server {
 	dir, address := b.scratch(), freeAddress()
-	for name, content := range map[string][]byte{"handler.js": handler, "loader.js": script("../loader"), "workerd.capnp": must(os.ReadFile("bench/workerd.capnp"))} {
+	for name, content := range map[string][]byte{
+		"handler.js": handler, "loader.js": script("../loader"), "workerd.capnp": must(os.ReadFile("bench/workerd.capnp")),
+	} {
 		check(os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
 	// The package's own script would put Node between this process and the server.

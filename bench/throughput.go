@@ -54,7 +54,8 @@ func grpcAgainstGateway(b *bench) {
 	gateway := func() float64 { return h2load("--h1", "-c16", s.gateway+"/h") }
 	for name, shape := range map[string][]string{"16 connections": {"-c16", "-m1"}, "16 streams on one connection": {"-c1", "-m16"}} {
 		grpc, plain := inTurns(func() float64 {
-			return h2load(append(shape, "-d", file, "-H", "content-type: application/grpc", "-H", "te: trailers", "-H", "authorization: Bearer "+token,
+			return h2load(append(shape, "-d", file, "-H", "content-type: application/grpc", "-H", "te: trailers",
+				"-H", "authorization: Bearer "+token,
 				s.api+"/paddock.v1.SandboxService/Invoke")...)
 		}, gateway)
 		report("%s: %.0f against the gateway's %.0f a second: %.0f%%", name, grpc, plain, 100*grpc/plain)
@@ -62,7 +63,9 @@ func grpcAgainstGateway(b *bench) {
 }
 
 func neighbours(b *bench) {
-	for name, runaway := range map[string]string{"loops": "for (;;);", "bombs": "for (const kept = []; ; ) kept.push(new Uint8Array(1 << 20).fill(1));"} {
+	for name, runaway := range map[string]string{
+		"loops": "for (;;);", "bombs": "for (const kept = []; ; ) kept.push(new Uint8Array(1 << 20).fill(1));",
+	} {
 		s := b.serve("--wall-clock=2s", "--breaker-threshold=0")
 		s.mount("default", script("hello"), false)
 		s.mount("noisy", []byte("export default () => {"+runaway+"}"), false)

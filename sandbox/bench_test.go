@@ -8,7 +8,9 @@ func BenchmarkInvoke(b *testing.B) {
 	js := compileJS(b, s, "acme", answersFine)
 	reused := invocation(js, "/")
 	reused.ReuseKey = "kept"
-	for name, inv := range map[string]*Invocation{"js": invocation(js, "/"), "js-reused": reused, "wasm": invocation(guestOn(b, s, EngineWasm), "/hello")} {
+	for name, inv := range map[string]*Invocation{
+		"js": invocation(js, "/"), "js-reused": reused, "wasm": invocation(guestOn(b, s, EngineWasm), "/hello"),
+	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				answer(b, s, inv)

@@ -330,7 +330,9 @@ func (c *calls) request(call *call, request *Call) (*wire.Answer, [][]byte, erro
 		return nil, nil, err
 	}
 	call.reply = reply
-	head := &engine.ReplyHead{Status: reply.Status, Header: fieldsOf(reply.Header), URL: reply.URL, Redirected: reply.Redirected, Size: reply.Size}
+	head := &engine.ReplyHead{
+		Status: reply.Status, Header: fieldsOf(reply.Header), URL: reply.URL, Redirected: reply.Redirected, Size: reply.Size,
+	}
 	head.StatusText = reply.StatusText
 	if size := len(head.URL) + engine.HeaderBytes(head.Header); size > engine.MaxHeaderBytes {
 		return nil, nil, fmt.Errorf("the reply's headers are %d bytes (at most %d)", size, engine.MaxHeaderBytes)

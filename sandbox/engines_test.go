@@ -64,7 +64,8 @@ var engineCases = []struct {
 	{name: "grows", url: "/grow", limit: LimitMemory, hint: `grows without bound at .*(guest\.c|h\.js):\d+`},
 	{name: "recurses", url: "/recurse", limit: LimitMemory, detail: "call stack", hint: "base case"},
 	{
-		name: "calls for ever", url: "/calls", limit: LimitOutboundCalls, hint: `GET api\.test/page through grant "fetch" was called 64 times`,
+		name: "calls for ever", url: "/calls", limit: LimitOutboundCalls,
+		hint: `GET api\.test/page through grant "fetch" was called 64 times`,
 		check: func(t *testing.T, h *testHost, r Result, _ *Failure) {
 			assert.Equal(t, []int{64, 64}, []int{h.calls, r.Usage.OutboundCalls})
 		},

@@ -99,7 +99,8 @@ func (s *session) memoryHint(recursion bool, stack []Frame) string {
 		return "The worker died inside a built-in call, so there is no stack. That suggests very deeply nested data " +
 			"given to JSON.parse, JSON.stringify or flat, or recursion through a built-in."
 	case len(stack) > 0 && wasm:
-		return "Look for something that grows without bound" + at(stack) + ". All of the guest's linear memory counts, and it never shrinks."
+		return "Look for something that grows without bound" + at(stack) + ". " +
+			"All of the guest's linear memory counts, and it never shrinks."
 	case len(stack) > 0:
 		return "Look for something that grows without bound" + at(stack) + ". Garbage is free: only what is still reachable counts."
 	case wasm:
@@ -145,7 +146,8 @@ func (h *history) hint(stack []Frame) string {
 	case repeats > 1:
 		return fmt.Sprintf("%s was called %d times. Look for an unbounded loop or retry%s.", commonest, repeats, at(stack))
 	case total > 1:
-		return fmt.Sprintf("The handler made %d different calls, such as %s. Batch those%s, or spread them over invocations.", total, commonest, at(stack))
+		return fmt.Sprintf("The handler made %d different calls, such as %s. Batch those%s, or spread them over invocations.",
+			total, commonest, at(stack))
 	}
 	return "Redirect hops and nested invocations draw on the same budget. Look at the trace's outbound records."
 }

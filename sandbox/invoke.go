@@ -177,7 +177,8 @@ func orderFor(inv *Invocation, request *engine.Incoming) (*wire.Run, *Failure) {
 	}
 	order.Shared = inv.InstanceConcurrency > 1 && order.Reuse && inv.Program.engine == EngineJS
 	order.RealTime = inv.RealTime || order.Shared
-	if size := len(request.Method) + len(request.Origin) + len(request.URL) + engine.HeaderBytes(request.Header); size > engine.MaxHeaderBytes {
+	size := len(request.Method) + len(request.Origin) + len(request.URL) + engine.HeaderBytes(request.Header)
+	if size > engine.MaxHeaderBytes {
 		return nil, tooLarge("header_bytes", "the request's URL with its headers", int64(size), engine.MaxHeaderBytes)
 	}
 	return order, nil

@@ -71,7 +71,8 @@ func TestATenantWithNothingGetsAWorkerOfTheGreediest(t *testing.T) {
 func TestATenantGetsNoWorkerOfADeletedNamesake(t *testing.T) {
 	s := newSandbox(t, Config{})
 	for id := range int64(3) {
-		_, err := s.Compile(t.Context(), Source{Tenant: "acme", TenantID: id, Engine: EngineJS, Filename: "h.js", Bytes: []byte(answersFine)})
+		source := Source{Tenant: "acme", TenantID: id, Engine: EngineJS, Filename: "h.js", Bytes: []byte(answersFine)}
+		_, err := s.Compile(t.Context(), source)
 		require.NoError(t, err)
 	}
 	s.pool.Inspect(func(books *placement.Books) { assert.Len(t, books.Snapshot("acme").Idle, 3) })

@@ -84,7 +84,8 @@ export default async (msg, ctx) => {
       const kind = Math.floor(Math.random() * 6);
       if (kind === 0) await new Promise((r) => setTimeout(r, Math.random() * 4));
       if (kind === 1) seen.push(await (await fetch("http://up.test/same")).text());
-      if (kind === 2) seen.push(await fetch("http://up.test/" + n, { signal: AbortSignal.timeout(2) }).then((r) => r.text()).catch((e) => e.name));
+      if (kind === 2) seen.push(await fetch("http://up.test/" + n, { signal: AbortSignal.timeout(2) })
+        .then((r) => r.text()).catch((e) => e.name));
       if (kind === 3) seen.push(await ctx.state.get("k"), await ctx.state.put("k", crypto.randomUUID()));
       if (kind === 4) seen.push((await ctx.request("fetch", { url: "http://up.test/same" })).body);
       if (kind === 5) seen.push(await ctx.fetcher("nope")("/").catch((e) => e.code));
@@ -113,7 +114,8 @@ func TestWhatElseIsReplayed(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, Config{})
 	for name, c := range map[string]struct{ body, want string }{
-		"keys and signatures": {`const { privateKey } = await crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, true, ["sign"]);
+		"keys and signatures": {`const { privateKey } =
+			await crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, true, ["sign"]);
 			const signature = await crypto.subtle.sign({ name: "ECDSA", hash: "SHA-256" }, privateKey, new Uint8Array(1));
 			return [await crypto.subtle.exportKey("jwk", privateKey), [...new Uint8Array(signature)]]`, "P-256"},
 		"a header that is no UTF-8": {`return (await fetch("http://up.test/echo")).headers.get("x-latin")`, "café"},
@@ -123,8 +125,10 @@ func TestWhatElseIsReplayed(t *testing.T) {
 		"a job":                     {`return ctx.enqueue({ url: "/work", body: String(Math.random()) })`, "POST /work"},
 		"a wait without end":        {`await fetch("http://slow.test/")`, "wall_clock_ms at h.js:1"},
 		"a loop after a call":       {`await fetch("http://up.test/");\nfor (;;) Date.now()`, "wall_clock_ms at h.js:2"},
-		"a stuck built-in":          {`await fetch("http://up.test/");\nreturn /^(?=(a+)+$)/.test("a".repeat(60) + "!")`, "wall_clock_ms at h.js:2"},
-		"a busy wait":               {`let n = 0; for (const end = Date.now() + 20; Date.now() < end; ) n++; return n`, "200 "},
+		"a stuck built-in": {
+			`await fetch("http://up.test/");\nreturn /^(?=(a+)+$)/.test("a".repeat(60) + "!")`, "wall_clock_ms at h.js:2",
+		},
+		"a busy wait": {`let n = 0; for (const end = Date.now() + 20; Date.now() < end; ) n++; return n`, "200 "},
 	} {
 		t.Run(name, func(t *testing.T) {
 			source := "export default async (msg, ctx) => { " + strings.ReplaceAll(c.body, `\n`, "\n") + " }"
@@ -195,12 +199,15 @@ func TestOtherCodeMeetsTheRecordedWorld(t *testing.T) {
 		`const b = ctx.request("fetch", { url: "http://up.test/b" }).body; let a = "";
 		 for await (const chunk of (await fetch("http://up.test/a")).body) a += new TextDecoder().decode(chunk);
 		 return [a, b]`: outcome,
-		`await fetch("http://up.test/aa")`:                                                          "GET http://up.test/aa[{default h.js 2 7 0}]The nearest one that it has is GET http://up.test/a.",
-		`fetch("http://up.test/aa"); return 1`:                                                      "does not have this call: GET http://up.test/aa",
-		`for (;;) await fetch("http://up.test/a")`:                                                  "made this call too, but fewer times",
-		`await fetch("http://up.test/unread", { method: "POST", body: "total=13" })`:                `this has "total=13" where that had "total=12"`,
+		`await fetch("http://up.test/aa")`: "GET http://up.test/aa[{default h.js 2 7 0}]" +
+			"The nearest one that it has is GET http://up.test/a.",
+		`fetch("http://up.test/aa"); return 1`:     "does not have this call: GET http://up.test/aa",
+		`for (;;) await fetch("http://up.test/a")`: "made this call too, but fewer times",
+
+		`await fetch("http://up.test/unread", { method: "POST", body: "total=13" })`: `this has "total=13" where that had "total=12"`,
+		`await fetch("http://slow.test/", { signal: AbortSignal.timeout(9000) })`:    "the whole answer to GET http://slow.test/",
+
 		`await (await fetch("http://up.test/unread", { method: "POST", body: "total=12" })).text()`: "the whole answer to POST",
-		`await fetch("http://slow.test/", { signal: AbortSignal.timeout(9000) })`:                   "the whole answer to GET http://slow.test/",
 		`ctx.state.get("k")`: "does not have this call: state get k",
 	} {
 		assert.Contains(t, replayed(t, s, with(body), Replay{Tape: tape}), want, body)
@@ -238,7 +245,8 @@ func TestATapeHoldsNoSecret(t *testing.T) {
 func TestATapeSaysWhereItStops(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, Config{})
-	inv := *invocation(compileJS(t, s, "acme", `export default async () => (await (await fetch("http://up.test/large")).bytes()).length`), "/")
+	source := `export default async () => (await (await fetch("http://up.test/large")).bytes()).length`
+	inv := *invocation(compileJS(t, s, "acme", source), "/")
 	outcome, tape := record(t.Context(), t, s, inv)
 	assert.Equal(t, fmt.Sprint("200 ", MaxTapeBytes+1), outcome)
 	assert.Contains(t, replayed(t, s, inv, Replay{Tape: tape}), "stops early: it reached 16 MiB at the answer to question 1")
@@ -251,7 +259,9 @@ func TestADamagedTapeIsRefusedOrHarmless(t *testing.T) {
 	inv := *invocation(compileJS(t, s, "acme", restless), "/")
 	_, tape := record(t.Context(), t, s, inv)
 	const seed = `"seed": "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="`
-	for _, exchange := range []string{`null`, `{"answers": [null]}`, `{"question": {"kind": "fetch"}, "answers": [{}]}`, `{"answers": [{"refusal": {}}]}`} {
+	for _, exchange := range []string{
+		`null`, `{"answers": [null]}`, `{"question": {"kind": "fetch"}, "answers": [{}]}`, `{"answers": [{"refusal": {}}]}`,
+	} {
 		assert.Error(t, json.Unmarshal([]byte(`{`+seed+`, "exchanges": [`+exchange+`]}`), new(Tape)), exchange)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -271,7 +281,8 @@ func TestAProfileFindsTheHotLine(t *testing.T) {
 	}`), "/")
 	outcome, tape := record(t.Context(), t, s, inv)
 	byLine := map[int]int{}
-	assert.Equal(t, outcome, replayed(t, s, inv, Replay{Tape: tape, Profile: func(stack []Frame, _ time.Duration) { byLine[stack[0].Line]++ }}))
+	count := func(stack []Frame, _ time.Duration) { byLine[stack[0].Line]++ }
+	assert.Equal(t, outcome, replayed(t, s, inv, Replay{Tape: tape, Profile: count}))
 	assert.Greater(t, byLine[3], byLine[1]+byLine[2]+byLine[4])
 }
 
@@ -294,7 +305,8 @@ func TestWasmIsReplayedAndWatched(t *testing.T) {
 		inv.Limits.WallClock = time.Second
 		_, tape := record(t.Context(), t, s, inv)
 		var err error
-		inv.Program, err = s.Compile(t.Context(), Source{Tenant: "acme", Engine: EngineWasm, Filename: "guest.wasm", Bytes: module, Watch: c.watch})
+		source := Source{Tenant: "acme", Engine: EngineWasm, Filename: "guest.wasm", Bytes: module, Watch: c.watch}
+		inv.Program, err = s.Compile(t.Context(), source)
 		require.NoError(t, err)
 		inv.Replay = &Replay{Tape: tape}
 		stack := failure(t, s, &inv).Stack

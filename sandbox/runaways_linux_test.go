@@ -123,7 +123,8 @@ func TestMemoryHeldBrieflyIsNamedWithItsLine(t *testing.T) {
 		"strings":             `while (kept.length < 4e4) kept.push("s".repeat(1000))`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			body := "const kept = [], row = Array.from({ length: 4096 }, () => 0);\n" + keep + ";\nkept.length = 0; for (let i = 0; i < 100; i++) new Uint8Array(1 << 20)"
+			body := "const kept = [], row = Array.from({ length: 4096 }, () => 0);\n" + keep + ";\n" +
+				"kept.length = 0; for (let i = 0; i < 100; i++) new Uint8Array(1 << 20)"
 			inv := invocation(compileJS(t, s, name, handlerOf(body)), "/")
 			inv.Limits.MemoryBytes, inv.Limits.WallClock = 32<<20, 2*time.Minute
 			f := failure(t, s, inv)
@@ -184,8 +185,10 @@ func TestHonestHeavyWork(t *testing.T) {
 		memory     int64
 		body, want string
 	}{
-		"garbage":         {32 << 20, `let n = 0; while (n < 200) n += new Uint8Array(4e6).fill(1, 0, 1)[0]; return [n]`, "[200]"},
-		"garbage on top":  {32 << 20, `const a = new Uint8Array(24 << 20); for (let i = 0; i < 2e3; i++) "g".repeat(1e5); return [a.length >> 20]`, "[24]"},
+		"garbage": {32 << 20, `let n = 0; while (n < 200) n += new Uint8Array(4e6).fill(1, 0, 1)[0]; return [n]`, "[200]"},
+		"garbage on top": {
+			32 << 20, `const a = new Uint8Array(24 << 20); for (let i = 0; i < 2e3; i++) "g".repeat(1e5); return [a.length >> 20]`, "[24]",
+		},
 		"scattered":       {128 << 20, scattered, "[72]"},
 		"deep recursion":  {32 << 20, `const depth = (n) => n && depth(n - 1) + 1; return [depth(5000)]`, "[5000]"},
 		"the whole reply": {128 << 20, `return [(await (await fetch("http://huge.test/")).text()).length]`, "[100000000]"},

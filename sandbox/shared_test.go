@@ -44,7 +44,8 @@ const mixed = sleepHelper + `export default async (msg, ctx) => {
 	const [, name, ending, calls] = msg.url.split("/");
 	for (let i = 0; i < calls; i++) {
 		await sleep(Math.random() * 10);
-		const replies = await Promise.all([fetch("http://api.test/").then((r) => r.text()), ctx.request("fetch", { url: "http://api.test/" })]);
+		const replies = await Promise.all([fetch("http://api.test/").then((r) => r.text()),
+			ctx.request("fetch", { url: "http://api.test/" })]);
 		await ctx.state.put("k", name);
 		console.log(name, replies[0], replies[1].body, await ctx.state.get("k"));
 	}

@@ -110,7 +110,8 @@ func TestAGreedyTenantLeavesSocketsForACalmOne(t *testing.T) {
 func startingTLS(t *testing.T) (peer func(net.Conn), config []byte) {
 	lender := httptest.NewTLSServer(nil)
 	defer lender.Close()
-	config, err := json.Marshal(map[string]string{"CA": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))})
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})
+	config, err := json.Marshal(map[string]string{"CA": string(authority)})
 	require.NoError(t, err)
 	return func(conn net.Conn) {
 		_, _ = bufio.NewReader(conn).ReadString('\n')

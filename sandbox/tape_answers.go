@@ -95,7 +95,9 @@ func tapeAnswer(from *answered) *tapedAnswer {
 		}
 	}
 	if head := m.Reply; head != nil {
-		a.Reply = &tapedReply{Status: head.Status, StatusText: head.StatusText, URL: head.URL, Redirected: head.Redirected, Size: float64(head.Size)}
+		a.Reply = &tapedReply{
+			Status: head.Status, StatusText: head.StatusText, URL: head.URL, Redirected: head.Redirected, Size: float64(head.Size),
+		}
 		for _, field := range head.Header {
 			a.Reply.Header = append(a.Reply.Header, [2]string{field.Name, field.Value})
 		}

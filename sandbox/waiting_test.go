@@ -42,7 +42,8 @@ func TestTheAnswerLeavesBeforeItsBackgroundWork(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, Config{})
 	program := compileJS(t, s, "acme", `export default (msg, ctx) => {
-		ctx.waitUntil(fetch("http://api.test/").then(() => { if (msg.url === "/fail") throw new Error("late"); ctx.state.put("done", "1") }));
+		ctx.waitUntil(fetch("http://api.test/").then(() => {
+			if (msg.url === "/fail") throw new Error("late"); ctx.state.put("done", "1") }));
 		return { status: 202 };
 	}`)
 	for _, url := range []string{"/", "/fail"} {
@@ -71,12 +72,20 @@ func TestTheAnswerLeavesBeforeItsBackgroundWork(t *testing.T) {
 func TestAVirtualSleepThatWasMeantIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, Config{})
-	for body, want := range map[string]string{
-		`for (let i = 0; i < 3; i++) { await fetch("http://api.test/"); await sleep(2000) }`:                                                        "called api.test again right after a sleep of 2s at h.js:1",
-		`return new Response(ReadableStream.from((async function* () { for (const n of "abc") { yield new Uint8Array(1); await sleep(500) } })()))`: "streamed response",
-		`await fetch("http://api.test/"); await sleep(2000); await fetch("http://other.test/")`:                                                     "",
-		`await fetch("http://api.test/"); await sleep(0); await fetch("http://api.test/")`:                                                          "",
+	for _, c := range [][2]string{
+		{
+			`for (let i = 0; i < 3; i++) { await fetch("http://api.test/"); await sleep(2000) }`,
+			"called api.test again right after a sleep of 2s at h.js:1",
+		},
+		{
+			`return new Response(ReadableStream.from((async function* () {
+				for (const n of "abc") { yield new Uint8Array(1); await sleep(500) } })()))`,
+			"streamed response",
+		},
+		{`await fetch("http://api.test/"); await sleep(2000); await fetch("http://other.test/")`, ""},
+		{`await fetch("http://api.test/"); await sleep(0); await fetch("http://api.test/")`, ""},
 	} {
+		body, want := c[0], c[1]
 		inv := invocation(compileJS(t, s, "acme", sleepHelper+"export default async () => { "+body+" }"), "/")
 		inv.Host = new(testHost)
 		result, err := s.Invoke(t.Context(), inv)
@@ -102,7 +111,9 @@ func TestAHandlerCleansUpAfterAHangUp(t *testing.T) {
 		fetch("http://slow.test/").catch(() => {});
 		return new Response(new ReadableStream({ start: (c) => c.enqueue(new Uint8Array(1)), cancel: () => console.log("cancelled") }));
 	} }`)
-	for realTime, want := range map[bool]string{false: "info aborted, info deadline_exceeded, info cancelled", true: "info aborted, info cancelled"} {
+	for realTime, want := range map[bool]string{
+		false: "info aborted, info deadline_exceeded, info cancelled", true: "info aborted, info cancelled",
+	} {
 		ctx, hangUp := context.WithCancel(t.Context())
 		host, inv := new(testHost), invocation(program, "/")
 		inv.Host, inv.RealTime = host, realTime

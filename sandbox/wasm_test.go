@@ -31,7 +31,9 @@ func TestWasmEnvironment(t *testing.T) {
 	assert.Equal(t, 5000, strings.Count(answer(t, s, inv), "=v\n"))
 	assert.Equal(t, "no files", answer(t, s, invocation(program, "/file")))
 
-	for url, detail := range map[string]string{"/bad-pointer": "outside the memory", "/bad-level": "level 9", "/silent": "without CGI headers"} {
+	for url, detail := range map[string]string{
+		"/bad-pointer": "outside the memory", "/bad-level": "level 9", "/silent": "without CGI headers",
+	} {
 		assert.Regexp(t, "^handle rejected: .*"+detail, failure(t, s, invocation(program, url)).Detail)
 	}
 }
@@ -154,5 +156,6 @@ func TestCExample(t *testing.T) {
 func TestWasmSleepsUntilATime(t *testing.T) {
 	s := newSandbox(t, Config{})
 	program := compileWasm(t, s, buildC(t, "testdata/sleeps.c"))
-	assert.Equal(t, "realtime 3600, monotonic 3600, past 0, relative 3600, earliest 1 of 1, stdin 1", answer(t, s, invocation(program, "/")))
+	assert.Equal(t, "realtime 3600, monotonic 3600, past 0, relative 3600, earliest 1 of 1, stdin 1",
+		answer(t, s, invocation(program, "/")))
 }

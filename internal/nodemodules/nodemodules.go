@@ -34,5 +34,6 @@ func Has(path string) bool {
 
 // Hint says what to do about another path that starts with "node:".
 func Hint(path string) string {
-	return fmt.Sprintf("There is no %s here: docs/node.md lists the modules that exist. Check the name, or use a package in its place.", path)
+	return fmt.Sprintf("There is no %s here: the manual at /docs/node lists the modules that exist. "+
+		"Check the name, or use a package in its place.", path)
 }

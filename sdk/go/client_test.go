@@ -112,7 +112,9 @@ func TestClient(t *testing.T) {
 
 	t.Run("several files can be run and deployed", func(t *testing.T) {
 		client := tenant(t, "files")
-		files := map[string]string{"a.ts": `import word from "./b"; export default (m, c) => word + m.body + c.config.n`, "b.ts": `export default "w"`}
+		files := map[string]string{
+			"a.ts": `import word from "./b"; export default (m, c) => word + m.body + c.config.n`, "b.ts": `export default "w"`,
+		}
 		script := paddock.Script{Files: files, Filename: "a.ts", Config: map[string]any{"n": 2}, Request: paddock.Request{JSON: 1}}
 		result, err := client.Run(t.Context(), script)
 		require.NoError(t, err)

@@ -22,7 +22,8 @@ type Job struct {
 // Enqueue adds a job, and gives its id once it is on disk. It spends an outbound call.
 func Enqueue(job Job) (id string, err error) {
 	options, err := json.Marshal(map[string]any{
-		"url": job.URL, "grant": job.Grant, "method": job.Method, "headers": job.Header, "delayMs": job.Delay.Milliseconds(), "key": job.Key,
+		"url": job.URL, "grant": job.Grant, "method": job.Method, "headers": job.Header,
+		"delayMs": job.Delay.Milliseconds(), "key": job.Key,
 	})
 	if err != nil {
 		return "", err

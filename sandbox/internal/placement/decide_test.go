@@ -50,8 +50,10 @@ func TestDecide(t *testing.T) {
 		want Want
 		is   Decision
 	}{
-		"an empty node starts a worker":       {alone(Holdings{}), light, starts},
-		"a spare saves the start":             {with(alone(Holdings{}), func(s *Snapshot) { s.Spares = 1 }), light, Decision{Supplier: FromSpare}},
+		"an empty node starts a worker": {alone(Holdings{}), light, starts},
+		"a spare saves the start": {
+			with(alone(Holdings{}), func(s *Snapshot) { s.Spares = 1 }), light, Decision{Supplier: FromSpare},
+		},
 		"alone, three quarters of the places": {alone(Holdings{Places: 5}), light, starts},
 		"but no more":                         {alone(Holdings{Places: 6}), light, Decision{Short: Workers}},
 		"the last place is for a newcomer":    {beside(Holdings{}, Holdings{Places: 7}), light, starts},
@@ -69,7 +71,9 @@ func TestDecide(t *testing.T) {
 		"but not for ever":                   {alone(Holdings{Places: 2, Hot: 2}), late(light), startsHeavy},
 		"nor for waiting ones":               {alone(Holdings{Places: 2}), light, starts},
 		"nor for heavy ones":                 {alone(twoHeavy), light, starts},
-		"many tenants' hot jobs are bounded": {with(beside(Holdings{}, Holdings{Places: 16, Hot: 16}), manyCores), light, Decision{Short: Cores}},
+		"many tenants' hot jobs are bounded": {
+			with(beside(Holdings{}, Holdings{Places: 16, Hot: 16}), manyCores), light, Decision{Short: Cores},
+		},
 
 		"a heavy job takes a free core": {alone(Holdings{Places: 1, Heavy: 1, Demand: Core, Owed: 200 * ms}), heavy, startsHeavy},
 		"or queues for one":             {alone(twoHeavy), heavy, Decision{Short: Cores}},
@@ -77,7 +81,9 @@ func TestDecide(t *testing.T) {
 		"and else does not": {
 			alone(Holdings{Places: 3, Heavy: 3, Demand: 3 * Core, Owed: 2400 * ms}), late(heavy), Decision{Short: Cores},
 		},
-		"nor if the cores are mostly others'":     {with(alone(twoHeavy), func(s *Snapshot) { s.Denied = 0.9 }), late(heavy), Decision{Short: Cores}},
+		"nor if the cores are mostly others'": {
+			with(alone(twoHeavy), func(s *Snapshot) { s.Denied = 0.9 }), late(heavy), Decision{Short: Cores},
+		},
 		"work that is owed counts while it waits": {alone(Holdings{Places: 3, Heavy: 3, Owed: 2400 * ms}), heavy, Decision{Short: Cores}},
 		"a tenant's only heavy job starts":        {beside(Holdings{}, twoHeavy), heavy, startsHeavy},
 		"unless its turns would not be enough": {
@@ -93,7 +99,8 @@ func TestDecide(t *testing.T) {
 		"unless it is all it has":     {beside(Holdings{}, Holdings{Places: 7}), caller, starts},
 		"a callee takes a kept place": {alone(Holdings{Places: 6}), change(nested, func(w *Want) { w.HasPlace = true }), starts},
 		"one chain may overdraw": {
-			alone(Holdings{Places: 7}), change(nested, func(w *Want) { w.MayOverdraw = true }), Decision{Supplier: FromNew, Overdraws: true},
+			alone(Holdings{Places: 7}), change(nested, func(w *Want) { w.MayOverdraw = true }),
+			Decision{Supplier: FromNew, Overdraws: true},
 		},
 		"and others wait": {alone(Holdings{Places: 6}), nested, Decision{Short: Workers}},
 	} {

@@ -230,7 +230,8 @@ func TestACalmTenantGetsInBesideAnyGreedyOnes(t *testing.T) {
 			for i := range 1 + random.IntN(12) {
 				// Those who come one after the other each take their fill of what is left.
 				joins := time.Duration(random.IntN(2)*i) * 200 * ms
-				tenants = append(tenants, &simTenant{name: fmt.Sprint(i), habit: greedyHabits[random.IntN(len(greedyHabits))], joins: joins})
+				habit := greedyHabits[random.IntN(len(greedyHabits))]
+				tenants = append(tenants, &simTenant{name: fmt.Sprint(i), habit: habit, joins: joins})
 			}
 			simulate(t, seed, capacity, tenants)
 			assert.Positive(t, calm.finished)

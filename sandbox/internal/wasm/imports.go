@@ -264,7 +264,9 @@ func (g *guest) statePutExpiring(a *arguments) int32 {
 }
 
 func (g *guest) stateSwapExpiring(a *arguments) int32 {
-	return g.state(&engine.StateOp{Verb: engine.StateSwap, Key: a.text(), Expected: a.optionalText(), Value: a.optionalText(), TTLMs: a.ttl()})
+	return g.state(&engine.StateOp{
+		Verb: engine.StateSwap, Key: a.text(), Expected: a.optionalText(), Value: a.optionalText(), TTLMs: a.ttl(),
+	})
 }
 
 // ttl takes a number of milliseconds as its low and its high 32 bits.

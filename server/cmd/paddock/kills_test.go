@@ -46,14 +46,16 @@ func killRepeatedly(t *testing.T, flags ...string) {
 	t.Logf("%d kills, after %d writes of state and %d jobs", kills, len(acknowledged.keys), len(acknowledged.jobs))
 
 	jobs := map[string]bool{}
-	for job, err := range paddock.All(t.Context(), clientOf(s).Jobs.ListJobs, &pb.ListJobsRequest{PageSize: 1000}, (*pb.ListJobsResponse).GetJobs) {
+	request := &pb.ListJobsRequest{PageSize: 1000}
+	for job, err := range paddock.All(t.Context(), clientOf(s).Jobs.ListJobs, request, (*pb.ListJobsResponse).GetJobs) {
 		require.NoError(t, err)
 		jobs[job.Id] = true
 	}
 	assert.Empty(t, missing(acknowledged.jobs, jobs), "jobs")
 	assert.Empty(t, missing(acknowledged.keys, keysOf(t, s)), "keys")
 	if thorough {
-		assert.Eventually(t, func() bool { return len(missing(acknowledged.jobs, keysOf(t, s))) == 0 }, 3*time.Minute, time.Second, "jobs run")
+		allHaveRun := func() bool { return len(missing(acknowledged.jobs, keysOf(t, s))) == 0 }
+		assert.Eventually(t, allHaveRun, 3*time.Minute, time.Second, "jobs run")
 	}
 }
 

@@ -95,6 +95,7 @@ func TestADeployTokenChangesOnlyCode(t *testing.T) {
 	for _, change := range []string{`"access": "public"`, `"reuse": true`, `"limits": {"cpuMs": 1}`, `"secrets": {"A": "missing"}`} {
 		ci.REST("PUT", "T/mounts/h", `{`+settings+`, "ref": "`+first+`", `+change+`}`).Problem(403, "forbidden")
 	}
-	assert.Contains(t, ci.REST("PUT", "T/mounts/h", `{"path": "/h", "ref": "`+first+`"}`).Problem(403, "forbidden").Detail, "config, grants")
+	refused := ci.REST("PUT", "T/mounts/h", `{"path": "/h", "ref": "`+first+`"}`)
+	assert.Contains(t, refused.Problem(403, "forbidden").Detail, "config, grants")
 	ci.REST("PUT", "T/mounts/new", `{"path": "/new", "ref": "`+first+`"}`).Problem(403, "forbidden")
 }

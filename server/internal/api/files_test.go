@@ -36,8 +36,9 @@ func TestSeveralFiles(t *testing.T) {
 	files := map[string]string{
 		"src/main.ts": `import { a } from "./lib"; import b from "../b.js"; import data from "./data.json"; import query from "./q.sql";
 			export default async () => [a, b, data.n, query, (await import("./lib/late.mjs")).default]`,
-		"src/lib/index.ts": "\ufeffexport const a: string = 'ä';\r\n", "b.ts": "export default 2 as number", "src/data.json": "\ufeff{\"n\": 3}",
-		"src/q.sql": "select", "src/lib/late.mjs": "export default 5",
+		"src/lib/index.ts": "\ufeffexport const a: string = 'ä';\r\n", "b.ts": "export default 2 as number",
+		"src/data.json": "\ufeff{\"n\": 3}",
+		"src/q.sql":     "select", "src/lib/late.mjs": "export default 5",
 	}
 	ref, err := deployFiles(t, n.Client, "./src/main.ts", files)
 	require.NoError(t, err)
@@ -102,7 +103,8 @@ func TestTheOperatorsPackages(t *testing.T) {
 	assert.Contains(t, n.WithRole("read").REST("GET", "/v1/modules", "").OK(), "1.2.3")
 
 	const uses = `import name, { Shape, count } from "shapes"; import { make } from "@acme/tools/make"; import plain from "plain";
-		export default async () => [name, make() instanceof Shape, count.uses++, plain(), require("plain")(), (await import("shapes")).default]`
+		export default async () =>
+			[name, make() instanceof Shape, count.uses++, plain(), require("plain")(), (await import("shapes")).default]`
 	const want = `["shapes",true,0,1,1,"shapes"]`
 	for _, filename := range []string{"a.js", "a.mjs", "a.ts"} {
 		answer := runOnce(t, n.Client, uses, fmt.Sprintf(`"filename": %q`, filename))
@@ -110,9 +112,12 @@ func TestTheOperatorsPackages(t *testing.T) {
 	}
 	stack := runOnce(t, n.Client, "import { fail } from 'shapes';\nawait fail()", "").Problem.GetStack()
 	require.Len(t, stack, 2)
-	assert.Equal(t, "node_modules/shapes/es.js:2 run.js:2", fmt.Sprint(stack[0].File, ":", stack[0].Line, " ", stack[1].File, ":", stack[1].Line))
+	assert.Equal(t, "node_modules/shapes/es.js:2 run.js:2",
+		fmt.Sprint(stack[0].File, ":", stack[0].Line, " ", stack[1].File, ":", stack[1].Line))
 
-	for _, specifier := range []string{"hidden", "shapes/cjs.js", "plain/../../secret.js", "plain/../hidden", folder + "/secret.js", "./secret.js"} {
+	for _, specifier := range []string{
+		"hidden", "shapes/cjs.js", "plain/../../secret.js", "plain/../hidden", folder + "/secret.js", "./secret.js",
+	} {
 		p := runOnce(t, n.Client, fmt.Sprintf("import %q", specifier), "").Problem
 		assert.Contains(t, p.GetDetail(), "bundle error: cannot import", specifier)
 	}

@@ -69,7 +69,9 @@ func TestUsageCountsEachHandlerOnceAndOutlivesItsTenant(t *testing.T) {
 		page, byMount := &pb.GetUsageResponse{}, map[string][5]float64{}
 		c.REST("GET", path+"?since=2020-01-01T00:00:00Z&groupBy=month", "").Into(page)
 		for _, r := range page.Rows {
-			byMount[r.Mount] = [5]float64{r.GetInvocations(), r.GetFailures(), r.GetOutboundCalls(), r.GetRequestBytes(), r.GetResponseBytes()}
+			byMount[r.Mount] = [5]float64{
+				r.GetInvocations(), r.GetFailures(), r.GetOutboundCalls(), r.GetRequestBytes(), r.GetResponseBytes(),
+			}
 		}
 		return byMount
 	}

@@ -94,7 +94,8 @@ func unary[In, Out any](a *API, procedure string, action auth.Action, method fun
 		return method(ctx, &in.message)
 	}
 	// Running a handler changes no setting, and is in the log.
-	if schema := schemaOf(procedure); idempotencyOf(schema) != connect.IdempotencyNoSideEffects && action != auth.Invoke && action != auth.Run {
+	schema := schemaOf(procedure)
+	if idempotencyOf(schema) != connect.IdempotencyNoSideEffects && action != auth.Invoke && action != auth.Run {
 		handle = audited(a, string(schema.Name()), handle)
 	}
 	a.procedures[procedure] = connect.NewUnaryHandlerSimple(procedure, handle, a.optionsFor(procedure)...)

@@ -64,7 +64,8 @@ func (a *API) routeREST(mux *http.ServeMux, transcoder http.Handler) {
 		transcoder.ServeHTTP(w, r)
 	}))
 	for _, pattern := range []string{
-		"/v1/", "/v1/tenants", "/v1/tenants/{tenant}", "/v1/tenants/{tenant}/{rest...}", deployRoute, releaseRoute, addJobRoute, putStateRoute,
+		"/v1/", "/v1/tenants", "/v1/tenants/{tenant}", "/v1/tenants/{tenant}/{rest...}",
+		deployRoute, releaseRoute, addJobRoute, putStateRoute,
 	} {
 		mux.Handle(pattern, transcode)
 	}

@@ -19,7 +19,8 @@ import (
 func (s service) Run(ctx context.Context, in *pb.RunRequest) (*pb.RunResponse, error) {
 	e := exchangeOf(ctx)
 	if len(in.Grants)+len(in.Secrets) > 0 && !e.caller.May(auth.Manage, e.named) {
-		return nil, sandbox.Failf(sandbox.CodeForbidden, "the token's role is %s, and only an admin may send grants or secrets", e.caller.Role)
+		return nil, sandbox.Failf(sandbox.CodeForbidden,
+			"the token's role is %s, and only an admin may send grants or secrets", e.caller.Role)
 	}
 	code, err := codeOfRun(in)
 	if err != nil {

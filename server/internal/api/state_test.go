@@ -25,7 +25,8 @@ func TestTheAPIAndAHandlerShareState(t *testing.T) {
 
 	n.REST("PUT", state, `{"key": "a b&c", "value": "on"}`).OK()
 	assert.Equal(t, "on", n.Answer("/h", `state.get("a b&c")`).GetText())
-	n.Answer("/h", `state.put("t/put", "", {ttlMs: 3600e3}); state.swap("t/swap", null, "v", {ttlMs: 3600e3}); state.put("t/z", "", {ttlMs: 1})`)
+	n.Answer("/h", `state.put("t/put", "", {ttlMs: 3600e3}); state.swap("t/swap", null, "v", {ttlMs: 3600e3});
+		state.put("t/z", "", {ttlMs: 1})`)
 	require.Eventually(t, func() bool { return len(list("?prefix=t/").Entries) == 2 }, 30*time.Second, time.Millisecond)
 	for _, entry := range list("?prefix=t/").Entries {
 		assert.WithinDuration(t, time.Now().Add(time.Hour), entry.ExpireTime.AsTime(), 10*time.Minute)

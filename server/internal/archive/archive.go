@@ -67,7 +67,8 @@ func FromFiles(files map[string]string, entry string) (Code, error) {
 	}
 	content, found := code.Others[code.Filename]
 	if !found {
-		return Code{}, problem.Invalid("filename", "must name the entry among the files: %s", problem.List(slices.Sorted(maps.Keys(code.Others))))
+		names := problem.List(slices.Sorted(maps.Keys(code.Others)))
+		return Code{}, problem.Invalid("filename", "must name the entry among the files: %s", names)
 	}
 	code.Entry = content
 	delete(code.Others, code.Filename)

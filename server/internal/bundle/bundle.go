@@ -73,7 +73,8 @@ func Build(entry string, options Options) (Bundle, error) {
 		forNode(&build)
 	}
 	if options.IsProvided != nil {
-		build.Plugins = append(build.Plugins, api.Plugin{Name: "provided", Setup: func(b api.PluginBuild) { leaveProvided(b, options.IsProvided) }})
+		setup := func(b api.PluginBuild) { leaveProvided(b, options.IsProvided) }
+		build.Plugins = append(build.Plugins, api.Plugin{Name: "provided", Setup: setup})
 	}
 	result := api.Build(build)
 	if places := unmatchedPatterns(result.Errors); options.Node && len(places) > 0 {

@@ -92,5 +92,6 @@ func leaveMissing(build api.PluginBuild) {
 
 // resolveAgain asks what an import would lead to without the plugin that knows the mark.
 func resolveAgain(build api.PluginBuild, args api.OnResolveArgs, mark any) api.ResolveResult {
-	return build.Resolve(args.Path, api.ResolveOptions{Importer: args.Importer, ResolveDir: args.ResolveDir, Kind: args.Kind, PluginData: mark})
+	options := api.ResolveOptions{Importer: args.Importer, ResolveDir: args.ResolveDir, Kind: args.Kind, PluginData: mark}
+	return build.Resolve(args.Path, options)
 }

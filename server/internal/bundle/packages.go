@@ -39,7 +39,8 @@ func Packages(folder string, imports []string) (source string, found []string, e
 			}
 			return api.OnLoadResult{Contents: new("export default (name) => { switch (name) {\n" + cases.String() + "} }")}, nil
 		})
-		build.OnResolve(api.OnResolveOptions{Filter: ".", Namespace: entrySpace}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+		entries := api.OnResolveOptions{Filter: ".", Namespace: entrySpace}
+		build.OnResolve(entries, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
 			return api.OnResolveResult{Path: resolved[args.Path]}, nil
 		})
 	}

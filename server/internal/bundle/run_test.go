@@ -113,7 +113,8 @@ func TestTextIsImported(t *testing.T) {
 func TestAPackageMayAskForNodeInABranch(t *testing.T) {
 	folder := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(folder, "node_modules"), 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "node_modules", "lib.js"), []byte(`module.exports = () => require("node:sqlite")`), 0o600))
+	source := []byte(`module.exports = () => require("node:sqlite")`)
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "node_modules", "lib.js"), source, 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "app.js"), []byte(`import lib from "lib"; export default lib`), 0o600))
 	built, err := Build(filepath.Join(folder, "app.js"), Options{})
 	require.NoError(t, err)

@@ -24,10 +24,10 @@ type deployCommand struct {
 	Yes    bool `env:"-" short:"y" help:"Do not ask before --prune deletes." group:"A project"`
 
 	Name           string `help:"The code's name, and a new mount's. The default comes from the file's." group:"One file"`
-	Mount          string `help:"Put the code on this path. A mount that is there keeps its other settings." placeholder:"PATH" group:"One file"`
+	Mount          string `help:"Mount it here. A mount on this path keeps its other settings." placeholder:"PATH" group:"One file"`
 	SkipEvaluation bool   `help:"Only parse the module, for one that needs its mount's config at top level." group:"One file"`
 
-	Canary *float64 `env:"-" help:"Send it only this share of the requests of --mount, or of the mount --name." placeholder:"PERCENT" group:"One file"`
+	Canary *float64 `env:"-" help:"Send it this share of the requests of --mount or --name." placeholder:"PERCENT" group:"One file"`
 	bundleFlags
 	mountFlags
 	clientFlags

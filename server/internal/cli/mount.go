@@ -19,7 +19,7 @@ import (
 // mountFlags are the settings that deploy, dev and mount put can all add to a mount.
 type mountFlags struct {
 	Access string            `help:"Who may call it: token (a new mount's default), public or internal." group:"Mount"`
-	Allow  []string          `help:"Let fetch reach NAME, *.NAME or NAME:PORT, or sockets tcp://NAME:PORT." placeholder:"HOST" group:"Mount"`
+	Allow  []string          `help:"Let it reach NAME, *.NAME, NAME:PORT or tcp://NAME:PORT." placeholder:"HOST" group:"Mount"`
 	Config map[string]string `help:"Set a string in the config." placeholder:"KEY=VALUE" mapsep:"none" group:"Mount"`
 	Secret map[string]string `help:"Hand the handler a secret under this key." placeholder:"KEY=SECRET" group:"Mount"`
 	Record string            `help:"Which invocations to record for replay: off, failures or all." group:"Mount"`

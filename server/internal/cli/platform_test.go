@@ -33,7 +33,8 @@ func TestCIReleasesThroughACanary(t *testing.T) {
 	assert.Contains(t, s.ok("invoke", "/h", "--tenant=acme"), "two")
 	s.fails("mount", "put", "h", "--access=public", ci)
 
-	assert.Regexp(t, `^TIME .*\n.* ci +PutMount +h +\(denied\)\n.* ci +PromoteMount +h +ref,canary\n$`, s.ok("audit", "--tenant=acme", "-n2"))
+	assert.Regexp(t, `^TIME .*\n.* ci +PutMount +h +\(denied\)\n.* ci +PromoteMount +h +ref,canary\n$`,
+		s.ok("audit", "--tenant=acme", "-n2"))
 	rows, err := csv.NewReader(strings.NewReader(s.ok("usage", "--all", "--csv", "--since=2020-01-01", "--group-by=month"))).ReadAll()
 	require.NoError(t, err)
 	assert.Equal(t, [][]string{{"tenant", "mount", "invocations"}, {"acme", "h", "3"}}, [][]string{rows[0][1:4], rows[1][1:4]})
@@ -70,7 +71,8 @@ func TestStateCommands(t *testing.T) {
 func TestExplainTakesAJob(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)
-	s.node.Mount("h", `{scheduled() { throw new Error("boom") }}`, `{"retry": {"attempts": 2, "backoffMs": 0}, "schedules": [{"cron": "@yearly"}]}`)
+	s.node.Mount("h", `{scheduled() { throw new Error("boom") }}`,
+		`{"retry": {"attempts": 2, "backoffMs": 0}, "schedules": [{"cron": "@yearly"}]}`)
 	id := strings.Fields(s.ok("job", "fire", "h"))[4]
 	s.ok("job", "get", id, "--wait")
 	assert.Regexp(t, `(?s)failed.*attempt 1 .*attempt 2 .*502 contract_violation.*boom.*> +1 \| export default`, s.ok("explain", id))

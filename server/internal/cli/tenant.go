@@ -58,7 +58,7 @@ type tenantPut struct {
 	Limit map[string]string `help:"Set a limit, as in memory_bytes=64MiB. No value inherits again." placeholder:"LIMIT=VALUE"`
 	Quota map[string]string `help:"Set a quota, as in stored_code_bytes=2GiB. No value inherits again." placeholder:"QUOTA=VALUE"`
 
-	EgressAllow []string `help:"All private addresses that its calls may reach, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
+	EgressAllow []string `help:"All private addresses for its calls, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
 	TCPAllow    []string `help:"All private addresses that its sockets may reach, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_TCP_ALLOW"`
 	HostsAllow  []string `help:"All hosts that its own grants may list, or '' for any." placeholder:"HOST" env:"-"`
 

@@ -70,7 +70,8 @@ func (r *run) checkBreakers() error {
 	if name == "" {
 		return checkBreaker(own, limits.Breaker, own.Threshold(), "the tenant's handlers keep breaching their limits, and are")
 	}
-	err := checkBreaker(r.state.breaker, limits.Breaker, breaker.MostOpen, "many of the tenant's mounts keep breaching their limits, and all are")
+	err := checkBreaker(r.state.breaker, limits.Breaker, breaker.MostOpen,
+		"many of the tenant's mounts keep breaching their limits, and all are")
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,9 @@ type Dispatcher struct {
 
 // New returns a dispatcher.
 func New(config Config) *Dispatcher {
-	return &Dispatcher{config: config, programs: newCache[*sandbox.Program](config.CacheBytes), libraries: newCache[*library](config.CacheBytes / 4)}
+	return &Dispatcher{
+		config: config, programs: newCache[*sandbox.Program](config.CacheBytes), libraries: newCache[*library](config.CacheBytes / 4),
+	}
 }
 
 // Close follows that of the sandbox. It waits for the dispatcher's last records and writes, and closes its connections.

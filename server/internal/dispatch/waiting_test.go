@@ -29,7 +29,8 @@ func TestBackgroundWorkIsCountedAndDrained(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t, "--egress-allow=127.0.0.1", "--concurrency=1")
 	settings, open := gate(t)
-	n.Mount("h", `(_, ctx) => ctx.waitUntil(fetch(ctx.config.url).then(() => ctx.state.put("done", "yes")))`, `{"realTime": true, `+settings+`}`)
+	n.Mount("h", `(_, ctx) => ctx.waitUntil(fetch(ctx.config.url).then(() => ctx.state.put("done", "yes")))`,
+		`{"realTime": true, `+settings+`}`)
 
 	trace := n.Answer("/h", "").TraceId
 	assert.Empty(t, n.Logs(&pb.GetLogsRequest{TraceId: trace, Source: "invocation"}), "the closing record comes at the end")

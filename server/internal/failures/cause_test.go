@@ -12,7 +12,8 @@ import (
 
 func thrown(message, function string, line uint32) *pb.LogRecord {
 	stack := []*pb.StackFrame{{File: "node_modules/lib/index.js", Line: line}, {File: "app.ts", Function: function, Line: line}}
-	return &pb.LogRecord{Service: "h", Problem: &pb.Problem{Code: "contract_violation", Detail: "handle rejected: " + message, Stack: stack}}
+	problem := &pb.Problem{Code: "contract_violation", Detail: "handle rejected: " + message, Stack: stack}
+	return &pb.LogRecord{Service: "h", Problem: problem}
 }
 
 func TestIDsAndLinesDoNotSplitAGroup(t *testing.T) {

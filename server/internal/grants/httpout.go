@@ -122,7 +122,8 @@ func (g *Grant) allow(destination egress.Host, how string) error {
 	entry := destination.Entry().String()
 	f := deny(g.name, "grant %q does not allow %s%s", g.name, how, entry)
 	if g.isOperators {
-		return problem.WithHint(f, "The grant is the operator's, and has: %s. Use a grant of another name for %s.", listHosts(g.hosts), entry)
+		return problem.WithHint(f, "The grant is the operator's, and has: %s. Use a grant of another name for %s.",
+			listHosts(g.hosts), entry)
 	}
 	return problem.WithHint(f, "Add %q to the hosts of the grant %q. It has: %s.", entry, g.name, listHosts(g.hosts))
 }

@@ -102,7 +102,8 @@ func TestHostsAllowBoundsATenantsOwnGrants(t *testing.T) {
 	n.PutTenant("default", `{"hostsAllow": ["*.example.com"], "grants": {"given": `+grant+`}}`)
 	assert.Contains(t, n.Failure("/h", "own").Hint, "operator")
 	n.Answer("/h", "given")
-	p := n.REST("PUT", "T/mounts/h", `{"path": "/h", "ref": "`+first.Ref+`", "grants": {"own": `+grant+`}}`).Problem(422, "validation_failed")
+	answer := n.REST("PUT", "T/mounts/h", `{"path": "/h", "ref": "`+first.Ref+`", "grants": {"own": `+grant+`}}`)
+	p := answer.Problem(422, "validation_failed")
 	assert.Equal(t, `grants["own"].httpOut.hosts[0]`, p.Errors[0].Path)
 	n.REST("POST", "T/mounts/h:rollback", "").OK()
 }

@@ -24,7 +24,8 @@ func (g *Grant) compileTCP(spec *pb.TcpGrant, fault func(field, message string))
 	for i, text := range spec.Hosts {
 		host, err := egress.ParseHost(text)
 		if err != nil || host.Port() == 0 {
-			fault(fmt.Sprintf("tcp.hosts[%d]", i), fmt.Sprintf(`%q is not a host with a port: write "db.example.com:5432"`, problem.Cut(text, 64)))
+			fault(fmt.Sprintf("tcp.hosts[%d]", i),
+				fmt.Sprintf(`%q is not a host with a port: write "db.example.com:5432"`, problem.Cut(text, 64)))
 			continue
 		}
 		spec.Hosts[i] = host.String()
@@ -61,7 +62,8 @@ func (s Set) FindSocket(address string) (*Socket, error) {
 	}
 	if found == nil {
 		f := deny(tcpCapability, "no tcp grant allows a socket to %s", destination)
-		f.Hint = fmt.Sprintf(`Add a grant such as "db": {"tcp": {"hosts": [%q]}} to the mount, or give the command --allow tcp://%[1]s.`, destination)
+		f.Hint = fmt.Sprintf(`Add a grant such as "db": {"tcp": {"hosts": [%q]}} to the mount, or give the command --allow tcp://%[1]s.`,
+			destination)
 		if len(listed) > 0 {
 			f.Hint += fmt.Sprintf(" Its tcp grants have: %s.", listHosts(listed))
 		}

@@ -105,7 +105,8 @@ func TestWithoutTheFeatureHTTPThereAreNoSockets(t *testing.T) {
 func TestATCPGrantNeedsAPort(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t)
-	settings := fmt.Sprintf(`{"path": "/h", "ref": %q, "grants": {"db": {"tcp": {"hosts": ["db.test"]}}}}`, n.Deploy("h", "export default () => 1"))
+	ref := n.Deploy("h", "export default () => 1")
+	settings := fmt.Sprintf(`{"path": "/h", "ref": %q, "grants": {"db": {"tcp": {"hosts": ["db.test"]}}}}`, ref)
 	p := n.REST("PUT", "T/mounts/h", settings).Problem(422, "validation_failed")
 	assert.Contains(t, p.Errors[0].Error, "db.example.com:5432")
 }

@@ -209,7 +209,8 @@ func TestJobsWaitForARateOrABudgetAndHoldUpNoOtherMount(t *testing.T) {
 	t.Parallel()
 	n := nodetest.Start(t)
 	refused := func(c *nodetest.Client, job *pb.Job) {
-		require.Eventually(t, func() bool { return get(c, job).RunTime.AsTime().After(job.RunTime.AsTime()) }, patience, 10*time.Millisecond)
+		isPutOff := func() bool { return get(c, job).RunTime.AsTime().After(job.RunTime.AsTime()) }
+		require.Eventually(t, isPutOff, patience, 10*time.Millisecond)
 		now := get(c, job)
 		assert.Equal(t, []any{"waiting", 0}, []any{now.State, len(now.Attempts)})
 	}

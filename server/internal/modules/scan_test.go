@@ -14,9 +14,12 @@ import (
 
 func TestScanFindsEveryImportAndNoneThatLeavesItsPackage(t *testing.T) {
 	folder := &Folder{versions: map[string]string{"a": "1", "@s/b": "1"}}
-	forms := []string{`import x from "%s"`, `import{x}from'%s'`, "import(\n`%s`)", `require( /* why */ "%s")`, `export * from "%s"`, `import"%s"`}
+	forms := []string{
+		`import x from "%s"`, `import{x}from'%s'`, "import(\n`%s`)", `require( /* why */ "%s")`, `export * from "%s"`, `import"%s"`,
+	}
 	rapid.Check(t, func(t *rapid.T) {
-		segments := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "@s", "b", "c.js", "..", ".", "", "node_modules"}), 1, 5).Draw(t, "segments")
+		segment := rapid.SampledFrom([]string{"a", "@s", "b", "c.js", "..", ".", "", "node_modules"})
+		segments := rapid.SliceOfN(segment, 1, 5).Draw(t, "segments")
 		specifier := strings.Join(segments, "/")
 		noise := rapid.StringOf(rapid.SampledFrom([]rune("\"'` a\n/"))).Draw(t, "noise")
 		text := noise + ";" + fmt.Sprintf(rapid.SampledFrom(forms).Draw(t, "form"), specifier) + noise

@@ -153,7 +153,8 @@ func (r *replayer) compile(ctx context.Context, watch sandbox.Watch) (*sandbox.P
 		source.Filename, source.Bytes, source.Files = files.Filename, files.Entry, files.Others
 	}
 	if recorded := r.saved.GetCode(); len(recorded.GetImports()) > 0 {
-		library, err := r.box.Compile(ctx, sandbox.Source{Engine: sandbox.EngineJS, Filename: archive.LibraryName, Bytes: []byte(recorded.Library)})
+		packages := sandbox.Source{Engine: sandbox.EngineJS, Filename: archive.LibraryName, Bytes: []byte(recorded.Library)}
+		library, err := r.box.Compile(ctx, packages)
 		if err != nil {
 			return nil, err
 		}

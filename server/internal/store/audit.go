@@ -113,7 +113,8 @@ func (s *Store) TrimAudit(ctx context.Context, before time.Time, most int) error
 	for _, tenant := range full {
 		var oldestKept string
 		err := s.main.read(ctx, func(q session) error {
-			return optional(q.row(`SELECT id FROM audit WHERE tenant = $1 ORDER BY id DESC LIMIT 1 OFFSET $2`, tenant, most-1).Scan(&oldestKept))
+			row := q.row(`SELECT id FROM audit WHERE tenant = $1 ORDER BY id DESC LIMIT 1 OFFSET $2`, tenant, most-1)
+			return optional(row.Scan(&oldestKept))
 		})
 		if err != nil {
 			return err

@@ -131,7 +131,8 @@ func describeGroup(q session, tenant, cause int64, group *pb.FailureGroup) error
 func (s *Store) TrimFailures(ctx context.Context, tenant, before int64) error {
 	return s.logs.write(ctx, func(q session) error {
 		var crowded int64
-		err := q.row(`SELECT minute FROM failures WHERE tenant = $1 ORDER BY minute DESC LIMIT 1 OFFSET $2`, tenant, maxFailureRows).Scan(&crowded)
+		row := q.row(`SELECT minute FROM failures WHERE tenant = $1 ORDER BY minute DESC LIMIT 1 OFFSET $2`, tenant, maxFailureRows)
+		err := row.Scan(&crowded)
 		if optional(err) != nil {
 			return err
 		}

@@ -40,7 +40,8 @@ func benchmarkBacklog(b *testing.B, s *Store) {
 			require.NoError(b, s.ChangeJobs(b.Context(), tenant, func(c *JobChange) error {
 				for range 1000 {
 					waiting++
-					require.NoError(b, c.Save(&Job{Due: time.Now(), Description: &pb.Job{Id: fmt.Sprintf("%028x", waiting), Mount: "a", State: JobWaiting}}))
+					description := &pb.Job{Id: fmt.Sprintf("%028x", waiting), Mount: "a", State: JobWaiting}
+					require.NoError(b, c.Save(&Job{Due: time.Now(), Description: description}))
 				}
 				return nil
 			}))

@@ -138,7 +138,8 @@ func (c *JobChange) Save(job *Job) error {
 	c.woken, c.stopped = c.woken || d.State == JobWaiting, c.stopped || d.State == JobCancelled
 	if !isNew {
 		return c.q.exec(`UPDATE jobs SET state = $3, due = $4, spent = $5, request_size = $6, result_size = $7, description = $8
-			WHERE tenant = $1 AND id = $2`, c.tenant, d.Id, d.State, job.Due.UnixNano(), job.Spent, job.RequestBytes, job.ResultBytes, description)
+			WHERE tenant = $1 AND id = $2`,
+			c.tenant, d.Id, d.State, job.Due.UnixNano(), job.Spent, job.RequestBytes, job.ResultBytes, description)
 	}
 	var key []byte // a nil one is NULL
 	if d.Key != "" {

@@ -11,7 +11,8 @@ const sweepStep = 500
 
 // deleteInSteps deletes the rows of a table that match. key lists the columns of its primary key.
 func (s *Store) deleteInSteps(ctx context.Context, table, key, where string, args ...any) error {
-	step := fmt.Sprintf(`DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)`, table, key, where, sweepStep)
+	step := fmt.Sprintf(`DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)`,
+		table, key, where, sweepStep)
 	for deleted := int64(sweepStep); deleted == sweepStep; {
 		err := s.main.write(ctx, func(q session) (err error) {
 			deleted, err = q.affect(step, args...)

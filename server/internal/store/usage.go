@@ -128,7 +128,9 @@ func (s *Store) Usage(ctx context.Context, query UsageQuery) (page []UsageRow, e
 	from, period, after := query.Owner.selection(), usagePeriods[query.GroupBy], query.After
 	from.and(query.Mount, `mount = $%d`, query.Mount)
 	sums := ""
-	for _, column := range []string{"invocations", "failures", "cpu_micros", "wall_micros", "outbound_calls", "request_bytes", "response_bytes"} {
+	for _, column := range []string{
+		"invocations", "failures", "cpu_micros", "wall_micros", "outbound_calls", "request_bytes", "response_bytes",
+	} {
 		sums += fmt.Sprintf(`, CAST(sum(%s) AS BIGINT)`, column)
 	}
 	n := len(from.args)

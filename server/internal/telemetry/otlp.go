@@ -176,13 +176,15 @@ func (e *Exporter) span(within trace.Context, s span, attributes []attribute.Key
 		job := attribute.String("paddock.job", s.job)
 		attributes = append(attributes, job)
 		if link := within.Link; link.ID != "" {
-			links = append(links, oteltrace.Link{SpanContext: spanContext(trace.Context{ID: link.ID}, link.Span), Attributes: []attribute.KeyValue{job}})
+			added := spanContext(trace.Context{ID: link.ID}, link.Span)
+			links = append(links, oteltrace.Link{SpanContext: added, Attributes: []attribute.KeyValue{job}})
 		}
 	}
 	end := time.Now()
 	start := end.Add(-time.Duration(s.ms * float64(time.Millisecond)))
 	_, exported := e.tracer.Start(withIDs(within, s.parent, s.id), s.name,
-		oteltrace.WithSpanKind(s.kind), oteltrace.WithTimestamp(start), oteltrace.WithAttributes(attributes...), oteltrace.WithLinks(links...))
+		oteltrace.WithSpanKind(s.kind), oteltrace.WithTimestamp(start),
+		oteltrace.WithAttributes(attributes...), oteltrace.WithLinks(links...))
 	if s.failure != "" {
 		exported.SetStatus(codes.Error, s.failure)
 	}

@@ -43,7 +43,8 @@ type Meter struct {
 // Load returns a meter that knows what has been used this month.
 func Load(ctx context.Context, s *store.Store) (*Meter, error) {
 	m := &Meter{
-		store: s, flushing: make(chan struct{}, 1), batch: store.UsageBatch{Writer: rand.Text()}, pending: map[store.UsageKey]*store.Usage{},
+		store: s, flushing: make(chan struct{}, 1), batch: store.UsageBatch{Writer: rand.Text()},
+		pending: map[store.UsageKey]*store.Usage{},
 	}
 	return m, m.readAccounts(ctx, time.Unix(0, 0))
 }

@@ -57,12 +57,15 @@ func TestUsageIsGroupedInUTCAndPaged(t *testing.T) {
 		m.Count(first, "b", once, at("2024-01-31T23:00:00Z"))
 		m.Count(namesake, "b", once, at("2024-01-31T23:00:00Z"))
 		report := func(of store.Owner, groupBy, since, until string) (lines []string) {
-			request := &pb.GetUsageRequest{GroupBy: groupBy, Since: timestamppb.New(at(since)), Until: timestamppb.New(at(until)), PageSize: 1}
+			request := &pb.GetUsageRequest{
+				GroupBy: groupBy, Since: timestamppb.New(at(since)), Until: timestamppb.New(at(until)), PageSize: 1,
+			}
 			for more := true; more; more = request.PageToken != "" {
 				rows, next, err := m.Report(t.Context(), of, request)
 				require.NoError(t, err)
 				require.Len(t, rows, 1)
-				lines = append(lines, fmt.Sprint(rows[0].Time.AsTime().Format("01-02T15 "), rows[0].Tenant, "/", rows[0].Mount, " ", rows[0].GetCpuMs()))
+				start := rows[0].Time.AsTime().Format("01-02T15 ")
+				lines = append(lines, fmt.Sprint(start, rows[0].Tenant, "/", rows[0].Mount, " ", rows[0].GetCpuMs()))
 				request.PageToken = next
 			}
 			return lines
@@ -70,7 +73,8 @@ func TestUsageIsGroupedInUTCAndPaged(t *testing.T) {
 		const since, until = "2024-01-01T00:00:00Z", "2025-01-01T00:00:00Z"
 		own := store.Owner{ID: 1}
 		assert.Equal(t, []string{"01-01T00 /a 3", "01-01T00 /b 1.5", "02-01T00 /a 3"}, report(own, "month", since, until))
-		assert.Equal(t, []string{"01-31T00 /a 3", "01-31T00 /b 1.5", "02-01T00 /a 1.5", "02-29T00 /a 1.5"}, report(own, "day", since, until))
+		assert.Equal(t, []string{"01-31T00 /a 3", "01-31T00 /b 1.5", "02-01T00 /a 1.5", "02-29T00 /a 1.5"},
+			report(own, "day", since, until))
 		assert.Equal(t, []string{"01-31T23 acme/a 1.5", "01-31T23 acme/b 3"},
 			report(store.Owner{}, "hour", "2024-01-31T23:30:00Z", "2024-02-01T00:00:00Z"))
 

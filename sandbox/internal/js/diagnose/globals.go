@@ -58,7 +58,8 @@ func missingGlobalHint(name, inPackage string, globals []string) string {
 				return fmt.Sprintf("`%s` is not declared, imported or global. Did you mean `%s`?", name, global)
 			}
 		}
-		return fmt.Sprintf("`%s` is not declared, imported or global. Check its spelling; the manual at /docs/web-api lists every global.", name)
+		return fmt.Sprintf("`%s` is not declared, imported or global. "+
+			"Check its spelling; the manual at /docs/web-api lists every global.", name)
 	}
 	return fmt.Sprintf("There is no global `%s` here: %s.", name, instead)
 }

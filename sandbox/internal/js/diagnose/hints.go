@@ -27,7 +27,8 @@ const (
 	MalformedHint = "The caller sent a JSON content type with a body that is not JSON. " +
 		"To accept such a body, read msg.bytes, or catch the error from msg.body."
 	BodyHint    = "Stream the body instead of holding it whole, or ask the operator for a higher materialized_body_bytes."
-	RequireHint = "A bundle has only the modules that were installed when it was made, and that a require or an import names in a plain string. " +
+	RequireHint = "A bundle has only the modules that were installed when it was made, " +
+		"and that a require or an import names in a plain string. " +
 		"Install the package, import it by its name, and deploy again."
 	NetworkHint = "The call was allowed, but the connection failed. " +
 		"Check the host and port, and catch the error to retry or to answer without it."
@@ -63,7 +64,8 @@ func (w *Witness) hintFor(e exception, stack []engine.Place, scene Scene) string
 	case e.code == "ERR_FETCH_LISTENER":
 		return ExportHint
 	case e.name == "TypeError" && len(stack) > 0 && isBrowserBuild(stack[0]):
-		return "The package " + packageAt(stack) + " failed" + at + ", in its build for browsers. Deploy with --node to take its build for Node."
+		return "The package " + packageAt(stack) + " failed" + at + ", in its build for browsers. " +
+			"Deploy with --node to take its build for Node."
 	case scene.TopLevel && scene.Once:
 		return cmp.Or(mistakeHint(e, at, scene), "Nothing caught what was thrown"+at+". Correct its cause, or catch it.")
 	case scene.TopLevel && e.name == "ReferenceError": // no setting can mend a name

@@ -85,4 +85,6 @@ func (s *lossSearch) search(value goja.Value) (what string) {
 	return lostKinds[shape.Kind]
 }
 
-var lostKinds = map[string]string{"Promise": "a promise", "Map": "a Map", "Set": "a Set", "Error": "an Error", "ArrayBuffer": "an ArrayBuffer"}
+var lostKinds = map[string]string{
+	"Promise": "a promise", "Map": "a Map", "Set": "a Set", "Error": "an Error", "ArrayBuffer": "an ArrayBuffer",
+}

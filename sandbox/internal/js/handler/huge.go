@@ -85,7 +85,8 @@ func stopIfHuge(v *vm.VM, bytes float64) {
 	}
 	stack := script.Frames(v.Trace())
 	v.Stop(&engine.Fault{
-		Kind: engine.FaultMemory, Text: "one allocation was larger than the cap", Observed: int64(min(bytes, 1<<53)), Stack: stack, Explained: true,
+		Kind: engine.FaultMemory, Text: "one allocation was larger than the cap", Observed: int64(min(bytes, 1<<53)),
+		Stack: stack, Explained: true,
 		Hint: fmt.Sprintf("One string or buffer of %.0f bytes was asked for%s. Check where that size comes from, or work in pieces.",
 			bytes, engine.At(stack)),
 	})

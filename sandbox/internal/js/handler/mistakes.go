@@ -120,7 +120,8 @@ func (inv *invocation) checkOptions(method string, options goja.Value, known ...
 		}
 	}
 	if unknown != "" {
-		inv.world.Warn("unknown_option", diagnose.UnknownOption(method, unknown, engine.At(inv.placeOf(nil)), "{ "+strings.Join(known, ", ")+" }"))
+		text := diagnose.UnknownOption(method, unknown, engine.At(inv.placeOf(nil)), "{ "+strings.Join(known, ", ")+" }")
+		inv.world.Warn("unknown_option", text)
 	}
 }
 
@@ -171,7 +172,8 @@ func (inv *invocation) noteAnswer(status int, body []byte) {
 	} {
 		text, fix := mistake[0], mistake[1]
 		if bytes.Contains(body, []byte(text)) && (inv.input.Request == nil || !bytes.Contains(inv.input.Request.Body, []byte(text))) {
-			inv.world.Warn("object_as_text", "The answer of the handler"+inv.witness.PlaceOf(inv.instance.entry.function)+" has "+text+": "+fix)
+			at := inv.witness.PlaceOf(inv.instance.entry.function)
+			inv.world.Warn("object_as_text", "The answer of the handler"+at+" has "+text+": "+fix)
 		}
 	}
 }

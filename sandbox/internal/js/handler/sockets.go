@@ -168,7 +168,8 @@ func (inv *invocation) settleStep(s *step, event *engine.Event) {
 	if _, isRefusal := errors.AsType[*engine.Refusal](event.Err); isRefusal {
 		outcome[0] = inv.callError(event.Err, s.stack)
 	} else if event.Err != nil {
-		outcome[0] = inv.witness.Explain(in.vm.NewError("Error", event.Err.Error()), &diagnose.Origin{Hint: diagnose.NetworkHint, Stack: s.stack})
+		origin := &diagnose.Origin{Hint: diagnose.NetworkHint, Stack: s.stack}
+		outcome[0] = inv.witness.Explain(in.vm.NewError("Error", event.Err.Error()), origin)
 	}
 	inv.call(s.callback, s.socket.context, outcome)
 }

@@ -57,7 +57,8 @@ func (inv *invocation) watch(promise *goja.Promise) {
 	events := inv.instance.loop
 	defer events.Enter(events.Current())
 	events.Enter(inv.strand)
-	object, nothing := inv.vm.ToValue(promise).(*goja.Object), inv.vm.ToValue(func(goja.FunctionCall) goja.Value { return goja.Undefined() })
+	object := inv.vm.ToValue(promise).(*goja.Object)
+	nothing := inv.vm.ToValue(func(goja.FunctionCall) goja.Value { return goja.Undefined() })
 	inv.vm.Call(object.Get("then"), object, nothing, nothing)
 }
 

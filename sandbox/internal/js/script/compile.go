@@ -66,7 +66,8 @@ func Compile(source *engine.Source) (engine.Artifact, error) {
 	if err != nil {
 		return engine.Artifact{}, err
 	}
-	artifact := engine.Artifact{Bytes: slices.Concat(sourceMap, []byte("\n"), []byte(mendLowered(code, files.allText()))), Imports: files.used}
+	mended := mendLowered(code, files.allText())
+	artifact := engine.Artifact{Bytes: slices.Concat(sourceMap, []byte("\n"), []byte(mended)), Imports: files.used}
 	if !source.Once {
 		_, err = Load(artifact.Bytes)
 	}

@@ -39,7 +39,8 @@ func newModules(source *engine.Source) *modules {
 	for name, content := range source.Files {
 		m.texts[name] = textOf(content)
 	}
-	m.marksModule = source.Once && !bytes.Contains(source.Bytes, []byte("module.exports")) && !bytes.Contains(source.Bytes, []byte("exports."))
+	m.marksModule = source.Once && !bytes.Contains(source.Bytes, []byte("module.exports")) &&
+		!bytes.Contains(source.Bytes, []byte("exports."))
 	return m
 }
 
@@ -55,7 +56,9 @@ func (m *modules) allText() string {
 }
 
 func (m *modules) serve(b api.PluginBuild) {
-	b.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) { return m.resolve(args), nil })
+	b.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+		return m.resolve(args), nil
+	})
 	b.OnLoad(api.OnLoadOptions{Filter: ".*"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		if args.Namespace == tenantSpace {
 			return m.loadFile(args), nil

@@ -14,9 +14,11 @@ import (
 // Part is what this folder adds to a realm.
 func Part() realm.Part {
 	return realm.Part{
-		Globals:    map[string]string{"sockets/websocket": "WebSocket CloseEvent"},
-		Imports:    map[string]realm.Export{nodemodules.Sockets: {Module: "sockets/cloudflare", Name: "exported"}},
-		Operations: map[string]vm.Native{"maskFrame": maskFrame, "isCertificateOf": isCertificateOf, "describeCertificate": describeCertificate},
+		Globals: map[string]string{"sockets/websocket": "WebSocket CloseEvent"},
+		Imports: map[string]realm.Export{nodemodules.Sockets: {Module: "sockets/cloudflare", Name: "exported"}},
+		Operations: map[string]vm.Native{
+			"maskFrame": maskFrame, "isCertificateOf": isCertificateOf, "describeCertificate": describeCertificate,
+		},
 	}
 }
 
