@@ -266,7 +266,7 @@ describe("input either works or gets a plain message", async () => {
     for (const [route, message] of [
       ["trace?id=xyz", "That is not a trace id."],
       ["logs?code=Not+One", "A failure's code has lower-case letters"],
-      ["jobs?service=Not+One", "That is not a mount's name."],
+      ["jobs?service=Not+One", "lower-case letters, digits and hyphens"],
       ["jobs?id=not+one", "That is not a job's id"],
     ]) {
       await visit(page, route);

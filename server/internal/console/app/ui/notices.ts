@@ -25,13 +25,8 @@ function inWords(error: unknown): string {
   return `The console itself went wrong. Please reload the page. (${error})`;
 }
 
-const nameRule = "A name has up to 63 lower-case letters, digits and hyphens.";
-
 /** The API gives its rules for these fields as regular expressions. */
 const rules: Record<string, string> = {
-  service: `That is not a mount's name. ${nameRule}`,
-  mount: `That is not a mount's name. ${nameRule}`,
-  name: `That is not a mount's name. ${nameRule}`,
   code: "A failure's code has lower-case letters and underscores, as in limit_exceeded.",
   id: "That is not a job's id, which has only letters and digits.",
   pageToken: "The address has been damaged. Open the page again from the menu.",
