@@ -32,8 +32,8 @@ func wrk(url string, connections, seconds int, more ...string) (float64, time.Du
 }
 
 func wrkCommand(url string, connections, seconds int, more ...string) *exec.Cmd {
-	args := append(more, "-t1", fmt.Sprint("-c", connections), fmt.Sprint("-d", seconds), "--latency", "--timeout=20s", url)
-	return exec.Command("wrk", args...)
+	args := []string{"-t1", fmt.Sprint("-c", connections), fmt.Sprint("-d", seconds), "--latency", "--timeout=20s", url}
+	return exec.Command("wrk", append(more, args...)...)
 }
 
 func h2load(args ...string) float64 {

@@ -22,12 +22,12 @@ import (
 const loopsForEver = `export default () => { for (;;); }`
 
 // atOnce runs n invocations side by side, and gives the failures of those that started: nil for an answer.
-func atOnce(t *testing.T, s *Sandbox, n int, make func() *Invocation) (endings []*Failure) {
+func atOnce(t *testing.T, s *Sandbox, n int, next func() *Invocation) (endings []*Failure) {
 	var mu sync.Mutex
 	var running sync.WaitGroup
 	for range n {
 		running.Go(func() {
-			result, err := s.Invoke(t.Context(), make())
+			result, err := s.Invoke(t.Context(), next())
 			mu.Lock()
 			defer mu.Unlock()
 			switch {

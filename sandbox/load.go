@@ -84,7 +84,8 @@ func load(w *pool.Worker, p *Program) built {
 	b := build(context.Background(), w, step, request, [][]byte{p.artifact}, 0)
 	b.outcome.Reusable = b.outcome.Reusable && b.failure == nil
 	w.Base = w.Footprint()
-	w.Slot.Loaded = append(loaded, placement.Loaded{ID: p.id, Size: max(w.Base.Resident-before.Resident, 2*p.ownSize())})
+	loaded = append(loaded, placement.Loaded{ID: p.id, Size: max(w.Base.Resident-before.Resident, 2*p.ownSize())})
+	w.Slot.Loaded = loaded
 	return b
 }
 

@@ -3,9 +3,10 @@ package wasm
 import (
 	"testing"
 
-	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/paddock-sandbox/paddock/sandbox/internal/engine"
 )
 
 func TestNativeCodeTravels(t *testing.T) {

@@ -41,7 +41,7 @@ func (w *worker) evaluateAhead(last *wire.Run) {
 
 	switch {
 	case done.Spent:
-		os.Exit(0)
+		os.Exit(0) //nolint:gocritic // Nobody reads the board of a worker that has gone.
 	case done.Fault != nil:
 		w.prepareNext(job.Program)
 	default:

@@ -197,8 +197,8 @@ func (d *desk) stop(culprit *run, verdict *engine.Fault) {
 func (d *desk) giveUp() {
 	dog := &d.watchdog
 	dog.mu.Lock()
-	defer dog.mu.Unlock()
 	if dog.finished {
+		dog.mu.Unlock()
 		return
 	}
 	done := &wire.Done{Fault: withGlimpse(*dog.verdict.Load(), dog.instance), Spent: true}

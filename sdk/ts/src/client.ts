@@ -3,8 +3,8 @@ import { type CallOptions, type Client, createClient, type Transport } from "@co
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { AuditService } from "../../../gen/ts/paddock/v1/audit_service_pb.js";
 import { CodeService } from "../../../gen/ts/paddock/v1/code_service_pb.js";
-import type { Job } from "../../../gen/ts/paddock/v1/job_pb.js";
 import { DiagnosisService } from "../../../gen/ts/paddock/v1/diagnosis_service_pb.js";
+import type { Job } from "../../../gen/ts/paddock/v1/job_pb.js";
 import { JobService } from "../../../gen/ts/paddock/v1/job_service_pb.js";
 import type { LogRecord } from "../../../gen/ts/paddock/v1/log_pb.js";
 import { MountService } from "../../../gen/ts/paddock/v1/mount_service_pb.js";

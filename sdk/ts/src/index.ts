@@ -1,8 +1,7 @@
 export * from "../../../gen/ts/paddock/v1/audit_service_pb.js";
-export * from "../../../gen/ts/paddock/v1/diagnosis_service_pb.js";
-export * from "../../../gen/ts/paddock/v1/recording_pb.js";
 export * from "../../../gen/ts/paddock/v1/code_pb.js";
 export * from "../../../gen/ts/paddock/v1/code_service_pb.js";
+export * from "../../../gen/ts/paddock/v1/diagnosis_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/job_pb.js";
 export * from "../../../gen/ts/paddock/v1/job_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/limits_pb.js";
@@ -10,6 +9,7 @@ export * from "../../../gen/ts/paddock/v1/log_pb.js";
 export * from "../../../gen/ts/paddock/v1/mount_pb.js";
 export * from "../../../gen/ts/paddock/v1/mount_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/problem_pb.js";
+export * from "../../../gen/ts/paddock/v1/recording_pb.js";
 export * from "../../../gen/ts/paddock/v1/run_pb.js";
 export * from "../../../gen/ts/paddock/v1/sandbox_service_pb.js";
 export * from "../../../gen/ts/paddock/v1/secret_pb.js";

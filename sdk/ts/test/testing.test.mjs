@@ -7,7 +7,10 @@ import { binary, scratch } from "../../../tools/test-server.mjs";
 function projectOf(settings) {
   const project = scratch();
   writeFileSync(`${project}/paddock.json`, JSON.stringify({ mounts: { app: { entry: "app.js", ...settings } } }));
-  writeFileSync(`${project}/app.js`, "export default (msg, ctx) => { while (msg.body); return ctx.secrets.KEY.length }");
+  writeFileSync(
+    `${project}/app.js`,
+    "export default (msg, ctx) => { while (msg.body); return ctx.secrets.KEY.length }",
+  );
   return project;
 }
 

@@ -37,5 +37,6 @@ func resourceRow(r *paddockv1.Resource) []string {
 	for _, tenant := range tenants[:min(len(tenants), shownHolders)] {
 		holders = append(holders, tenant+" "+amount(held[tenant]))
 	}
-	return []string{r.GetName(), amount(r.GetUsed()), amount(r.GetCapacity()), fmt.Sprintf("%.0f", r.GetRefusals()), strings.Join(holders, ", ")}
+	refusals := fmt.Sprintf("%.0f", r.GetRefusals())
+	return []string{r.GetName(), amount(r.GetUsed()), amount(r.GetCapacity()), refusals, strings.Join(holders, ", ")}
 }
