@@ -74,7 +74,7 @@ type World interface {
 	// Stream gives the head of an answer whose body follows through Write.
 	Stream(status int, header []Field) error
 	// Write sends a chunk, and blocks while the caller is slow. In a shared instance it does not block, but
-	// says that the stream is full until an event of the kind Drained. The only error is ErrInterrupted.
+	// says that the stream is full until an event of the kind Drained or HungUp. The only error is ErrInterrupted.
 	Write(chunk []byte) (full bool, err error)
 	// Linger says that the invocation has work which is to go on without its caller.
 	Linger()

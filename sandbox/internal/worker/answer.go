@@ -58,9 +58,10 @@ func (r *run) Write(chunk []byte) (full bool, err error) {
 	if len(r.stream.unsent) == 0 {
 		chunk = r.sendChunks(chunk)
 	}
+	// Once the caller has gone the stream is full, or an endless writer would never stop to hear of that.
 	if r.job.Shared {
 		r.stream.unsent = append(r.stream.unsent, chunk...)
-		return len(r.stream.unsent) > 0, r.desk.stopped()
+		return len(r.stream.unsent) > 0 || r.stream.hungUp, r.desk.stopped()
 	}
 	for len(chunk) > 0 {
 		if _, err := r.desk.receive(time.Time{}); err != nil {
@@ -68,7 +69,7 @@ func (r *run) Write(chunk []byte) (full bool, err error) {
 		}
 		chunk = r.sendChunks(chunk)
 	}
-	return false, r.desk.stopped()
+	return r.stream.hungUp, r.desk.stopped()
 }
 
 // sendChunks sends what there is credit for, and returns the rest.

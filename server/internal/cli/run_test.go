@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,6 +23,19 @@ func TestRun(t *testing.T) {
 	s.stdin = `export default (msg: any) => msg.url + msg.body.n`
 	assert.Equal(t, "/at1", s.ok("run", "-", "--path", "/at", "-d", `{"n": 1}`))
 	assert.Contains(t, s.ok("run", "-", "-d", "{}", "--json"), `"spanId"`)
+}
+
+func TestRunOpensTheSocketsThatItIsAllowed(t *testing.T) {
+	t.Parallel()
+	peer := httptest.NewServer(http.NotFoundHandler())
+	defer peer.Close()
+	s := &shell{T: t, dir: t.TempDir(), env: []string{}}
+	s.write("a.js", `const { hostname, port } = new URL(process.env.PEER);
+		const socket = require("net").connect(port, hostname).on("data", (reply) => console.log(__filename, String(reply).split(" ")[1]));
+		socket.end("GET / HTTP/1.0\r\n\r\n")`)
+	run := []string{"run", "a.js", "--node", "--config", "PEER=" + peer.URL, "--allow"}
+	assert.Equal(t, "/handler.js 404\n", s.ok(append(run, "tcp://"+peer.Listener.Addr().String())...))
+	assert.Contains(t, s.fails(append(run, peer.Listener.Addr().String())...), "--allow tcp://")
 }
 
 func TestRunStartsAServerIfThereIsNone(t *testing.T) {

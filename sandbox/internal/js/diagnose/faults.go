@@ -28,6 +28,8 @@ type Scene struct {
 	// Handler is nil until the module has exported one. TakesRequest says that it is a fetch handler.
 	Handler      goja.Value
 	TakesRequest bool
+	// ListeningAt is where the module's server was started, if that is its handler.
+	ListeningAt []goja.StackFrame
 
 	// Suspended has the offsets in the script of the awaits that are waiting, innermost first.
 	Suspended []int
@@ -170,6 +172,11 @@ func (w *Witness) Stuck(lost goja.Value, scene Scene) *engine.Fault {
 		fault.Stack = w.placeOf(scene.Handler)
 	}
 	fault.Hint = "No timer is set and no call is in flight, so nothing is left to end the wait" + engine.At(fault.Stack) + ". " + stuckHint
+	if fault.Stack == nil && scene.ListeningAt != nil {
+		fault.Text, fault.Stack = "the server never ends its response", script.Frames(scene.ListeningAt)
+		fault.Hint = "Nothing is left to run, and the response is still open. In the route for this request, look for a path " +
+			"that calls neither response.end (or send, or json) nor next."
+	}
 	if scene.TopLevel {
 		fault.Kind, fault.Text = engine.FaultBundle, "the module awaits, at top level, a promise that can never settle"
 		fault.Hint += skippingHint(scene)

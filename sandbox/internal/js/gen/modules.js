@@ -2761,6 +2761,7 @@ var import_shapes = require("nodejs/core/shapes");
 var import_timers = require("nodejs/timing/timers");
 var import_module = require("nodejs/machine/module");
 var import_process = require("nodejs/machine/process");
+var import_shared_buffer = require("nodejs/machine/shared-buffer");
 var import_stdio = require("nodejs/machine/stdio");
 const VERSION = "22.12.0";
 const FILENAME = "/handler.js";
@@ -2803,6 +2804,8 @@ for (const [name, value] of Object.entries({
 })) {
   Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
+Object.defineProperty(ArrayBuffer.prototype, "resizable", { get: () => false, configurable: true });
+(0, import_shapes.lazily)(globalThis, { SharedArrayBuffer: () => import_shared_buffer.SharedArrayBuffer });
 const exported = {};
 return ({
   exported
@@ -2974,6 +2977,31 @@ const exported = {
 };
 return ({
   exported
+});
+})
+
+//// nodejs/machine/shared-buffer
+(function (require) {
+class SharedArrayBuffer extends ArrayBuffer {
+  #size;
+  constructor(size = 0) {
+    super(size);
+    this.#size = new Uint8Array(this).length;
+  }
+  /** It throws for any other buffer, which is how packages tell the two kinds apart. */
+  get byteLength() {
+    return this.#size;
+  }
+  get growable() {
+    return false;
+  }
+}
+Object.defineProperty(SharedArrayBuffer.prototype, Symbol.toStringTag, {
+  value: "SharedArrayBuffer",
+  configurable: true
+});
+return ({
+  SharedArrayBuffer
 });
 })
 
@@ -6351,6 +6379,8 @@ function accepts(method) {
   };
 }
 const typedArrayName = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), Symbol.toStringTag)?.get;
+const isAnyArrayBuffer = ofClass("ArrayBuffer");
+const isShared = tagged("SharedArrayBuffer");
 const isTypedArray = (value) => ArrayBuffer.isView(value) && typedArrayName.call(value) !== void 0;
 const boxes = {
   isNumberObject: ofClass("Number"),
@@ -6362,8 +6392,8 @@ const boxes = {
 const types = {
   ...boxes,
   isBoxedPrimitive: (value) => Object.values(boxes).some((test) => test(value)),
-  isAnyArrayBuffer: ofClass("ArrayBuffer"),
-  isArrayBuffer: ofClass("ArrayBuffer"),
+  isAnyArrayBuffer,
+  isArrayBuffer: (value) => isAnyArrayBuffer(value) && !isShared(value),
   isArrayBufferView: ArrayBuffer.isView,
   isArgumentsObject: ofClass("Arguments"),
   isDataView: (value) => ArrayBuffer.isView(value) && !isTypedArray(value),
@@ -6385,7 +6415,7 @@ const types = {
   isCryptoKey: tagged("CryptoKey"),
   isProxy: import_host2.isProxy,
   isTypedArray,
-  isSharedArrayBuffer: () => false,
+  isSharedArrayBuffer: (value) => isAnyArrayBuffer(value) && isShared(value),
   isExternal: () => false
 };
 for (const name of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64".split(

@@ -146,7 +146,7 @@ func (inv *invocation) write(chunk []byte) (full bool) {
 	}
 	full, err := inv.world.Write(chunk)
 	inv.check(err)
-	return full
+	return full && !inv.caller.hasHungUp
 }
 
 // relay takes (call, resolve, reject). It passes a reply's body on chunk by chunk, unseen by the guest.

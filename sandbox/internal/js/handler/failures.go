@@ -20,7 +20,7 @@ func (inv *invocation) scene() diagnose.Scene {
 	scene := diagnose.Scene{
 		TopLevel: in.loop.TopLevel, Trial: inv.input.Request == nil, Once: inv.input.Once,
 		HasSettings: hasConfig(inv.input.Config) || len(inv.input.Secrets) > 0, ReadEnv: inv.readEnv,
-		Handler: in.entry.function, TakesRequest: in.entry.takesRequest,
+		Handler: in.entry.function, TakesRequest: in.entry.takesRequest, ListeningAt: in.entry.listeningAt,
 		Suspended: s.Awaits.Suspended(), Rejected: s.Awaits.Rejected(),
 		WaitingAt: s.WaitingAt(), TimersFired: s.TimersFired(),
 		RealTime: inv.input.RealTime, IsCalling: s.IsCalling(),

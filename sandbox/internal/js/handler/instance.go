@@ -60,7 +60,7 @@ type instance struct {
 	// exported is the module's default export, and packages that of its library once that is evaluated.
 	exported, packages goja.Value
 	// server answers the requests of the server that the module has started, if it has.
-	server  goja.Value
+	server  entry
 	sockets sockets
 	// unfilled has the function that fills each deferred namespace.
 	unfilled map[*goja.Object]goja.Value
@@ -72,7 +72,8 @@ type entry struct {
 	// takesRequest is true for fetch(request, env, ctx), and false for (msg, ctx).
 	takesRequest bool
 	// isServer says that it stands for one of Node's HTTP servers.
-	isServer bool
+	isServer    bool
+	listeningAt []goja.StackFrame
 }
 
 func (m *module) NewInstance() engine.Instance {

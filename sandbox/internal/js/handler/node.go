@@ -50,10 +50,10 @@ func (inv *invocation) explain(a vm.Args) any {
 // listen takes the function that answers a server's requests, and says whether it will get any.
 func (inv *invocation) listen(a vm.Args) any {
 	in := inv.instance
-	if !in.loop.TopLevel || in.server != nil {
+	if !in.loop.TopLevel || in.server.isServer {
 		return false
 	}
-	in.server = a.Argument(0)
+	in.server = entry{function: a.Argument(0), isServer: true, listeningAt: in.vm.Trace()}
 	return true
 }
 
@@ -83,11 +83,11 @@ func (inv *invocation) findServer(then func()) {
 func (inv *invocation) awaitListen(then func()) {
 	in := inv.instance
 	isOver := func() bool {
-		return in.hasEntry() || in.server != nil || inv.strand.IsIdle() || len(inv.rejections.order) > 0
+		return in.hasEntry() || in.server.isServer || inv.strand.IsIdle() || len(inv.rejections.order) > 0
 	}
 	inv.waitUntilReady(isOver, func() {
-		if in.entry.function == nil && in.server != nil {
-			in.entry = entry{function: in.server, isServer: true}
+		if in.entry.function == nil && in.server.isServer {
+			in.entry = in.server
 		}
 		if unhandled := inv.rejections.list(); len(unhandled) > 0 && !in.hasEntry() {
 			inv.rejections.remove(unhandled[0])

@@ -30,6 +30,8 @@ function accepts(method: (this: Loose, ...args: Loose[]) => unknown): Test {
 const typedArrayName = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), Symbol.toStringTag)
   ?.get as () => string | undefined;
 
+const isAnyArrayBuffer = ofClass("ArrayBuffer");
+const isShared = tagged("SharedArrayBuffer");
 const isTypedArray: Test = (value) => ArrayBuffer.isView(value) && typedArrayName.call(value) !== undefined;
 
 const boxes = {
@@ -43,8 +45,8 @@ const boxes = {
 export const types = {
   ...boxes,
   isBoxedPrimitive: (value: unknown) => Object.values(boxes).some((test) => test(value)),
-  isAnyArrayBuffer: ofClass("ArrayBuffer"),
-  isArrayBuffer: ofClass("ArrayBuffer"),
+  isAnyArrayBuffer,
+  isArrayBuffer: (value: unknown) => isAnyArrayBuffer(value) && !isShared(value),
   isArrayBufferView: ArrayBuffer.isView,
   isArgumentsObject: ofClass("Arguments"),
   isDataView: (value: unknown) => ArrayBuffer.isView(value) && !isTypedArray(value),
@@ -66,7 +68,7 @@ export const types = {
   isCryptoKey: tagged("CryptoKey"),
   isProxy,
   isTypedArray,
-  isSharedArrayBuffer: () => false,
+  isSharedArrayBuffer: (value: unknown) => isAnyArrayBuffer(value) && isShared(value),
   isExternal: () => false,
 };
 

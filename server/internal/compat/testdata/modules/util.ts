@@ -84,6 +84,16 @@ export default observe({
     }
   },
   types: () => [...VALUES, ...MORE_VALUES].map((value) => KINDS.split(" ").filter((kind) => util.types[kind](value))),
+  async "a shared buffer is told from a plain one"() {
+    const { get } = Object.getOwnPropertyDescriptor(SharedArrayBuffer.prototype, "byteLength");
+    const shared = new SharedArrayBuffer(4);
+    const kinds = [
+      util.types.isSharedArrayBuffer(shared),
+      util.types.isArrayBuffer(shared),
+      util.types.isAnyArrayBuffer(shared),
+    ];
+    return [get.call(shared), new Int32Array(shared).length, kinds, await failures(() => get.call(new ArrayBuffer(4)))];
+  },
   format: () => [
     util.format("%s %d %i %f %j %O %% %c|%s", "a", "1.5", 2.5, "3", { a: 1 }, [1], "color: red"),
     util.format(1, "a", { b: 2n }),

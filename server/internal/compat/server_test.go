@@ -1,0 +1,80 @@
+package compat_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	pb "github.com/paddock-sandbox/paddock/gen/paddock/v1"
+)
+
+func listening(listener string) string {
+	return `import { createServer } from "node:http";` + "\ncreateServer(" + listener + ").listen(80)"
+}
+
+func TestAListenersFailureNamesItsLine(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	for listener, want := range map[string]string{
+		`() => { throw new Error("at once") }`:                  "at once",
+		`async () => { await null; throw new Error("later") }`:  "later",
+		`() => setTimeout(() => { throw new Error("timer") })`:  "timer",
+		`(_, response) => response.destroy(new Error("given"))`: "given",
+	} {
+		mount(t, n, "h", listening(listener), "")
+		p := n.Failure("/h", "")
+		assert.Contains(t, p.Detail, want)
+		require.NotEmpty(t, p.Stack, want)
+		assert.EqualValues(t, 2, p.Stack[0].Line, want)
+	}
+
+	mount(t, n, "h", listening(`() => {}`), "")
+	p := n.Failure("/h", "")
+	assert.Contains(t, p.Hint, "response.end")
+	assert.NotEmpty(t, p.Stack)
+}
+
+func TestAnEndlessResponseFollowsItsCaller(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	mount(t, n, "h", listening(`(_, response) => {
+		const fill = () => { while (response.write(Buffer.alloc(1 << 14))); };
+		response.on("drain", fill).on("close", () => console.log("finished:", response.writableFinished));
+		fill();
+	}`), `{"limits": {"memoryBytes": 16777216}}`)
+	response, err := http.Get(n.GatewayURL + "/h")
+	require.NoError(t, err)
+	_, err = io.CopyN(io.Discard, response.Body, 32<<20)
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	require.Eventually(t, func() bool { return len(n.Logs(&pb.GetLogsRequest{Q: "finished: false"})) == 1 }, time.Minute, 20*time.Millisecond)
+}
+
+func TestStoresStayApartInASharedInstance(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	mount(t, n, "h", `import { AsyncLocalStorage } from "node:async_hooks"; const current = new AsyncLocalStorage();`+
+		listening(`(request, response) => current.run(request.url, () => setTimeout(() => response.end(current.getStore()), 20))`),
+		`{"instanceConcurrency": 20}`)
+	var all sync.WaitGroup
+	for i := range 20 {
+		path := fmt.Sprint("/h/", i)
+		all.Go(func() { assert.Equal(t, path, n.Gateway("GET", path, "").Body) })
+	}
+	all.Wait()
+}
+
+func TestInflatingIsWithinTheMemoryLimit(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	mount(t, n, "h", `import zlib from "node:zlib";
+		export default () => zlib.gunzipSync(Buffer.concat(Array(1000).fill(zlib.gzipSync(Buffer.alloc(1 << 20))))).length`,
+		`{"limits": {"memoryBytes": 16777216}}`)
+	assert.Equal(t, "memory_bytes", n.Failure("/h", "").Limit)
+}
