@@ -28,7 +28,7 @@ func TestBundleErrors(t *testing.T) {
 	}{
 		{"\nexport default (", "SyntaxError", "syntax", 2},
 		{"\nexport default () => /(?<a/", "regular expression", "syntax", 2},
-		{"\nimport db from 'node:sqlite'; export default () => db", `"node:sqlite"`, "docs/node.md", 2},
+		{"\nimport db from 'node:sqlite'; export default () => db", `"node:sqlite"`, "/docs/node", 2},
 		{"\nimport z from 'zod'; export default () => z", `"zod"`, "paddock deploy", 2},
 		{"\n// caf\xe9", "UTF-8", "UTF-8", 2},
 		{"\xff\xfee\x00", "UTF-16", "UTF-8", 0},

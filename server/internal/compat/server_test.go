@@ -42,18 +42,29 @@ func TestAListenersFailureNamesItsLine(t *testing.T) {
 
 func TestAnEndlessResponseFollowsItsCaller(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	mount(t, n, "h", listening(`(_, response) => {
+	ofNode := listening(`(_, response) => {
 		const fill = () => { while (response.write(Buffer.alloc(1 << 14))); };
-		response.on("drain", fill).on("close", () => console.log("finished:", response.writableFinished));
+		response.on("drain", fill).on("close", () => console.log("gone"));
 		fill();
-	}`), `{"limits": {"memoryBytes": 16777216}}`)
-	response, err := http.Get(n.GatewayURL + "/h")
-	require.NoError(t, err)
-	_, err = io.CopyN(io.Discard, response.Body, 32<<20)
-	require.NoError(t, err)
-	require.NoError(t, response.Body.Close())
-	require.Eventually(t, func() bool { return len(n.Logs(&pb.GetLogsRequest{Q: "finished: false"})) == 1 }, time.Minute, 20*time.Millisecond)
+	}`)
+	const ofTheWeb = `export default () => new Response(new ReadableStream({
+		pull: (stream) => stream.enqueue(new Uint8Array(1 << 14)),
+		cancel: () => console.log("gone"),
+	}))`
+	n, heard := start(t), 0
+	for _, source := range []string{ofNode, ofTheWeb} {
+		for _, more := range []string{"", `, "instanceConcurrency": 2`} {
+			mount(t, n, "h", source, `{"limits": {"memoryBytes": 16777216}`+more+`}`)
+			response, err := http.Get(n.GatewayURL + "/h")
+			require.NoError(t, err)
+			_, err = io.CopyN(io.Discard, response.Body, 32<<20)
+			require.NoError(t, err)
+			require.NoError(t, response.Body.Close())
+			heard++
+			hasHeard := func() bool { return len(n.Logs(&pb.GetLogsRequest{Source: "console"})) == heard }
+			require.Eventually(t, hasHeard, 20*time.Second, 20*time.Millisecond, source+more)
+		}
+	}
 }
 
 func TestStoresStayApartInASharedInstance(t *testing.T) {

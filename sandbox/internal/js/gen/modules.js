@@ -2277,7 +2277,7 @@ async function deliver(response) {
     if (!isWhole && (0, import_invocation.writeChunk)(body)) await new Promise((resolve) => (0, import_invocation.whenDrained)(resolve));
     response.writableLength -= body.length;
     for (const { sent } of writes) sent?.();
-    if (isLast) return;
+    if (isLast || response.destroyed) return;
     if (response.writableNeedDrain && response.writableLength === 0) {
       response.writableNeedDrain = false;
       response.emit("drain");
@@ -2805,7 +2805,7 @@ for (const [name, value] of Object.entries({
   Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
 Object.defineProperty(ArrayBuffer.prototype, "resizable", { get: () => false, configurable: true });
-(0, import_shapes.lazily)(globalThis, { SharedArrayBuffer: () => import_shared_buffer.SharedArrayBuffer });
+(0, import_shapes.lazily)(globalThis, { SharedArrayBuffer: () => import_shared_buffer.SharedBuffer });
 const exported = {};
 return ({
   exported
@@ -2982,7 +2982,7 @@ return ({
 
 //// nodejs/machine/shared-buffer
 (function (require) {
-class SharedArrayBuffer extends ArrayBuffer {
+class SharedBuffer extends ArrayBuffer {
   #size;
   constructor(size = 0) {
     super(size);
@@ -2996,12 +2996,13 @@ class SharedArrayBuffer extends ArrayBuffer {
     return false;
   }
 }
-Object.defineProperty(SharedArrayBuffer.prototype, Symbol.toStringTag, {
+Object.defineProperty(SharedBuffer, "name", { value: "SharedArrayBuffer" });
+Object.defineProperty(SharedBuffer.prototype, Symbol.toStringTag, {
   value: "SharedArrayBuffer",
   configurable: true
 });
 return ({
-  SharedArrayBuffer
+  SharedBuffer
 });
 })
 

@@ -146,7 +146,8 @@ func (inv *invocation) write(chunk []byte) (full bool) {
 	}
 	full, err := inv.world.Write(chunk)
 	inv.check(err)
-	return full && !inv.caller.hasHungUp
+	inv.strand.AwaitsCaller = full && !inv.caller.hasHungUp
+	return inv.strand.AwaitsCaller
 }
 
 // relay takes (call, resolve, reject). It passes a reply's body on chunk by chunk, unseen by the guest.

@@ -88,7 +88,7 @@ func (l *Loop) Close() {
 func (l *Loop) RunTask() (news *engine.Event, ran bool) {
 	l.Context = nil
 	next := l.timers.next()
-	mayGetAnswers := len(l.current.pending) > 0 || l.shared && !l.TopLevel
+	mayGetAnswers := len(l.current.pending) > 0 || l.current.AwaitsCaller || l.shared && !l.TopLevel
 	var until time.Time
 	switch {
 	case next == nil && !mayGetAnswers:

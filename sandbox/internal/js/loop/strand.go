@@ -20,8 +20,10 @@ var errCancelled = errors.New("the invocation that began the call has ended")
 // Strand is one invocation's part of a loop. Its timers, calls and promise reactions end with it.
 type Strand struct {
 	// Owner is the invocation.
-	Owner  any
-	Awaits Awaits
+	Owner any
+	// AwaitsCaller says that its answer is held up, and that news of its caller is sure to come.
+	AwaitsCaller bool
+	Awaits       Awaits
 
 	loop  *Loop
 	world engine.World

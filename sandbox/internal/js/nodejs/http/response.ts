@@ -112,7 +112,7 @@ export async function deliver(response: ServerResponse): Promise<void> {
 
     response.writableLength -= body.length;
     for (const { sent } of writes) sent?.();
-    if (isLast) return;
+    if (isLast || response.destroyed) return;
     if (response.writableNeedDrain && response.writableLength === 0) {
       response.writableNeedDrain = false;
       response.emit("drain");

@@ -6,7 +6,7 @@ import { lazily } from "../core/shapes";
 import { functions as timers } from "../timing/timers";
 import { getBuiltinModule, newRequire } from "./module";
 import { process } from "./process";
-import { SharedArrayBuffer } from "./shared-buffer";
+import { SharedBuffer } from "./shared-buffer";
 import { newInput, newOutput } from "./stdio";
 
 const VERSION = "22.12.0";
@@ -57,6 +57,6 @@ for (const [name, value] of Object.entries({
 
 // No buffer can be resized here, but packages take this getter as they load.
 Object.defineProperty(ArrayBuffer.prototype, "resizable", { get: () => false, configurable: true });
-lazily(globalThis, { SharedArrayBuffer: () => SharedArrayBuffer });
+lazily(globalThis, { SharedArrayBuffer: () => SharedBuffer });
 
 export const exported = {};

@@ -1,5 +1,5 @@
 // Packages for Node name SharedArrayBuffer without asking whether it exists. With one thread, a plain buffer does its work.
-export class SharedArrayBuffer extends ArrayBuffer {
+export class SharedBuffer extends ArrayBuffer {
   #size: number;
 
   constructor(size = 0) {
@@ -17,7 +17,8 @@ export class SharedArrayBuffer extends ArrayBuffer {
   }
 }
 
-Object.defineProperty(SharedArrayBuffer.prototype, Symbol.toStringTag, {
+Object.defineProperty(SharedBuffer, "name", { value: "SharedArrayBuffer" });
+Object.defineProperty(SharedBuffer.prototype, Symbol.toStringTag, {
   value: "SharedArrayBuffer",
   configurable: true,
 });
