@@ -258,6 +258,8 @@ func TestJobs(t *testing.T) {
 	s.node.Mount("h", `(msg) => "doubled " + 2 * msg.body.n`, "")
 	assert.Contains(t, s.ok("job", "retry", "--failed", "h"), id)
 	assert.Contains(t, s.ok("job", "get", id, "--wait"), "doubled 42")
-	later := strings.TrimSpace(s.ok("job", "add", "/h", "--delay", "1h"))
+	assert.Contains(t, s.ok("job", "retry", "--failed", "h"), "mount h has no failed jobs")
+	assert.Contains(t, s.fails("job", "retry", "--failed", "typo"), `mount "typo" not found`)
+	later := strings.TrimSpace(s.ok("job", "add", "/h", "--delay", "2d"))
 	assert.Contains(t, s.ok("job", "cancel", later), "cancelled")
 }

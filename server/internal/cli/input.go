@@ -75,17 +75,33 @@ func parseAmount(field, value string) (uint64, error) {
 	return strconv.ParseUint(value, 10, 64)
 }
 
+// span is a flag's duration that may also be given in days.
+type span struct{ time.Duration }
+
+func (s *span) UnmarshalText(text []byte) (err error) {
+	s.Duration, err = parseSpan(string(text))
+	return err
+}
+
+func parseSpan(value string) (time.Duration, error) {
+	if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); err == nil && strings.HasSuffix(value, "d") {
+		return time.Duration(days) * 24 * time.Hour, nil
+	}
+	length, err := time.ParseDuration(value)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a span such as 90s, 15m or 30d", value)
+	}
+	return length, nil
+}
+
 // parseTime takes a point in time, or a span (15m, 30d) that is counted from now in the given direction.
 func parseTime(value string, direction time.Duration) (time.Time, error) {
 	return parseTimeIn(time.Local, value, direction)
 }
 
 func parseTimeIn(zone *time.Location, value string, direction time.Duration) (time.Time, error) {
-	if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); err == nil && strings.HasSuffix(value, "d") {
-		value = fmt.Sprintf("%dh", 24*days)
-	}
-	if span, err := time.ParseDuration(value); err == nil {
-		return time.Now().Add(direction * span), nil
+	if length, err := parseSpan(value); err == nil {
+		return time.Now().Add(direction * length), nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
 		if t, err := time.ParseInLocation(layout, value, zone); err == nil {

@@ -3,9 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	paddock "github.com/paddock-sandbox/paddock/sdk/go"
@@ -46,12 +46,12 @@ func lastAttempt(job *paddockv1.Job) *paddockv1.JobAttempt {
 }
 
 type jobAdd struct {
-	Path   string        `arg:"" help:"The path and query, which choose the mount."`
-	Method string        `short:"X" help:"The default is POST."`
-	Header []string      `short:"H" sep:"none" help:"Send a header." placeholder:"'NAME: VALUE'"`
-	Body   *string       `short:"d" help:"The body, or @FILE, or @- for stdin."`
-	Delay  time.Duration `env:"-" help:"How long it waits first."`
-	Key    string        `env:"-" help:"If the mount has a job with this key, add nothing."`
+	Path   string   `arg:"" help:"The path and query, which choose the mount."`
+	Method string   `short:"X" help:"The default is POST."`
+	Header []string `short:"H" sep:"none" help:"Send a header." placeholder:"'NAME: VALUE'"`
+	Body   *string  `short:"d" help:"The body, or @FILE, or @- for stdin."`
+	Delay  span     `env:"-" help:"How long it waits first, such as 90s or 2d."`
+	Key    string   `env:"-" help:"If the mount has a job with this key, add nothing."`
 	clientFlags
 }
 
@@ -104,24 +104,38 @@ func (j *jobRetry) Run(ctx context.Context) error {
 		return errors.New("give a job's id, or --failed MOUNT")
 	}
 	return j.call(ctx, func(c *client) error {
-		retry := func(id string) error {
-			retried, err := c.Jobs.RetryJob(ctx, &paddockv1.RetryJobRequest{Id: id})
-			return c.sayUnless(err, retried.GetJob(), "retrying job %s", id)
-		}
 		if j.ID != "" {
-			return retry(j.ID)
+			return c.retry(ctx, j.ID)
 		}
-		failed := &paddockv1.ListJobsRequest{State: "failed", Mount: j.Failed}
-		for job, err := range paddock.All(ctx, c.Jobs.ListJobs, failed, (*paddockv1.ListJobsResponse).GetJobs) {
-			if err != nil {
-				return err
-			}
-			if err := retry(job.GetId()); err != nil {
-				return err
-			}
-		}
-		return nil
+		return c.retryFailed(ctx, j.Failed)
 	})
+}
+
+func (c *client) retry(ctx context.Context, id string) error {
+	retried, err := c.Jobs.RetryJob(ctx, &paddockv1.RetryJobRequest{Id: id})
+	return c.sayUnless(err, retried.GetJob(), "retrying job %s", id)
+}
+
+func (c *client) retryFailed(ctx context.Context, mount string) error {
+	// A mistyped name must not pass for a mount with nothing to retry.
+	if _, err := c.Mounts.GetMount(ctx, &paddockv1.GetMountRequest{Name: mount}); err != nil {
+		return err
+	}
+	retried := 0
+	failed := &paddockv1.ListJobsRequest{State: "failed", Mount: mount}
+	for job, err := range paddock.All(ctx, c.Jobs.ListJobs, failed, (*paddockv1.ListJobsResponse).GetJobs) {
+		if err != nil {
+			return err
+		}
+		if err := c.retry(ctx, job.GetId()); err != nil {
+			return err
+		}
+		retried++
+	}
+	if retried == 0 && !c.json {
+		fmt.Printf("mount %s has no failed jobs\n", mount)
+	}
+	return nil
 }
 
 type jobCancel struct {

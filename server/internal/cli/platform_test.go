@@ -58,7 +58,7 @@ func TestStateCommands(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)
 	s.node.Mount("h", `() => 1`, "")
-	s.ok("state", "put", "h", "flag/a", "on\x1b[2J", "--ttl=1h")
+	s.ok("state", "put", "h", "flag/a", "on\x1b[2J", "--ttl=7d")
 	s.stdin = "two\nlines\n"
 	s.ok("state", "put", "h", "flag/b")
 	assert.Equal(t, s.stdin, s.ok("state", "get", "h", "flag/b"))
@@ -77,7 +77,7 @@ func TestExplainTakesAJob(t *testing.T) {
 	s.ok("job", "get", id, "--wait")
 	assert.Regexp(t, `(?s)failed.*attempt 1 .*attempt 2 .*502 contract_violation.*boom.*> +1 \| export default`, s.ok("explain", id))
 	assert.Contains(t, s.ok("explain", strings.TrimSpace(s.ok("job", "add", "/h", "--delay=1h"))), "waiting until")
-	assert.Contains(t, s.fails("job", "fire", "h", "--schedule=1"), "has 1 schedules")
+	assert.Contains(t, s.fails("job", "fire", "h", "--schedule=1"), `the last of mount "h" is 0`)
 }
 
 func TestDevFiresSchedulesAndPrintsJobs(t *testing.T) {

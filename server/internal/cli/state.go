@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"time"
 
 	paddockv1 "github.com/paddock-sandbox/paddock/gen/paddock/v1"
 	paddock "github.com/paddock-sandbox/paddock/sdk/go"
@@ -64,10 +63,10 @@ func (s *stateGet) Run(ctx context.Context) error {
 }
 
 type statePut struct {
-	Mount string         `arg:""`
-	Key   string         `arg:""`
-	Value *string        `arg:"" optional:"" help:"Without it, the value is all of stdin."`
-	TTL   *time.Duration `env:"-" help:"How long the key lasts, such as 90s or 24h."`
+	Mount string  `arg:""`
+	Key   string  `arg:""`
+	Value *string `arg:"" optional:"" help:"Without it, the value is all of stdin."`
+	TTL   *span   `env:"-" help:"How long the key lasts, such as 90s or 7d."`
 	clientFlags
 }
 

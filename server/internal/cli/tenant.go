@@ -58,9 +58,9 @@ type tenantPut struct {
 	Limit map[string]string `help:"Set a limit, as in memory_bytes=64MiB. No value inherits again." placeholder:"LIMIT=VALUE"`
 	Quota map[string]string `help:"Set a quota, as in stored_code_bytes=2GiB. No value inherits again." placeholder:"QUOTA=VALUE"`
 
-	EgressAllow []string `help:"All private addresses for its calls, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
-	TCPAllow    []string `help:"All private addresses that its sockets may reach, or ''." placeholder:"CIDR" env:"PADDOCK_TENANT_TCP_ALLOW"`
-	HostsAllow  []string `help:"All hosts that its own grants may list, or '' for any." placeholder:"HOST" env:"-"`
+	EgressAllow []string `help:"All private addresses for its calls, or empty." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
+	TCPAllow    []string `help:"All private addresses that its sockets may reach, or empty." placeholder:"CIDR" env:"PADDOCK_TENANT_TCP_ALLOW"`
+	HostsAllow  []string `help:"All hosts that its own grants may list, or empty for any." placeholder:"HOST" env:"-"`
 
 	BreakerScope string `env:"-" help:"tenant for one breaker, or mount for one for each mount." placeholder:"SCOPE"`
 	CreateOnly   bool   `env:"-" help:"Fail if the tenant exists."`

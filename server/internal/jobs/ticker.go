@@ -189,8 +189,11 @@ func (j *Jobs) Fire(ctx context.Context, t *catalog.Tenant, name string, schedul
 	if err != nil {
 		return nil, err
 	}
-	if schedule >= len(mount.Schedules) {
-		return nil, problem.Invalid("schedule", "counts from 0, and mount %q has %d schedules", name, len(mount.Schedules))
+	if len(mount.Schedules) == 0 {
+		return nil, problem.Invalid("schedule", "mount %q has no schedules", name)
+	}
+	if last := len(mount.Schedules) - 1; schedule > last {
+		return nil, problem.Invalid("schedule", "counts from 0, so the last of mount %q is %d", name, last)
 	}
 	job, request := newTick(mount, mount.Schedules[schedule], time.Now())
 	job.Description.TraceId, job.Description.SpanId = within.ID, within.Parent

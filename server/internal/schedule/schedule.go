@@ -2,9 +2,13 @@
 package schedule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // a container may have no zone files
 
@@ -41,10 +45,10 @@ func Parse(expression string, zone *time.Location) (*Schedule, error) {
 	if strings.Contains(expression, "TZ=") {
 		return nil, errors.New("give the time zone as timeZone")
 	}
-	parsed, err := cron.ParseStandard(expression)
+	parsed, err := cron.ParseStandard(withSundayAsZero(expression))
 	fields, isFields := parsed.(*cron.SpecSchedule)
 	if err != nil || !isFields {
-		return nil, errors.New(`must be minute (0-59), hour (0-23), day (1-31), month (1-12) and weekday (0-6), as in "30 9 * * 1-5", ` +
+		return nil, errors.New(`must be minute (0-59), hour (0-23), day (1-31), month (1-12) and weekday (0-7), as in "30 9 * * 1-5", ` +
 			`or "@daily" or "@every 5m"`)
 	}
 	s := &Schedule{fields: fields, zone: zone}
@@ -52,6 +56,32 @@ func Parse(expression string, zone *time.Location) (*Schedule, error) {
 		return nil, errors.New("names a day that does not come")
 	}
 	return s, nil
+}
+
+// endsInSeven matches 7, and ranges up to it such as 5-7 and 1-7/2.
+var endsInSeven = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:([0-7])-)?7(?:/([1-7]))?$`) })
+
+// withSundayAsZero rewrites the weekdays for the parser, which knows Sunday only as 0. A crontab may also call it 7.
+func withSundayAsZero(expression string) string {
+	fields := strings.Fields(expression)
+	if len(fields) != 5 {
+		return expression
+	}
+	var days []string
+	for item := range strings.SplitSeq(fields[4], ",") {
+		match := endsInSeven().FindStringSubmatch(item)
+		if match == nil {
+			days = append(days, item)
+			continue
+		}
+		first, _ := strconv.Atoi(cmp.Or(match[1], "7"))
+		step, _ := strconv.Atoi(cmp.Or(match[2], "1"))
+		for day := first; day <= 7; day += step {
+			days = append(days, strconv.Itoa(day%7))
+		}
+	}
+	fields[4] = strings.Join(days, ",")
+	return strings.Join(fields, " ")
 }
 
 // Next is the first time of the series after t, or zero if there is none within five years.

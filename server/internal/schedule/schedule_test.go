@@ -14,6 +14,9 @@ func TestNext(t *testing.T) {
 	for _, c := range []struct{ name, cron, zone, from, want string }{
 		{"an interval", "@every 90s", "", "2030-01-01T00:00:10Z", "01T00:01 01T00:03 01T00:04"},
 		{"a zone", "0 9 * * *", "Asia/Kolkata", "2030-01-01T03:30:00Z", "02T03:30 03T03:30 04T03:30"},
+		{"Sunday as 7", "0 0 * * 7", "", "2030-01-01T00:00:00Z", "06T00:00 13T00:00 20T00:00"},
+		{"a range up to 7", "0 0 * * 3,6-7", "", "2030-01-01T00:00:00Z", "02T00:00 05T00:00 06T00:00"},
+		{"steps that pass over 7", "0 0 * * 2-7/3", "", "2030-01-01T00:00:00Z", "04T00:00 08T00:00 11T00:00"},
 		{"a skipped time", "30 2 * * *", "America/New_York", "2030-03-09T00:00:00Z", "09T07:30 10T07:30 11T06:30"},
 		{"a skipped time in the east", "30 2 * * *", "Europe/Berlin", "2030-03-30T00:00:00Z", "30T01:30 31T01:30 01T00:30"},
 		{"a time that comes twice", "30 2 * * *", "Europe/Berlin", "2030-10-26T00:00:00Z", "26T00:30 27T00:30 28T01:30"},
@@ -35,7 +38,7 @@ func TestNext(t *testing.T) {
 }
 
 func TestWhatCannotRunIsRefused(t *testing.T) {
-	for _, expression := range []string{"", "61 * * * *", "* * * * * *", "0 0 30 2 *", "@every 10ms", "@every", "TZ=UTC", "@never"} {
+	for _, expression := range []string{"", "61 * * * *", "* * * * * *", "0 0 30 2 *", "0 0 * * 8", "@every 10ms", "@every", "TZ=UTC", "@never"} {
 		_, err := Parse(expression, time.UTC)
 		assert.Error(t, err, expression)
 	}
