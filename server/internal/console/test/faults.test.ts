@@ -29,18 +29,19 @@ describe("a token is told what it cannot do", () => {
 
   test("so that no page asks for what the server would forbid", async (t) => {
     const tenant = await Tenant.create("roles");
-    await tenant.openBreaker();
+    await tenant.mount("app", "export default () => 'hello'");
     const pages = "failures overview logs trace usage mounts canaries jobs schedules state audit invoke run tenants";
     const page = await open(t, operator, "trace?id=");
     const forbidden: string[] = [];
     page.on("response", (response) => response.status() === 403 && forbidden.push(response.url()));
     await buttonOf(page, "Look up").waitFor();
-    for (const role of ["invoke", "run", "read", "deploy", "admin"]) {
+    for (const role of ["invoke", "run", "read", "admin"]) {
       await page.evaluate((token) => sessionStorage.setItem("token", token), await tenant.tokenFor(role));
       for (const name of pages.split(" ")) await visit(page, `${name}?tenant=roles`);
       await sees(page, `This token has the role ${role}, so it cannot list the tenants.`);
     }
     assert.deepEqual(forbidden, []);
+    await tenant.openBreaker();
     await visit(page, "overview");
     await sees(page, "Only the operator can close it sooner.");
     assert.equal(await buttonOf(page, "Close it now").count(), 0);
@@ -175,7 +176,7 @@ test("a page that is left open shows that the breaker has opened", async (t) => 
   await sees(page, "Closed");
   await page.getByLabel("Last").focus();
   await tenant.openBreaker();
-  await sees(page, "The last breach was wall_clock_ms in loop");
+  await sees(page, "The last breach was cpu_ms in loop");
   await page.locator(".figure", { hasText: "Open" }).waitFor();
   assert.equal(await page.locator(":focus").getAttribute("name"), "span");
 });

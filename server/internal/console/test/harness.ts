@@ -45,7 +45,7 @@ export class Tenant extends Paddock {
   }
 
   async openBreaker(): Promise<void> {
-    await this.mount("loop", "export default () => { for (;;); }", { limits: { wallClockMs: 50 } });
+    await this.mount("loop", "export default () => { for (;;); }", { limits: { cpuMs: 50 } });
     while (!(await this.tenants.getTenant({})).tenant?.breaker?.open) {
       await assert.rejects(this.invoke({ url: "/loop" }));
     }

@@ -49,7 +49,7 @@ export async function sceneFor(tenantName: string, name: string): Promise<Scene>
   await tenant.mount(name, orders("4.9"), { record: "failures", canary: { ref: canary.ref, percent: 20 } });
   await tenant.mount("webhook", webhook, { access: "public", retry: { attempts: 2, backoffMs: 1 } });
   const schedules = [{ cron: "30 9 1 1 *", timeZone: "Europe/Berlin", url: "/yearly" }];
-  await tenant.mount("report", report, { schedules, limits: { wallClockMs: 300 } });
+  await tenant.mount("report", report, { schedules, limits: { cpuMs: 200 } });
 
   const jobId = await tenant.addJob("/webhook/refunded");
   await tenant.waitForJob(jobId);
