@@ -38,7 +38,9 @@ func TestNext(t *testing.T) {
 }
 
 func TestWhatCannotRunIsRefused(t *testing.T) {
-	for _, expression := range []string{"", "61 * * * *", "* * * * * *", "0 0 30 2 *", "0 0 * * 8", "@every 10ms", "@every", "TZ=UTC", "@never"} {
+	for _, expression := range []string{
+		"", "61 * * * *", "* * * * * *", "0 0 30 2 *", "0 0 * * 8", "@every 10ms", "@every", "TZ=UTC", "@never",
+	} {
 		_, err := Parse(expression, time.UTC)
 		assert.Error(t, err, expression)
 	}
