@@ -59,7 +59,7 @@ type tenantPut struct {
 	Quota map[string]string `help:"Set a quota, as in stored_code_bytes=2GiB. No value inherits again." placeholder:"QUOTA=VALUE"`
 
 	EgressAllow []string `help:"All private addresses for its calls, or empty." placeholder:"CIDR" env:"PADDOCK_TENANT_EGRESS_ALLOW"`
-	TCPAllow    []string `help:"All private addresses that its sockets may reach, or empty." placeholder:"CIDR" env:"PADDOCK_TENANT_TCP_ALLOW"`
+	TCPAllow    []string `help:"All private addresses for its sockets, or empty." placeholder:"CIDR" env:"PADDOCK_TENANT_TCP_ALLOW"`
 	HostsAllow  []string `help:"All hosts that its own grants may list, or empty for any." placeholder:"HOST" env:"-"`
 
 	BreakerScope string `env:"-" help:"tenant for one breaker, or mount for one for each mount." placeholder:"SCOPE"`
