@@ -28,6 +28,8 @@ type Scene struct {
 	// Handler is nil until the module has exported one. TakesRequest says that it is a fetch handler.
 	Handler      goja.Value
 	TakesRequest bool
+	// HasBody says that the request has one.
+	HasBody bool
 	// ListeningAt is where the module's server was started, if that is its handler.
 	ListeningAt []goja.StackFrame
 

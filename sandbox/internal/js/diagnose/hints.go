@@ -124,7 +124,7 @@ func mistakeHint(e exception, at string, scene Scene) string {
 		if scene.TakesRequest {
 			hint += " A request's body is read with `await request.json()` and a header with `request.headers.get(name)`, " +
 				"and env has only the mount's config and secrets."
-		} else if hasMessage {
+		} else if hasMessage && !scene.HasBody {
 			hint += " A request with no body has a msg.body of null."
 		}
 		return hint

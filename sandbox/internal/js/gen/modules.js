@@ -1198,7 +1198,7 @@ Reflect.set(
   async (type, options) => (0, import_keys.generateKeyPairSync)(type, options)
 );
 const ABSENT = "Certificate DiffieHellman X509Certificate checkPrime checkPrimeSync createDiffieHellman createDiffieHellmanGroup generatePrime generatePrimeSync getDiffieHellman privateEncrypt publicDecrypt setEngine setFips";
-const absent = (name) => () => (0, import_errors.refusing)("crypto", name, "docs/node.md lists what node:crypto has. Use a package for the rest.")[name];
+const absent = (name) => () => (0, import_errors.refusing)("crypto", name, "The manual at /docs/node lists what there is. Use a package for the rest.")[name];
 const exported = (0, import_shapes.lazily)(
   {
     createHash: (algorithm) => (0, import_hash.createHash)(algorithm),

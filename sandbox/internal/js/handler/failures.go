@@ -25,6 +25,7 @@ func (inv *invocation) scene() diagnose.Scene {
 		WaitingAt: s.WaitingAt(), TimersFired: s.TimersFired(),
 		RealTime: inv.input.RealTime, IsCalling: s.IsCalling(),
 	}
+	scene.HasBody = !scene.Trial && len(inv.input.Request.Body) > 0
 	if delay, stack, found := s.NextTimer(); found && scene.RealTime && !scene.IsCalling {
 		scene.NextTimer, scene.WaitingAt = max(delay, time.Millisecond), stack
 	}

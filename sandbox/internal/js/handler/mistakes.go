@@ -34,7 +34,7 @@ type conduct struct {
 func mistakePatches() []realm.Patch {
 	return []realm.Patch{
 		{Install: watchRaces, Words: []string{"Promise.race", "Promise.any"}},
-		{Install: watchStringify, Words: []string{"JSON.stringify", "Response.json"}},
+		{Install: watchStringify, Words: []string{"JSON.stringify"}},
 		{Install: watchParse, Words: []string{"JSON.parse"}},
 	}
 }

@@ -49,7 +49,7 @@ const ABSENT =
   "Certificate DiffieHellman X509Certificate checkPrime checkPrimeSync createDiffieHellman createDiffieHellmanGroup " +
   "generatePrime generatePrimeSync getDiffieHellman privateEncrypt publicDecrypt setEngine setFips";
 const absent = (name: string) => () =>
-  refusing("crypto", name, "docs/node.md lists what node:crypto has. Use a package for the rest.")[name];
+  refusing("crypto", name, "The manual at /docs/node lists what there is. Use a package for the rest.")[name];
 
 export const exported = lazily(
   {
