@@ -5,14 +5,14 @@ COMPAT_NPM := server/internal/compat/testdata/$(NPM)
 NODE_TS := node --import ./tools/strip-types.mjs
 VERSION ?= $(shell git describe --tags --always --dirty)
 
-.PHONY: build test lint format generate locales pictures check-generated breaking bench soak fuzz dist system-packages
+.PHONY: build test lint format generate locales pictures check-generated breaking bench soak fuzz dist installs system-packages
 
 build:
 	go build -o bin/paddock ./server/cmd/paddock
 
-# One package at a time: the tests start runaways on purpose, and would starve each other.
+# One package at a time: the tests start runaways on purpose, and would starve each other. Vetting is part of lint.
 test: system-packages build $(NPM) $(COMPAT_NPM)
-	go test -p 1 ./...
+	go test -p 1 -vet=off ./...
 	npx tsc -p sdk/ts
 	node --test --test-concurrency=1 --test-reporter=spec $(shell git ls-files -co --exclude-standard '*.test.mjs')
 	$(NODE_TS) --test --test-concurrency=1 --test-reporter=spec server/internal/console/test/*.test.ts
@@ -64,6 +64,8 @@ fuzz:
 
 dist:
 	tools/dist.sh $(VERSION)
+
+installs: $(GOLANGCI_LINT) $(NPM) $(BENCH_NPM) $(COMPAT_NPM) system-packages
 
 system-packages:
 	@tools/system-packages.sh

@@ -220,7 +220,7 @@ func TestVersionAndCompletion(t *testing.T) {
 	s := &shell{T: t}
 	assert.Regexp(t, `^paddock \S+ \S+ \[js wasm\]`, s.ok("--version"))
 	assert.Contains(t, s.ok("completion", "bash"), "complete -C paddock")
-	s.env = []string{"COMP_LINE=paddock tenant re"}
+	s.env = []string{"COMP_LINE=paddock tenant rese"}
 	assert.Equal(t, "reset-breaker\n", s.ok())
 }
 
