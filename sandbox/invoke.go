@@ -68,7 +68,9 @@ func (s *Sandbox) run(ctx context.Context, inv *Invocation, request *engine.Inco
 
 	budget.ticket = l.worker.Ticket
 	budget.startClock(arrived, arrived.Add(waited-inv.Replay.headStart()), inv.Limits.WallClock)
-	order.Deadline = wire.Now() + time.Until(budget.deadline())
+	// In this order, a pause between the two readings makes the worker's deadline later than ours, and never earlier.
+	left := time.Until(budget.deadline())
+	order.Deadline = wire.Now() + left
 	session := newSession(ctx, s, l, inv, budget, order)
 	defer session.response.release()
 	end := session.attend()

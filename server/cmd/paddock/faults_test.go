@@ -50,7 +50,7 @@ func serve(t *testing.T, data string, flags ...string) server {
 	serving, said := regexp.MustCompile(`api=(\S+) gateway=(\S+)`), ""
 	for lines := bufio.NewScanner(stderr); lines.Scan(); said += lines.Text() {
 		if urls := serving.FindStringSubmatch(lines.Text()); urls != nil {
-			go func() { _, _ = io.Copy(io.Discard, stderr) }()
+			go func() { _, _ = io.Copy(os.Stderr, stderr) }() // It is shown if a test fails.
 			return server{nodetest.NewClient(t, urls[1], urls[2]), cmd}
 		}
 	}

@@ -29,9 +29,17 @@ func at(nanos int64) store.Position { return store.Position{Time: nanos, Span: m
 // nanos is a timestamp in Unix nanoseconds, clamped to what they can hold.
 func nanos(t *timestamppb.Timestamp) int64 { return int64(t.AsTime().Sub(time.Unix(0, 0))) }
 
-// catchUp waits for a tenant's records to be stored before a read. If the store refuses them, as on
-// a full disk, what it has is still worth reading.
-func (l *Log) catchUp(ctx context.Context, tenant int64) { _, _ = l.writer.flush(ctx, tenant) }
+// catchUp waits for a tenant's records to be stored before a read. Others' floods can fill a small disk for the
+// moment that the sweeper needs, so it keeps trying for that long. After that, what the store has is still worth reading.
+func (l *Log) catchUp(ctx context.Context, tenant int64) {
+	const sweepTime, pause = 2 * time.Second, 25 * time.Millisecond
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < sweepTime; time.Sleep(pause) {
+		_, err := l.writer.flush(ctx, tenant)
+		if _, isLocalDisk := l.config.Store.LogRoom(); err == nil || !isLocalDisk {
+			return
+		}
+	}
+}
 
 // Page gives the newest records that match.
 func (l *Log) Page(ctx context.Context, tenant int64, request *pb.GetLogsRequest) (*pb.GetLogsResponse, error) {
