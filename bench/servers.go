@@ -58,7 +58,7 @@ func (b *bench) serveWith(program string, flags ...string) *server {
 	listen, gateway := freeAddress(), freeAddress()
 	args := []string{
 		"serve", "--data", b.scratch(), "--listen", listen, "--gateway", gateway,
-		"--operator-token", token, "--require-jail", "--log-level=warn",
+		"--operator-token", token, "--require-jail", "--log-level=error",
 	}
 	pid := b.launch("http://"+listen+"/readyz", program, append(args, flags...)...)
 	return &server{pid: pid, api: "http://" + listen, gateway: "http://" + gateway}

@@ -26,6 +26,11 @@ type Bundle struct {
 	Inputs []string
 }
 
+// IsWasm says whether the bundle is a Wasm module, and not a script.
+func (b Bundle) IsWasm() bool { return isWasm(b.Content) }
+
+func isWasm(content []byte) bool { return bytes.HasPrefix(content, []byte("\x00asm")) }
+
 // Error is a fault in the tenant's files.
 type Error struct {
 	Text, Hint string
@@ -58,7 +63,7 @@ func Build(entry string, options Options) (Bundle, error) {
 	if err != nil {
 		return b, err
 	}
-	if bytes.HasPrefix(content, []byte("\x00asm")) {
+	if isWasm(content) {
 		b.Content = content
 		return b, nil
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -34,7 +33,7 @@ func newRelease() *release {
 // add takes a mount whose ref or canary is "code:" and the code's name.
 func (r *release) add(mountName string, mount *paddockv1.Mount, codeName string, built bundle.Bundle) {
 	upload := &paddockv1.Upload{Filename: built.Filename}
-	if bytes.HasPrefix(built.Content, []byte("\x00asm")) {
+	if built.IsWasm() {
 		upload.Bundle = &paddockv1.Upload_Wasm{Wasm: built.Content}
 	} else {
 		upload.Bundle = &paddockv1.Upload_Source{Source: string(built.Content)}

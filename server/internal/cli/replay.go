@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -173,7 +172,7 @@ func (r *replayCommand) options(saved *paddockv1.SavedRecording) (replay.Options
 	isProvided := func(name string) bool { return slices.Contains(saved.GetCode().GetImports(), name) }
 	built, err := bundle.Build(r.With, bundle.Options{Node: r.Node, IsProvided: isProvided})
 	options.With = &paddockv1.GetCodeResponse{Code: &paddockv1.Code{Filename: built.Filename}}
-	if bytes.HasPrefix(built.Content, []byte("\x00asm")) {
+	if built.IsWasm() {
 		options.With.Bundle = &paddockv1.GetCodeResponse_Wasm{Wasm: built.Content}
 	} else {
 		options.With.Bundle = &paddockv1.GetCodeResponse_Source{Source: string(built.Content)}

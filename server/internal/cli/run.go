@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -100,7 +99,7 @@ func (r *runCommand) source() (filename string, source []byte, err error) {
 	}
 	// If the server lacks a package too, it says which ones it has.
 	built, err := bundle.Build(r.File, bundle.Options{Node: r.Node, IsProvided: func(string) bool { return true }})
-	if bytes.HasPrefix(built.Content, []byte("\x00asm")) {
+	if built.IsWasm() {
 		err = errors.New("only JavaScript and TypeScript can be run once: deploy a Wasm module, or try it with `paddock dev`")
 	}
 	return built.Filename, built.Content, err
