@@ -21,6 +21,7 @@ lint: $(GOLANGCI_LINT) $(NPM) $(BENCH_NPM) $(COMPAT_NPM)
 	$(GOLANGCI_LINT) run ./...
 	cd tools && ../$(GOLANGCI_LINT) run ./...
 	npx biome ci
+	npx tsc -p sdk/ts # An example imports the built client.
 	for project in $(shell git ls-files '*tsconfig.json'); do npx tsc --noEmit -p $$project || exit; done
 	go -C tools run ./printdeps ../.tools/proto
 	npx buf lint proto
