@@ -15,6 +15,9 @@ const (
 	// gatherInterval is how long records wait for company, unless someone is waiting for them.
 	gatherInterval = 100 * time.Millisecond
 	retryInterval  = time.Second
+	// steadyTime is how long writes must work before an outage counts as over. Floods fill a small disk
+	// again as soon as the sweeper has made room, and that is one outage, not hundreds.
+	steadyTime = time.Minute
 )
 
 // writer moves the queue into the store, one batch at a time.
@@ -24,8 +27,9 @@ type writer struct {
 	sweeper *sweeper
 	tails   *tails
 	// hurry says that a reader is waiting.
-	hurry   chan struct{}
-	failing bool
+	hurry chan struct{}
+	// lastFailure is zero unless there is an outage.
+	lastFailure time.Time
 
 	mu sync.Mutex
 	// upcoming is the attempt that has not begun yet.
@@ -88,7 +92,7 @@ func (w *writer) write(ctx context.Context) (more bool, err error) {
 	if ctx.Err() != nil && err != nil {
 		return true, err
 	}
-	w.report(err)
+	w.report(err, time.Now())
 	if err != nil && sandbox.AsFailure(err).Code == sandbox.CodeUnavailable {
 		signal(w.sweeper.wake) // if the disk is short, it may find room
 		return true, err
@@ -110,14 +114,18 @@ func (w *writer) write(ctx context.Context) (more bool, err error) {
 }
 
 // report tells the operator when writing starts to fail, and when it works again.
-func (w *writer) report(err error) {
+func (w *writer) report(err error, now time.Time) {
+	inOutage := !w.lastFailure.IsZero()
 	switch {
-	case err != nil && !w.failing:
-		w.config.Logger.Error("cannot store logs", "error", errors.Unwrap(err))
-	case err == nil && w.failing:
-		w.config.Logger.Info("logs are being stored again")
+	case err != nil:
+		if !inOutage {
+			w.config.Logger.Error("cannot store logs", "error", errors.Unwrap(err))
+		}
+		w.lastFailure = now
+	case inOutage && now.Sub(w.lastFailure) >= steadyTime:
+		w.config.Logger.Info("logs are being stored again", "since", w.lastFailure)
+		w.lastFailure = time.Time{}
 	}
-	w.failing = err != nil
 }
 
 // flush waits until all that a tenant has queued so far is stored, or an attempt to store it has failed.
